@@ -1,0 +1,1 @@
+"""Metrics, comparisons and audits: plain functions of arrays."""

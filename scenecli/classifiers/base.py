@@ -1,0 +1,103 @@
+"""What every classifier offers. A fitted classifier is plain arrays plus its resolved settings.
+
+A module that defines a classifier imports nothing heavier than NumPy until work starts.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from scenecli.features.base import Arrays, Kind
+from scenecli.progress import Progress
+from scenecli.runtime import Runtime
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is known before any photo is described."""
+
+    classes: list[str]
+    kind: Kind
+    # Of one vector: (length,), or (height, width, 3) for pixels.
+    shape: tuple[int, ...]
+    images: int
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Row numbers to fit on, and row numbers to judge that fit by."""
+
+    fit: np.ndarray
+    held: np.ndarray
+
+
+@dataclass(frozen=True)
+class Training:
+    """Vectors and labels (indices into `task.classes`) of the train and val photos together.
+
+    The final fit uses the rows `train`, which hold every class. `holdouts` is one (train, val) pair, or folds of
+    `train`, or empty when there are too few photos. A holdout's `fit` rows may lack a rare class.
+    """
+
+    task: Task
+    vectors: np.ndarray
+    labels: np.ndarray
+    train: np.ndarray
+    holdouts: list[Holdout]
+    seed: int
+
+    @property
+    def held(self) -> np.ndarray:
+        """The held-out rows, in the order of `Fit.held_scores`."""
+        return np.concatenate([holdout.held for holdout in self.holdouts] or [np.empty(0, int)])
+
+
+@dataclass(frozen=True)
+class Fit:
+    arrays: Arrays
+    # Shape (len(training.held), classes): each row scored by a fit that did not see it.
+    held_scores: np.ndarray
+    # The values picked for the settings that were left to tuning, such as {"k": 7}.
+    chosen: dict[str, Any] = field(default_factory=dict)
+    # JSON for people to read. "per_class" maps each class name to {column: value}; other keys hold one value.
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    # "convolution", "fully connected", or another word for a layer with nothing to learn.
+    kind: str
+    shape: tuple[int, ...]
+    parameters: int
+
+
+class Classifier(ABC, Generic[S]):
+    """If the settings have a true `root`, histograms arrive square-rooted and L2-normalised."""
+
+    Settings: ClassVar[type]
+    # Without a val split: None asks for five folds, and a number for one holdout of that share.
+    holdout_share: ClassVar[float | None] = None
+
+    def __init__(self, settings: S, task: Task, runtime: Runtime) -> None:
+        """Cheap. Raises UsageError if the settings cannot work on this task."""
+        self.settings = settings
+        self.task = task
+        self.runtime = runtime
+
+    def layers(self) -> list[Layer]:
+        """A network's layers, worked out without building it."""
+        return []
+
+    @abstractmethod
+    def fit(self, training: Training, progress: Progress) -> Fit:
+        """Tune on the holdouts, then fit on the training rows."""
+
+    @abstractmethod
+    def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
+        """Finite scores, shape (len(vectors), classes); the highest wins. A softmax at one temperature makes them
+        confidences. Called on an instance whose settings include `Fit.chosen`, perhaps from several threads."""

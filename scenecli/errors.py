@@ -1,0 +1,28 @@
+"""The faults that users can mend. Each message is one line with the cause and the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SceneError(Exception):
+    """The work cannot be done as things stand."""
+
+
+class UsageError(SceneError):
+    """An argument or a setting is wrong."""
+
+
+class UnreadableImage(SceneError):
+    """One file is not a usable photo. The message is the reason, without the path."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), [lowered.lower() for lowered in names], n=1):
+        hint = f"Did you mean '{next(found for found in names if found.lower() == nearest[0])}'?"
+    elif names:
+        hint = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}."
+    else:
+        hint = "There are none."
+    return UsageError(f"Unknown {kind} '{name}'. {hint}")

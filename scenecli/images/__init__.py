@@ -1,0 +1,1 @@
+"""Find, list, split and decode photos."""

@@ -1,0 +1,1 @@
+"""The steps behind the commands, with cache, progress and cancelling."""

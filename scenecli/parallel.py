@@ -1,0 +1,57 @@
+"""Work on every core, with bounded memory, while the calling thread stays free for Ctrl-C."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
+
+
+def bounded_map(submit: Callable[[T], Any], items: Iterable[T], window: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes, in order, with at most `window` in flight."""
+    pending: deque[Future[Any]] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) >= window:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map in order on one thread per core. BLAS is held to one thread meanwhile, so calls do not compete."""
+    pool = ThreadPoolExecutor(cores())
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield from bounded_map(lambda item: pool.submit(function, item), items, 3 * cores())
+    finally:
+        pool.shutdown(wait=False)
+
+
+def interruptible(function: Callable[[], R]) -> R:
+    """Make one long call into compiled code without holding up Ctrl-C."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(function).result()
+    finally:
+        pool.shutdown(wait=False)

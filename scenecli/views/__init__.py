@@ -1,0 +1,1 @@
+"""Results as Rich renderables, JSON, CSV, pictures and HTML."""
