@@ -1,1 +1,1 @@
-"""The SQLite store."""
+"""The SQLite store. Each function is one transaction, and only plain records come out."""

@@ -1,0 +1,115 @@
+"""Opening the store, and the two kinds of transaction."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import QueuePool
+
+from store.errors import StoreError
+
+T = TypeVar("T")
+
+APPLICATION_ID = int.from_bytes(b"scen")
+# The newest migration. Naming it here keeps Alembic's import out of an ordinary start.
+REVISION = "0001"
+FOLDER = ".scenes"
+BUSY_SECONDS = 300
+# Well under the 999 variables that the strictest SQLite builds allow in a statement.
+VARIABLES = 500
+
+
+class Store:
+    """One SQLite file, made or upgraded on opening. Safe across threads and processes."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        # Paths inside this folder are stored relative to it.
+        self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
+        self._prefix = os.path.join(self.root, "")
+        with self._explained():
+            if revision_of(self.path) != REVISION:
+                from store.upgrade import upgrade
+
+                upgrade(self.path)
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view, which never waits for a writer."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """All or nothing. It shuts out other writers, so nothing is computed inside."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def beside(self, name: str) -> Path:
+        """A place next to the store for what cannot live in it, such as locks."""
+        return self.path.with_name(f"{self.path.name}.{name}")
+
+    def portable(self, path: str) -> str:
+        """An absolute path, as it is stored."""
+        return path.removeprefix(self._prefix)
+
+    def located(self, path: str) -> str:
+        """A stored path, as it is on disk."""
+        return path if os.path.isabs(path) else self._prefix + path
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = connect(self.path)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            raise StoreError(f"Cannot use the store {self.path}: {cause}.{_remedy(cause)}") from error
+
+
+def _remedy(cause: BaseException | None) -> str:
+    match getattr(cause, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return " Free some disk space and run the command again; finished work is kept."
+        case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
+            return " Restore it from a copy, or name another file with --store."
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            return " It must be a file that you can write to, in a folder that you can write to."
+    return ""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A connection that begins no transaction by itself."""
+    return sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def revision_of(path: Path) -> str | None:
+    """The schema's version, or None if there is no store yet. Another program's database is refused."""
+    if not path.exists() or path.stat().st_size == 0:
+        return None
+    with closing(connect(path)) as connection:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise StoreError(f"{path} is another program's database. Name a different file with --store.")
+        return connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+
+
+def in_groups(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Slices short enough to bind in one statement."""
+    return (values[start : start + VARIABLES] for start in range(0, len(values), VARIABLES))

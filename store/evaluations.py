@@ -1,0 +1,73 @@
+"""Evaluations and their per-image predictions. Once stored, they never change."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import insert, select, update
+
+from store.database import Store
+from store.tables import evaluations, predictions, runs
+
+
+@dataclass(frozen=True)
+class Target:
+    """What was scored: a split of the run's dataset, or another source."""
+
+    split: str | None
+    source: str | None
+    keep_duplicates: bool
+
+
+@dataclass(frozen=True)
+class StoredEvaluation:
+    id: int
+    target: Target
+    summary: dict[str, Any]
+    created: float
+
+
+class Prediction(NamedTuple):
+    path: str
+    hash: str
+    label: str
+    predicted: str
+    confidence: float | None
+    unfamiliar: bool | None
+
+
+def save(
+    store: Store,
+    run_id: int,
+    target: Target,
+    summary: dict[str, Any],
+    made: Sequence[Prediction],
+    test_accuracy: float | None,
+) -> int:
+    """Store an evaluation. `test_accuracy`, if given, becomes the run's own accuracy."""
+    values = vars(target) | {"run_id": run_id, "summary": summary, "created": time.time()}
+    rows = [each._asdict() | {"path": store.portable(each.path)} for each in made]
+    with store.write() as connection:
+        evaluation_id = connection.execute(insert(evaluations).returning(evaluations.c.id), values).scalar_one()
+        connection.execute(insert(predictions).values(evaluation_id=evaluation_id), rows)
+        if test_accuracy is not None:
+            connection.execute(update(runs).where(runs.c.id == run_id).values(accuracy=test_accuracy))
+        return evaluation_id
+
+
+def of_run(store: Store, run_id: int) -> list[StoredEvaluation]:
+    """Newest first."""
+    query = select(evaluations).where(evaluations.c.run_id == run_id).order_by(evaluations.c.id.desc())
+    with store.read() as connection:
+        return [
+            StoredEvaluation(row.id, Target(row.split, row.source, row.keep_duplicates), row.summary, row.created)
+            for row in connection.execute(query)
+        ]
+
+
+def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:
+    query = select(*(predictions.c[name] for name in Prediction._fields)).order_by(predictions.c.path)
+    with store.read() as connection:
+        rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()
+    return [Prediction(store.located(row[0]), *row[1:]) for row in rows]

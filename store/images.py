@@ -1,0 +1,111 @@
+"""The photos of a dataset. Their size and thumbnail are kept once per content."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, func, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from store import datasets
+from store.database import Store, in_groups
+from store.datasets import Dataset
+from store.tables import images, pictures
+
+
+class Photo(NamedTuple):
+    """A row of `images`, with its path as on disk. A photo that is not stored has the id 0."""
+
+    id: int
+    path: str
+    hash: str
+    size: int = 0
+    mtime_ns: int = 0
+    label: str | None = None
+    split: str | None = None
+    group_name: str | None = None
+    source_label: str | None = None
+    source_split: str | None = None
+    label_origin: str = "source"
+    state: str = "present"
+
+
+class Picture(NamedTuple):
+    hash: str
+    width: int
+    height: int
+    thumbnail: bytes
+
+
+class Count(NamedTuple):
+    dataset_id: int
+    state: str
+    label: str | None
+    split: str | None
+    images: int
+
+
+def find(
+    store: Store,
+    dataset_id: int,
+    *,
+    state: str | None = "present",
+    label: str | None = None,
+    split: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Photo]:
+    """A dataset's photos by path. A filter that is None lets everything through."""
+    query = select(*(images.c[name] for name in Photo._fields)).where(images.c.dataset_id == dataset_id)
+    for column, wanted in ((images.c.state, state), (images.c.label, label), (images.c.split, split)):
+        if wanted is not None:
+            query = query.where(column == wanted)
+    with store.read() as connection:
+        rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
+    return [Photo(row[0], store.located(row[1]), *row[2:]) for row in rows]
+
+
+def counts(store: Store) -> list[Count]:
+    columns = (images.c.dataset_id, images.c.state, images.c.label, images.c.split)
+    with store.read() as connection:
+        return [Count(*row) for row in connection.execute(select(*columns, func.count()).group_by(*columns))]
+
+
+def save(store: Store, dataset: Dataset, photos: Sequence[Photo]) -> Dataset:
+    """Store a dataset's sources with its new and changed photos. A dataset whose id is 0 is made."""
+    rows = [photo._asdict() | {"path": store.portable(photo.path)} for photo in photos]
+    with store.write() as connection:
+        dataset_id = dataset.id or datasets.create(connection, dataset.name, dataset.seed, dataset.shares)
+        datasets.set_sources(store, connection, dataset_id, dataset.sources)
+        if new := [row | {"id": None, "dataset_id": dataset_id} for row in rows if not row["id"]]:
+            connection.execute(insert(images), new)
+        if changed := [row | {"known": row["id"]} for row in rows if row["id"]]:
+            connection.execute(update(images).where(images.c.id == bindparam("known")), changed)
+        return next(each for each in datasets.read_all(store, connection) if each.id == dataset_id)
+
+
+def save_pictures(store: Store, new: Sequence[Picture]) -> None:
+    if new:
+        with store.write() as connection:
+            connection.execute(insert(pictures).on_conflict_do_nothing(), [picture._asdict() for picture in new])
+
+
+def sizes(store: Store, hashes: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The width and height of those that are known."""
+    query = select(pictures.c.hash, pictures.c.width, pictures.c.height)
+    with store.read() as connection:
+        return {
+            row.hash: (row.width, row.height)
+            for group in in_groups(hashes)
+            for row in connection.execute(query.where(pictures.c.hash.in_(group)))
+        }
+
+
+def thumbnails(store: Store, hashes: Sequence[str]) -> dict[str, bytes]:
+    """The small JPEG of those that are known."""
+    query = select(pictures.c.hash, pictures.c.thumbnail)
+    with store.read() as connection:
+        return {
+            row.hash: row.thumbnail
+            for group in in_groups(hashes)
+            for row in connection.execute(query.where(pictures.c.hash.in_(group)))
+        }

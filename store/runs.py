@@ -1,0 +1,154 @@
+"""Runs: their records, their models and the photos that they saw."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from store import chunks
+from store.database import Store
+from store.errors import StoreError
+from store.tables import datasets, epochs, jobs, model_chunks, run_extractors, run_images, run_vocabularies, runs, tags
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    name: str | None
+    dataset_id: int | None
+    experiment_id: int | None
+    origin: str
+    method: str
+    classifier: str
+    request: dict[str, Any]
+    settings: dict[str, Any]
+    seed: int
+    status: str
+    error: str | None
+    training_error: float | None
+    validation_accuracy: float | None
+    accuracy: float | None
+    seconds: float | None
+    details: dict[str, Any]
+    created: float
+    dataset: str | None
+    tags: list[str]
+
+
+class RunImage(NamedTuple):
+    hash: str
+    path: str | None
+    label: str | None
+    role: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that a finished run leaves behind."""
+
+    # Values for columns of `runs`, `model` among them.
+    columns: dict[str, Any]
+    arrays: bytes
+    images: Sequence[RunImage]
+    extractors: Collection[int] = ()
+    vocabularies: Collection[int] = ()
+
+
+def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
+    """Newest first."""
+    own = [runs.c[field.name] for field in fields(Run) if field.name in runs.c]
+    query = select(*own, datasets.c.name).outerjoin_from(runs, datasets).where(*conditions)
+    with store.read() as connection:
+        tagged: dict[int, list[str]] = {}
+        for tag in connection.execute(select(tags).order_by(tags.c.name)):
+            tagged.setdefault(tag.run_id, []).append(tag.name)
+        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit))
+        return [Run(*(*row, tagged.get(row.id, []))) for row in rows]
+
+
+def by_id(store: Store, run_id: int) -> Run | None:
+    return next(iter(where(store, runs.c.id == run_id)), None)
+
+
+def names(store: Store) -> dict[str, int]:
+    """The run that each name and each tag stands for."""
+    with store.read() as connection:
+        named = connection.execute(select(runs.c.name, runs.c.id).where(runs.c.name.is_not(None))).all()
+        return {name: run_id for name, run_id in [*named, *connection.execute(select(tags.c.name, tags.c.run_id))]}
+
+
+def latest(store: Store, dataset_id: int | None) -> Run | None:
+    """The newest model that `train` finished on this dataset, or that `import` brought while it was current."""
+    on_dataset = runs.c.dataset_id.is_not_distinct_from(dataset_id)
+    found = where(store, on_dataset, runs.c.status == "finished", runs.c.origin != "trial", limit=1)
+    return next(iter(found), None)
+
+
+def begin(store: Store, job_id: int, **columns: Any) -> int:
+    """A running run, which ends with its job. A name held by a run that never finished passes to this one."""
+    with store.write() as connection:
+        if (name := columns.get("name")) is not None:
+            unfinished = runs.c.status.in_(["failed", "interrupted"])
+            connection.execute(update(runs).where(runs.c.name == name, unfinished).values(name=None))
+            if connection.scalar(select(func.count()).where(runs.c.name == name)):
+                raise StoreError(f"A run is already called '{name}'. Choose another name.")
+        values = {"status": "running", "details": {}, "created": time.time()} | columns
+        run_id = connection.execute(insert(runs).returning(runs.c.id), values).scalar_one()
+        connection.execute(update(jobs).where(jobs.c.id == job_id).values(run_id=run_id))
+        return run_id
+
+
+def finish(store: Store, run_id: int, outcome: Outcome) -> None:
+    """The model and the word `finished` arrive together, so no model is ever half saved."""
+    seen = [
+        image._asdict() | {"run_id": run_id, "path": image.path and store.portable(image.path)}
+        for image in outcome.images
+    ]
+    related = {
+        run_images: seen,
+        run_extractors: [{"run_id": run_id, "extractor_id": each} for each in outcome.extractors],
+        run_vocabularies: [{"run_id": run_id, "vocabulary_id": each} for each in outcome.vocabularies],
+    }
+    with store.write() as connection:
+        connection.execute(update(runs).where(runs.c.id == run_id).values(status="finished", **outcome.columns))
+        chunks.write(connection, model_chunks, run_id, outcome.arrays)
+        for table, rows in related.items():
+            if rows:
+                connection.execute(insert(table), rows)
+
+
+def keep_extractors(store: Store, run_id: int, extractors: Collection[int]) -> None:
+    """Record that the run uses these too, as it does when it is evaluated at another precision."""
+    with store.write() as connection:
+        for extractor in extractors:
+            connection.execute(
+                insert(run_extractors).values(run_id=run_id, extractor_id=extractor).on_conflict_do_nothing()
+            )
+
+
+def model(store: Store, run_id: int) -> tuple[dict[str, Any], bytes]:
+    """A finished run's JSON and arrays."""
+    with store.read() as connection:
+        spec = connection.execute(select(runs.c.model).where(runs.c.id == run_id)).scalar_one()
+        return spec, chunks.read(connection, model_chunks, run_id)
+
+
+def images_of(store: Store, run_id: int) -> list[RunImage]:
+    query = select(*(run_images.c[name] for name in RunImage._fields)).where(run_images.c.run_id == run_id)
+    with store.read() as connection:
+        rows = connection.execute(query.order_by(run_images.c.path, run_images.c.hash))
+        return [RunImage(row.hash, row.path and store.located(row.path), row.label, row.role) for row in rows]
+
+
+def add_epoch(store: Store, run_id: int, values: dict[str, Any]) -> None:
+    with store.write() as connection:
+        connection.execute(insert(epochs).prefix_with("OR REPLACE"), {"run_id": run_id} | values)
+
+
+def epochs_of(store: Store, run_id: int) -> list[dict[str, Any]]:
+    query = select(*(column for column in epochs.c if column.name != "run_id")).where(epochs.c.run_id == run_id)
+    with store.read() as connection:
+        return [dict(row) for row in connection.execute(query.order_by(epochs.c.epoch)).mappings()]
