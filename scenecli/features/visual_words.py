@@ -14,6 +14,7 @@ from PIL.Image import Image
 
 from scenecli.errors import UnreadableImage, UsageError
 from scenecli.features.base import Arrays, LearnedFeature
+from scenecli.features.length import check_length
 from scenecli.features.pyramid import cell_count, finest_cells, pyramid_histograms
 from scenecli.features.resize import fit_within, size_within
 from scenecli.features.vocabulary import hard_votes, learn_vocabulary, nearest_words, soft_votes
@@ -21,7 +22,6 @@ from scenecli.progress import Progress
 from scenecli.runtime import Runtime
 from scenecli.settings import setting
 
-LONGEST_VECTOR = 500_000
 _ROWS_AT_ONCE = 64
 
 
@@ -60,11 +60,7 @@ class VisualWords(LearnedFeature[V]):
         super().__init__(settings, runtime)
         if settings.assign == "soft" and settings.neighbours > settings.words:
             raise UsageError(f"neighbours={settings.neighbours} is more than words={settings.words}. Lower neighbours.")
-        if self.length() > LONGEST_VECTOR:
-            raise UsageError(
-                f"words={settings.words} with levels={settings.levels} makes {self.length():,} values per photo, "
-                f"and the limit is {LONGEST_VECTOR:,}. Lower words or levels."
-            )
+        check_length(self.length(), "words or levels")
 
     @abstractmethod
     def local_descriptors(self, image: Image) -> LocalDescriptors:
@@ -127,13 +123,22 @@ class VisualWords(LearnedFeature[V]):
     def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
         return np.stack([self._votes(fit_within(image, self.settings.max_side), codebook) for image in images])
 
+    def _descriptors_for(self, image: Image, codebook: Arrays) -> LocalDescriptors:
+        """The local descriptors in the units of the codebook's vocabulary."""
+        return self.local_descriptors(image)
+
+    def _nearest(self, image: Image, codebook: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each local descriptor's word, x and y."""
+        values, x, y = self._descriptors_for(image, codebook)
+        return nearest_words(values, codebook["vocabulary"]), x, y
+
     def _votes(self, image: Image, codebook: Arrays) -> np.ndarray:
-        s, vocabulary = self.settings, codebook["vocabulary"]
-        local = self.local_descriptors(image)
-        cells = finest_cells(local.x, local.y, *image.size, s.levels).ravel()
+        s = self.settings
+        found, x, y = (self._nearest if s.assign == "hard" else self._descriptors_for)(image, codebook)
+        cells = finest_cells(x, y, *image.size, s.levels).ravel()
         if s.assign == "hard":
-            return hard_votes(nearest_words(local.values, vocabulary), cells, 4**s.levels, s.words)
-        return np.vstack(soft_votes(local.values, vocabulary, s.neighbours, cells, 4**s.levels))
+            return hard_votes(found, cells, 4**s.levels, s.words)
+        return np.vstack(soft_votes(found, codebook["vocabulary"], s.neighbours, cells, 4**s.levels))
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
         if not self.settings.idf:
