@@ -1,0 +1,119 @@
+"""Which column of a list is which, and where its data starts."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from scenecli.errors import SceneError
+from scenecli.images.entries import some
+from scenecli.images.formats import named_like_photo
+from scenecli.images.labels import SPLIT_WORDS, class_key, split_named
+from scenecli.images.locate import Locator
+from scenecli.images.tables import Row
+from scenecli.images.walk import is_hidden
+
+# In order of preference, without spaces or punctuation.
+_LABEL_HEADERS = ("label", "labels", "labelname", "classname", "class", "category", "scene", "target", "classid")
+_SPLIT_HEADERS = ("split", "subset", "partition")
+_GROUP_HEADERS = ("group", "groupid")
+_PROBED_ROWS = 200
+
+
+class NotAList(SceneError):
+    """The file names no photo, so a folder that holds it can pass it over."""
+
+
+class PhotosAbsent(SceneError):
+    """The list names photos, but none of them is on disk."""
+
+
+class Columns(NamedTuple):
+    path: int
+    label: int | None
+    split: int | None
+    group: int | None
+    header: Row | None
+    body: list[Row]
+
+
+def find_paths(source: Path, rows: list[Row]) -> tuple[int, Locator]:
+    """The column whose values exist on disk: beside the list, or else in one of the folders beside it."""
+    probed = rows[:_PROBED_ROWS] + rows[_PROBED_ROWS :: len(rows) // _PROBED_ROWS + 1]
+    cells = [(column, cell) for row in probed for column, cell in enumerate(row.cells)]
+    named = [(column, cell) for column, cell in cells if named_like_photo(cell)]
+    root = str(source.parent)
+
+    def hits(locator: Locator, among: list[tuple[int, str]]) -> Counter[int]:
+        return Counter(column for column, cell in among if locator.find(cell))
+
+    beside = Locator(root)
+    if found := hits(beside, named or [(column, cell) for column, cell in cells if "." not in cell[-5:]]):
+        return found.most_common(1)[0][0], beside
+    if not named:
+        raise NotAList(f"{source} names no photos. A list has rows of path and label; an .npz, 'files' and 'labels'.")
+
+    folders = [name for name in sorted(os.listdir(root)) if not is_hidden(name) and os.path.isdir(f"{root}/{name}")]
+    holders = {name: found for name in folders if (found := hits(Locator(root, name), named[:20]))}
+    if len(holders) > 1 and (split := split_named(source.stem)):
+        holders = {name: found for name, found in holders.items() if split_named(name) == split}
+    if len(holders) != 1:
+        line = next(row.line for row in probed if named[0][1] in row.cells)
+        raise PhotosAbsent(
+            f"{source}, line {line}: '{named[0][1]}' is not there, nor are the other photos. "
+            f"Give paths that are absolute, or relative to {root}."
+        )
+    ((name, found),) = holders.items()
+    return found.most_common(1)[0][0], Locator(root, name)
+
+
+def find_columns(source: Path, rows: list[Row], path: int, locator: Locator) -> Columns:
+    """Columns are known by their headers, and otherwise by their values."""
+
+    def names_photo(row: Row) -> bool:
+        return named_like_photo(row.cell(path)) or bool(locator.find(row.cell(path)))
+
+    start = next(place for place, row in enumerate(rows) if names_photo(row))
+    above = rows[:start]
+    known = {*_LABEL_HEADERS, *_SPLIT_HEADERS, *_GROUP_HEADERS}
+    header = next((row for row in reversed(above) if len(row.cells) > path and known & set(_titles(row))), None)
+    body = [row for row in rows[start:] if header is None or row.cells != header.cells]
+    titles = _titles(header) if header else []
+
+    def titled(names: tuple[str, ...]) -> int | None:
+        return next((titles.index(name) for name in names if name in titles and titles.index(name) != path), None)
+
+    label, split, group = titled(_LABEL_HEADERS), titled(_SPLIT_HEADERS), titled(_GROUP_HEADERS)
+    photos = [row for row in body if names_photo(row)]
+    values = {
+        column: found
+        for column in range(max(len(row.cells) for row in photos))
+        if column not in (path, label, split, group) and (found := {row.cell(column) for row in photos} - {""})
+    }
+    if header and (stray := [column for column in values if column >= len(titles)]):
+        row = next(row for row in photos if row.cell(stray[0]))
+        raise SceneError(f"{source}, line {row.line}: more cells than the header has. Quote text that has a separator.")
+    if split is None:
+        split = next((c for c in reversed(values) if all(class_key(value) in SPLIT_WORDS for value in values[c])), None)
+    if label is None:
+        label = _label_column(source, photos, {column: found for column, found in values.items() if column != split})
+    return Columns(path, label, split, group, header, body)
+
+
+def _titles(row: Row) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells]
+
+
+def _label_column(source: Path, photos: list[Row], values: dict[int, set[str]]) -> int | None:
+    candidates = list(values)
+    if len(candidates) > 1:
+        row_numbers = [c for c in values if len(values[c]) == len(photos) and all(map(str.isdecimal, values[c]))]
+        candidates = [column for column in values if column not in row_numbers] or candidates
+    if len(candidates) > 1:
+        row = next(row for row in photos if row.cell(candidates[-1]))
+        raise SceneError(
+            f"{source}, line {row.line}: the label could be any of {some(row.cell(column) for column in candidates)}. "
+            "Add a header that calls one column 'label'."
+        )
+    return candidates[0] if candidates else None

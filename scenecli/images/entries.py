@@ -1,0 +1,44 @@
+"""What a look at a source finds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from scenecli.images.labels import natural_order
+
+
+class Entry(NamedTuple):
+    """One photo. `path` has forward slashes and is relative to the root, unless a list gave it as absolute."""
+
+    path: str
+    label: str | None
+    split: str | None
+    group: str | None
+    size: int
+    mtime_ns: int
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Scan(NamedTuple):
+    root: Path
+    entries: list[Entry]
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Iterable[str]) -> str:
+    """The first few names, for a message of one line."""
+    ordered = natural_order(names)
+    return ", ".join(f"'{name}'" for name in ordered[:5]) + (f" and {len(ordered) - 5:,} more" if ordered[5:] else "")
+
+
+def reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -1,0 +1,34 @@
+"""The photo formats, known by their names in a folder and by their first bytes when read."""
+
+import re
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    name: str
+    suffixes: str
+    signature: bytes
+    plugin: str
+
+
+FORMATS = (
+    Format("JPEG", "jpg jpeg jpe jfif mpo", rb"\xff\xd8\xff", "PIL.JpegImagePlugin"),
+    Format("PNG", "png apng", rb"\x89PNG", "PIL.PngImagePlugin"),
+    Format("TIFF", "tif tiff", rb"II[*+]\0|MM\0[*+]", "PIL.TiffImagePlugin"),
+    Format("WEBP", "webp", rb"RIFF....WEBP", "PIL.WebPImagePlugin"),
+    Format("BMP", "bmp", rb"BM.{13}\0\0\0", "PIL.BmpImagePlugin"),
+    Format("GIF", "gif", rb"GIF8[79]a", "PIL.GifImagePlugin"),
+    Format("AVIF", "avif", rb"....ftyp(....)*?avi[fs]", "PIL.AvifImagePlugin"),
+    Format("HEIF", "heic heif hif", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pi_heif.HeifImagePlugin"),
+)
+SIGNATURE_BYTES = 48
+PHOTO_SUFFIXES = tuple(f".{suffix}" for known in FORMATS for suffix in known.suffixes.split())
+
+
+def format_of(data: bytes) -> Format | None:
+    head = data[:SIGNATURE_BYTES]
+    return next((known for known in FORMATS if re.match(known.signature, head, re.DOTALL)), None)
+
+
+def named_like_photo(name: str) -> bool:
+    return name.lower().endswith(PHOTO_SUFFIXES)

@@ -1,0 +1,59 @@
+"""Names of classes and splits: when two are the same, and how they are ordered."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+Split = Literal["train", "val", "test"]
+
+SPLIT_WORDS: dict[str, Split] = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+_DIGITS = re.compile(r"([0-9]+)")
+_WORD = re.compile(r"[^\W\d_]+")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+
+
+def clean_label(name: str) -> str:
+    """The label as it is stored: composed, without outer spaces."""
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def class_key(name: str) -> str:
+    """Equal for names that differ only in Unicode form, case or outer spaces."""
+    return clean_label(unicodedata.normalize("NFD", name).casefold())
+
+
+def natural_order(names: Iterable[str]) -> list[str]:
+    """Sorted without regard to case, and with numbers by value: 1, 2, 10."""
+    return sorted(names, key=_natural_key)
+
+
+def _natural_key(name: str) -> tuple[list[str | int], str]:
+    parts = _DIGITS.split(class_key(name))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+
+
+def split_named(text: str) -> Split | None:
+    """The split that `text` names in a whole word (`seg_train`, `TestImages`), if it names just one."""
+    words = [class_key(text), *_WORD.findall(_CAMEL_JOINT.sub(" ", text).casefold())]
+    named = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}
+    return named.pop() if len(named) == 1 else None
+
+
+def common_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Each label mapped to the commonest clean spelling of its class."""
+    counts = Counter(labels)
+    chosen: dict[str, str] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        chosen.setdefault(class_key(label), clean_label(label))
+    return {label: chosen[class_key(label)] for label in counts}

@@ -1,0 +1,142 @@
+"""Seeded, stratified splits, folds and subsets. Chance comes from the seed and the content, never from row order.
+
+Photos joined by content or by group form a unit, which is placed whole. Units are placed largest first, and
+otherwise in seeded order. With u[c] photos of class c in the unit, n[c] in all, and h[s, c] already on side s,
+a unit goes to the side with the least
+
+    Σ_c  u[c] / n[c] · (h[s, c] + u[c] / 2) / share[s].
+
+For single photos that is Sainte-Laguë's apportionment: each class stays as near its shares as whole numbers
+allow, whatever was placed before.
+"""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from scenecli.errors import UsageError
+
+SPLITS = ("train", "val", "test")
+SMALLEST_SPLIT_CLASS = 5
+
+
+def assign_splits(
+    labels: Sequence[str],
+    hashes: Sequence[str],
+    groups: Sequence[str | None],
+    existing: Sequence[str | None],
+    seed: int,
+    shares: Mapping[str, float],
+) -> list[str]:
+    """A split for every photo. Those in `existing` stay, and bring their copies and groups with them."""
+    weights = [shares.get(split, 0.0) for split in SPLITS]
+    if set(shares) - set(SPLITS) or not all(0 <= weight < float("inf") for weight in weights) or not any(weights):
+        raise UsageError("Shares are numbers from 0 up for train, val and test. Make at least one of them positive.")
+    splits = [split or "" for split in existing]
+    if all(splits):
+        return splits
+
+    sides = _Sides(labels, weights)
+    train = SPLITS.index("train")
+    free = []
+    for unit in _units(hashes, groups, seed):
+        if placed := [SPLITS.index(splits[row]) for row in unit if splits[row]]:
+            # Where a unit already straddles splits, its new photos are safest in the earliest.
+            for row in unit:
+                splits[row] = splits[row] or SPLITS[min(placed)]
+                sides.place([row], SPLITS.index(splits[row]))
+        else:
+            free.append(unit)
+    for unit in free:
+        must_train = any(
+            sides.sizes[labels[row]] < SMALLEST_SPLIT_CLASS or (weights[train] and not sides.held[train][labels[row]])
+            for row in unit
+        )
+        side = train if must_train else sides.neediest(unit)
+        sides.place(unit, side)
+        for row in unit:
+            splits[row] = SPLITS[side]
+    return splits
+
+
+def assign_folds(
+    labels: Sequence[str], hashes: Sequence[str], groups: Sequence[str | None], folds: int, seed: int
+) -> list[int]:
+    """A fold, from 0, for every photo. With fewer units than folds, the last folds are empty."""
+    sides = _Sides(labels, [1.0] * folds)
+    assigned = [0] * len(labels)
+    for unit in _units(hashes, groups, seed):
+        fold = sides.neediest(unit)
+        sides.place(unit, fold)
+        for row in unit:
+            assigned[row] = fold
+    return assigned
+
+
+def draw(labels: Sequence[str], hashes: Sequence[str], count: int, per_class: bool, seed: int) -> list[int]:
+    """Sorted row numbers of `count` photos of each class, or of `count` in all, in the classes' proportions.
+
+    Every class gets one photo before any gets two. For one seed, a larger draw contains every smaller one.
+    """
+    sizes = Counter(labels)
+    taken: Counter[str] = Counter()
+    ranked = []
+    for row in sorted(range(len(labels)), key=lambda row: (_lot(seed, "draw", hashes[row]), labels[row])):
+        ranked.append((taken[labels[row]], row))
+        taken[labels[row]] += 1
+    if per_class:
+        return sorted(row for rank, row in ranked if rank < count)
+    ranked.sort(key=lambda pair: (pair[0] > 0, (pair[0] + 0.5) / sizes[labels[pair[1]]]))
+    return sorted(row for _, row in ranked[: max(count, 0)])
+
+
+class _Sides:
+    """How many photos of each class each side holds so far."""
+
+    def __init__(self, labels: Sequence[str], shares: Sequence[float]) -> None:
+        self.labels = labels
+        self.shares = {side: share for side, share in enumerate(shares) if share}
+        self.sizes = Counter(labels)
+        self.held: list[defaultdict[str, int]] = [defaultdict(int) for _ in shares]
+        self.totals = [0] * len(shares)
+
+    def place(self, unit: list[int], side: int) -> None:
+        for row in unit:
+            self.held[side][self.labels[row]] += 1
+        self.totals[side] += len(unit)
+
+    def neediest(self, unit: list[int]) -> int:
+        counts = sorted(Counter(self.labels[row] for row in unit).items())
+        costs = []
+        for side, share in self.shares.items():
+            held, cost = self.held[side], 0.0
+            for label, count in counts:
+                cost += count / self.sizes[label] * (held[label] + count / 2)
+            costs.append((cost / share, self.totals[side] / share, side))
+        return min(costs)[-1]
+
+
+def _units(hashes: Sequence[str], groups: Sequence[str | None], seed: int) -> list[list[int]]:
+    """The rows joined, transitively, by content or group, in the order in which they are placed."""
+    leader = {content: content for content in hashes}
+
+    def lead(content: str) -> str:
+        while leader[content] != content:
+            leader[content] = leader[leader[content]]
+            content = leader[content]
+        return content
+
+    first_in_group: dict[str, str] = {}
+    for content, group in zip(hashes, groups, strict=True):
+        if group:
+            # The least hash leads, so that a unit's lot does not depend on the order of its rows.
+            low, high = sorted((lead(content), lead(first_in_group.setdefault(group, content))))
+            leader[high] = low
+    units = defaultdict(list)
+    for row, content in enumerate(hashes):
+        units[lead(content)].append(row)
+    return [units[key] for key in sorted(units, key=lambda key: (-len(units[key]), _lot(seed, "place", key)))]
+
+
+def _lot(seed: int, purpose: str, content: str) -> bytes:
+    return hashlib.blake2b(f"{seed} {purpose} {content}".encode(), digest_size=16).digest()
