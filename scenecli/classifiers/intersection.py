@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from scenecli.features.compiled import kernel
 from scenecli.parallel import parallel_map
 
 _ROWS = 64
@@ -15,9 +16,25 @@ def _least(a: np.float32, b: np.float32) -> np.float32:
     return a if a < b else b
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@numba.njit(fastmath=True)
+def _tile(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, p: np.ndarray, q: np.ndarray) -> tuple:
+    """Four rows against two. The eight sums stay in registers, and each value loaded is used several times."""
+    ap = bp = cp = dp = aq = bq = cq = dq = np.float32(0)
+    for k in range(len(p)):
+        ap += _least(a[k], p[k])
+        bp += _least(b[k], p[k])
+        cp += _least(c[k], p[k])
+        dp += _least(d[k], p[k])
+        aq += _least(a[k], q[k])
+        bq += _least(b[k], q[k])
+        cq += _least(c[k], q[k])
+        dq += _least(d[k], q[k])
+    return (ap, aq), (bp, bq), (cp, cq), (dp, dq)
+
+
+@kernel
 def _add_minima(left: np.ndarray, right: np.ndarray, sums: np.ndarray) -> None:
-    """Tiles of 4 × 2 pairs keep their sums in registers. A tile past the edge repeats the last row."""
+    """A tile that overhangs the edge repeats the last row, so `sums` needs three spare rows and a spare column."""
     last_left, last_right = len(left) - 1, len(right) - 1
     for start in range(0, left.shape[1], _SPAN):
         stop = start + _SPAN
@@ -26,17 +43,7 @@ def _add_minima(left: np.ndarray, right: np.ndarray, sums: np.ndarray) -> None:
             for i in range(0, len(left), 4):
                 a, b = left[i, start:stop], left[min(i + 1, last_left), start:stop]
                 c, d = left[min(i + 2, last_left), start:stop], left[min(i + 3, last_left), start:stop]
-                ap = bp = cp = dp = aq = bq = cq = dq = np.float32(0)
-                for k in range(len(p)):
-                    ap += _least(a[k], p[k])
-                    bp += _least(b[k], p[k])
-                    cp += _least(c[k], p[k])
-                    dp += _least(d[k], p[k])
-                    aq += _least(a[k], q[k])
-                    bq += _least(b[k], q[k])
-                    cq += _least(c[k], q[k])
-                    dq += _least(d[k], q[k])
-                for row, (with_p, with_q) in enumerate(((ap, aq), (bp, bq), (cp, cq), (dp, dq))):
+                for row, (with_p, with_q) in enumerate(_tile(a, b, c, d, p, q)):
                     sums[i + row, j] += with_p
                     sums[i + row, j + 1] += with_q
 

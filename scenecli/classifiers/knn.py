@@ -34,7 +34,7 @@ class KnnSettings:
     metric: Literal["euclidean", "cosine", "intersection"] | None = setting(
         None, "How nearness is measured; auto is intersection for histograms, else euclidean."
     )
-    class_weight: ClassWeight = class_weight_setting()
+    class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
 
 
 def votes_per_photo(labels: np.ndarray, class_weight: ClassWeight) -> np.ndarray:

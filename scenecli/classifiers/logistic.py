@@ -38,7 +38,7 @@ class LogisticSettings:
         None, "Larger fits the training photos more closely; auto chooses on validation.", least=1e-12, most=1e12
     )
     root: bool = setting(True, "Square-root and L2-normalise histograms first.")
-    class_weight: ClassWeight = class_weight_setting()
+    class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
 
 
 class _Fold:

@@ -19,14 +19,14 @@ from scenecli.settings import setting
 
 @dataclass(frozen=True)
 class SvmSettings:
-    C: float | dict[str, float] | None = setting(
+    C: float | dict[str, float] | None = setting(  # noqa: RUF009
         None,
         "The cost of a margin error, for all classes or by class; auto chooses on validation.",
         least=1e-6,
         most=1e9,
     )
     root: bool = setting(True, "Square-root and L2-normalise histograms first.")
-    class_weight: ClassWeight = class_weight_setting()
+    class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
 
 
 class Svm(Classifier[SvmSettings]):

@@ -10,8 +10,18 @@ makes the solution independent of the origin, so the vectors are centred, which 
 import numba
 import numpy as np
 
+from scenecli.features.compiled import kernel
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+
+@numba.njit(fastmath=True)
+def _centred_dot(weights: np.ndarray, row: np.ndarray, centre: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for k in range(len(weights)):
+        total += weights[k] * (row[k] - centre[k])
+    return total
+
+
+@kernel
 def descend(
     rows: np.ndarray,
     is_gram: bool,
@@ -50,12 +60,7 @@ def descend(
             i = order[pick]
             order[pick] = order[done]
             row = rows[i]
-            value = np.float32(0)
-            if is_gram:
-                value = state[i]
-            else:
-                for k in range(len(state)):
-                    value += state[k] * (row[k] - centre[k])
+            value = state[i] if is_gram else _centred_dot(state, row, centre)
             alpha, ridge = signs[i] * beta[i], 0.5 / costs[i]
             gradient = signs[i] * (value + bias) - 1 + alpha * ridge
             if alpha == 0 and gradient > slack:

@@ -1,0 +1,148 @@
+"""Train a network with softmax and cross-entropy, and keep its best validation epoch."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy
+
+from scenecli.classifiers.base import Fit, Training
+from scenecli.classifiers.network import Network, NetworkSettings
+from scenecli.classifiers.tuning import accuracy, fit_weights, row_weights, stack_scores
+from scenecli.errors import SceneError
+from scenecli.features.base import Arrays
+from scenecli.hardware import torch_device
+from scenecli.parallel import cores
+from scenecli.progress import Epoch, Progress
+
+_WARM_UP = 0.15
+_MOST_SHIFT = 1 / 8
+
+
+def fully_connected(inputs: int, hidden: list[int], classes: int, dropout: float) -> list[nn.Module]:
+    modules: list[nn.Module] = [nn.Flatten()]
+    for width in hidden:
+        modules += [nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout)]
+        inputs = width
+    return [*modules, nn.Linear(inputs, classes)]
+
+
+def weighted_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """The mean of weight × cross-entropy. Its gradient in a row's logits is weight × (p − y) / rows."""
+    return (cross_entropy(logits, labels, reduction="none") * weights).mean()
+
+
+def jitter(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Mirror half of the photos, and shift each a little, repeating its edge."""
+    count, height, width, _ = pixels.shape
+
+    def shifted(side: int) -> np.ndarray:
+        most = int(side * _MOST_SHIFT)
+        return np.clip(np.arange(side) + rng.integers(-most, most + 1, (count, 1)), 0, side - 1)
+
+    rows, columns = shifted(height), shifted(width)
+    columns = np.where(rng.random((count, 1)) < 0.5, columns, columns[:, ::-1])
+    sources = (np.arange(count)[:, None, None] * height + rows[:, :, None]) * width + columns[:, None, :]
+    return pixels.reshape(-1, 3).take(sources, axis=0)
+
+
+def train(network: Network[Any], training: Training, progress: Progress) -> Fit:
+    device = torch_device(network.runtime)
+    with _repeatable(training.seed):
+        try:
+            return _train(network.build().to(device), network.settings, training, progress)
+        except torch.OutOfMemoryError:
+            raise SceneError("The GPU ran out of memory. Lower batch_size, or use --device cpu.") from None
+
+
+def predict(network: Network[Any], arrays: Arrays, pixels: np.ndarray) -> np.ndarray:
+    # On the meta device, building draws no random weights.
+    with torch.device("meta"):
+        module = network.build()
+    device = torch_device(network.runtime)
+    module.load_state_dict({key: torch.tensor(value, device=device) for key, value in arrays.items()}, assign=True)
+    parts = _logits(module, pixels, np.arange(len(pixels)), network.settings.batch_size)
+    return stack_scores(parts, len(network.task.classes))
+
+
+def _train(module: nn.Module, settings: NetworkSettings, training: Training, progress: Progress) -> Fit:
+    rows = training.holdouts[0].fit if training.holdouts else training.train
+    held, held_labels = training.held, training.labels[training.held]
+    held_weights = row_weights(held_labels, settings.class_weight)
+    passes = _passes(module, settings, training, rows, progress)
+    best = (-math.inf, -math.inf)
+    for number, (loss, right) in enumerate(passes, start=1):
+        scores = stack_scores(_logits(module, training.vectors, held, settings.batch_size), len(training.task.classes))
+        if not (math.isfinite(loss) and np.isfinite(scores).all()):
+            raise SceneError(f"Training diverged in epoch {number}. Lower learning_rate.")
+        held_loss = held_right = None
+        rank = (float(number), 0.0)
+        if len(held):
+            held_loss = float(weighted_loss(*map(torch.tensor, (scores, held_labels.astype(np.int64), held_weights))))
+            held_right = float(np.mean(scores.argmax(axis=1) == held_labels))
+            rank = (accuracy(scores, held_labels, held_weights), -held_loss)
+        progress.epoch(Epoch(number, loss, right, held_loss, held_right))
+        if rank > best:
+            arrays = {key: value.cpu().numpy().copy() for key, value in module.state_dict().items()}
+            best, fit = rank, Fit(arrays, scores, details={"best_epoch": number})
+    return fit
+
+
+def _passes(
+    module: nn.Module, settings: NetworkSettings, training: Training, rows: np.ndarray, progress: Progress
+) -> Iterator[tuple[float, float]]:
+    """Train, and give the loss and accuracy of each epoch. The step size rises linearly, then falls as a cosine."""
+    device = next(module.parameters()).device
+    rng = np.random.default_rng(training.seed)
+    labels = torch.tensor(training.labels, dtype=torch.int64, device=device)
+    weights = torch.tensor(fit_weights(training, rows, settings.class_weight), dtype=torch.float32, device=device)
+    optimiser = torch.optim.AdamW(module.parameters(), weight_decay=settings.weight_decay, fused=True)
+    batches = math.ceil(len(rows) / settings.batch_size)
+    progress.stage("Training", settings.epochs)
+    for epoch in range(settings.epochs):
+        module.train()
+        total_loss, right = torch.zeros((), device=device), torch.zeros((), device=device)
+        for step, batch in enumerate(np.array_split(rng.permutation(rows), batches)):
+            done = (epoch + (step + 0.5) / batches) / settings.epochs
+            share = min(done / _WARM_UP, (1 + math.cos(math.pi * (done - _WARM_UP) / (1 - _WARM_UP))) / 2)
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * share
+            pixels = training.vectors[batch]
+            logits = module(_inputs(jitter(pixels, rng) if settings.jitter else pixels, device))
+            loss = weighted_loss(logits, labels[batch], weights[batch])
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            total_loss += loss.detach() * len(batch)
+            right += (logits.argmax(dim=1) == labels[batch]).sum()
+        progress.advance()
+        yield float(total_loss) / len(rows), float(right) / len(rows)
+
+
+@torch.inference_mode()
+def _logits(module: nn.Module, pixels: np.ndarray, rows: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    module.eval()
+    device = next(module.parameters()).device
+    batches = (rows[start : start + batch_size] for start in range(0, len(rows), batch_size))
+    return [module(_inputs(pixels[batch], device)).cpu().numpy() for batch in batches]
+
+
+def _inputs(pixels: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Levels 0 to 255 become −2 to 2. The channels stay last in memory, where convolutions are fastest."""
+    return torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2).float().div_(64).sub_(2)
+
+
+@contextmanager
+def _repeatable(seed: int) -> Iterator[None]:
+    """Seed torch and give it every core, then put its thread count and CPU generator back."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(min(cores(), 8))
+    try:
+        with torch.random.fork_rng(devices=[]), torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
