@@ -1,8 +1,9 @@
 """Learn visual words by k-means, and let descriptors vote for them.
 
-‖x − c‖² = ‖x‖² − 2(x·c − ‖c‖²/2), so the nearest word has the highest x·c − ‖c‖²/2: one matrix product.
+‖x − c‖² = ‖x‖² + 2(‖c‖²/2 − x·c), so the nearest word has the lowest cost ‖c‖²/2 − x·c: one matrix product.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,40 +12,53 @@ from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 
 ITERATIONS = 25
-# Fixed, so that sums are taken in the same order on any number of cores.
-_SAMPLES_PER_TASK = 16_384
-_SCORES_IN_CACHE = 100_000
+# Tasks depend on the data alone, so sums are taken in the same order on any number of cores.
+_COSTS_PER_TASK = 4_000_000
+_COSTS_IN_CACHE = 100_000
 
 
 def learn_vocabulary(samples: np.ndarray, words: int, seed: int, progress: Progress) -> np.ndarray:
-    """Float32 centres (words, dimensions), by Lloyd's iterations."""
+    """Float32 centres (words, dimensions), by Lloyd's iterations from random samples."""
     progress.stage("Learning the vocabulary", ITERATIONS)
+    rng = np.random.default_rng(seed)
     samples = np.ascontiguousarray(samples, np.float32)
-    centres = samples[np.random.default_rng(seed).choice(len(samples), words, replace=False)]
-    parts = [samples[start : start + _SAMPLES_PER_TASK] for start in range(0, len(samples), _SAMPLES_PER_TASK)]
+    centres = samples[np.resize(rng.permutation(len(samples)), words)]
+    rows = max(1024, _COSTS_PER_TASK // words)
+    parts = [samples[start : start + rows] for start in range(0, len(samples), rows)]
     for _ in range(ITERATIONS):
         totals = sum(parallel_map(partial(_totals, centres), parts), np.zeros(()))
-        counts = totals[:, -1:]
-        centres = np.where(counts > 0, totals[:, :-1] / np.maximum(counts, 1), centres).astype(np.float32)
+        counts = totals[:, -1]
+        centres = (totals[:, :-1] / np.maximum(counts, 1)[:, None]).astype(np.float32)
+        # Flat regions give equal samples, hence equal centres, of which all but one stay empty. Those start again.
+        centres[counts == 0] = samples[rng.integers(len(samples), size=np.sum(counts == 0))]
         progress.advance()
     return centres
 
 
 def _totals(centres: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """For each centre, the sum of the samples nearest to it and then their number."""
     from scipy.sparse import csc_array
 
-    n = len(samples)
-    members = csc_array((np.ones(n, np.float32), nearest_words(samples, centres), np.arange(n + 1)), (len(centres), n))
-    return np.column_stack([members @ samples, members.sum(axis=1)]).astype(np.float64)
+    n, nearest = len(samples), nearest_words(samples, centres)
+    members = csc_array((np.ones(n, np.float32), nearest, np.arange(n + 1)), (len(centres), n))
+    return np.column_stack([members @ samples, np.bincount(nearest, minlength=len(centres))])
+
+
+def _costs(descriptors: np.ndarray, vocabulary: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """Each block of rows, with its costs (rows, words)."""
+    offsets, columns = (vocabulary**2).sum(axis=1) / 2, np.ascontiguousarray(vocabulary.T)
+    size = max(256, _COSTS_IN_CACHE // len(vocabulary))
+    for start in range(0, len(descriptors), size):
+        rows = slice(start, start + size)
+        products = descriptors[rows] @ columns
+        yield rows, np.subtract(offsets, products, out=products)
 
 
 def nearest_words(descriptors: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
     """The index of each row's nearest word."""
-    half = (vocabulary**2).sum(axis=1) / 2
-    rows = max(64, _SCORES_IN_CACHE // len(vocabulary))
     words = np.empty(len(descriptors), np.intp)
-    for start in range(0, len(descriptors), rows):
-        words[start : start + rows] = (descriptors[start : start + rows] @ vocabulary.T - half).argmax(axis=1)
+    for rows, costs in _costs(descriptors, vocabulary):
+        words[rows] = costs.argmin(axis=1)
     return words
 
 
@@ -57,15 +71,9 @@ def soft_votes(
     descriptors: np.ndarray, vocabulary: np.ndarray, neighbours: int, cells: np.ndarray, cell_count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Votes (cell_count, words), each descriptor's shared among its nearest words as 1/d², and hard counts (words,)."""
-    words = len(vocabulary)
-    votes, hard = np.zeros(cell_count * words), np.zeros(words)
-    rows = max(64, _SCORES_IN_CACHE // words)
-    for start in range(0, len(descriptors), rows):
-        x = descriptors[start : start + rows]
-        squared = (x**2).sum(axis=1)[:, None] - 2 * x @ vocabulary.T + (vocabulary**2).sum(axis=1)
-        near = np.argpartition(squared, neighbours - 1, axis=1)[:, :neighbours]
-        weights = 1 / np.maximum(np.take_along_axis(squared, near, 1), 1e-20)
-        weights /= weights.sum(axis=1, keepdims=True)
-        np.add.at(votes, cells[start : start + rows, None] * words + near, weights)
-        hard += np.bincount(squared.argmin(axis=1), minlength=words)
-    return votes.reshape(-1, words).astype(np.float32), hard.astype(np.float32)
+    from scenecli.features.soft_votes import add_soft_votes
+
+    votes, hard = np.zeros((cell_count, len(vocabulary))), np.zeros(len(vocabulary))
+    for rows, costs in _costs(descriptors, vocabulary):
+        add_soft_votes(np.ascontiguousarray(descriptors[rows]), vocabulary, costs, neighbours, cells[rows], votes, hard)
+    return votes.astype(np.float32), hard.astype(np.float32)

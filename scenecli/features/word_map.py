@@ -31,6 +31,8 @@ class _Words(NamedTuple):
 def word_map(bank: FilterBank, vocabulary: np.ndarray, stride: int = 1) -> np.ndarray:
     """The word (rows, columns) of every `stride`-th pixel."""
     centres = np.ascontiguousarray(vocabulary, np.float32)
+    if centres.shape[1] != len(bank.gains):
+        raise ValueError(f"The words have {centres.shape[1]} values, and the pixels {len(bank.gains)} responses.")
     spare = -len(centres) % _GROUP
     groups = np.pad(centres, ((0, spare), (0, 0))).reshape(-1, _GROUP, centres.shape[1]).transpose(0, 2, 1).copy()
     offsets = np.pad((centres**2).sum(axis=1) / 2, (0, spare), constant_values=1e30)
@@ -118,7 +120,7 @@ def _shortlist(tile: np.ndarray, words: _Words, candidates: np.ndarray) -> int:
 
 @kernel
 def _cheapest(tile: np.ndarray, words: _Words, candidates: np.ndarray, nearest: np.ndarray) -> None:
-    """Each pixel's cheapest candidate, the first on a tie. Two words meet two rows at once, which fills the registers."""
+    """Each pixel's cheapest candidate, the first on a tie. Two words by two rows fill the registers."""
     centres, _, offsets = words
     for y in range(0, _TILE, 2 * LANES):
         upper_cost = lower_cost = splat(np.inf)
