@@ -60,7 +60,7 @@ class Cnn(Network[CnnSettings]):
             filters = settings.width * 2**stage
             convolution = nn.Conv2d(channels, filters, settings.kernel, padding=settings.kernel // 2)
             # ReLU and the maximum commute, and after pooling there is a quarter as much to do.
-            stages += [convolution, nn.MaxPool2d(2), nn.ReLU()]
+            stages += [convolution, nn.MaxPool2d(2), nn.ReLU(), nn.BatchNorm2d(filters, affine=False)]
             channels = filters
         inputs = channels * math.prod(side >> settings.depth for side in self.task.shape[:2])
         dense = fully_connected(inputs, [settings.hidden], len(self.task.classes), settings.dropout)

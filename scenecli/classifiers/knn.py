@@ -3,7 +3,7 @@
 Votes alone make a poor confidence, and at k = 1 none. So a class c scores its shortfall from the winner w, in votes
 and in the distance d to its nearest photo:
 
-    −(k − 1)/k · (votes_w − votes_c) / all votes − max(0, (d_c − d_w) / (d_c + d_w))
+    −(k − 1)/k · (votes_w − votes_c) / all votes − 8·max(0, (d_c − d_w) / (d_c + d_w))
 """
 
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ from scenecli.settings import setting
 K_CHOICES = (1, 3, 5, 7, 9, 11, 15, 21, 31)
 # Keeps the winner ahead of a class that ties with it in both votes and distance.
 _LEAD = 1e-6
+# Relative distances are small beside shares of the vote. Between 4 and 10 gave the least held-out log loss.
+_DISTANCE_WEIGHT = 8
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def vote(neighbours: Neighbours, k: int, votes: np.ndarray) -> np.ndarray:
     fewer_votes = (k - 1) / k * (tally[rows, winner] - tally) / tally.sum(axis=1, keepdims=True)
     distances, winning = neighbours.class_distances, neighbours.class_distances[rows, winner]
     further = np.maximum(0, distances - winning) / np.maximum(distances + winning, 1e-30)
-    scores = -(fewer_votes + further + _LEAD)
+    scores = -(fewer_votes + _DISTANCE_WEIGHT * further + _LEAD)
     scores[rows, winner] = 0
     return scores.astype(np.float32)
 

@@ -117,15 +117,19 @@ class Logistic(Classifier[LogisticSettings]):
 
         progress.stage("Tuning C")
         losses: list[float] = []
+        solutions = []
         for strength in STRENGTHS:
             cost = strength / variance
             logits = np.concatenate(list(over_folds(lambda fold, cost=cost: fold.solve(cost, _ROUGH), folds)))
             right = confidences(logits, 1.0)[np.arange(len(labels)), labels]
             losses.append(float(weights @ -np.log(np.maximum(right, 1e-300))))
+            solutions.append([fold.parameters for fold in folds])
             progress.advance()
             if len(losses) >= 3 and losses[-1] > losses[-2]:
                 break
         best = int(np.argmin(losses))
+        for fold, parameters in zip(folds, solutions[best], strict=True):
+            fold.parameters = parameters
         strength = STRENGTHS[best]
         if 0 < best < len(losses) - 1:
             before, lowest, after = losses[best - 1 : best + 2]

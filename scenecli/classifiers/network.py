@@ -1,5 +1,6 @@
 """What the networks trained from scratch share, short of torch: settings, limits and the list of layers."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
@@ -27,7 +28,7 @@ MOST_BATCH_VALUES = 300_000_000
 class NetworkSettings:
     epochs: int = setting(30, "Passes over the training photos.", least=1, most=100_000)
     learning_rate: float = setting(0.003, "AdamW's step size at its peak.", above=0, most=10)
-    batch_size: int = setting(64, "Photos in one step.", least=1, most=65_536)
+    batch_size: int = setting(64, "The most photos in one step.", least=2, most=65_536)
     weight_decay: float = setting(0.05, "AdamW's pull of the weights towards zero.", least=0, most=10)
     jitter: bool = setting(True, "Mirror and shift the training photos at random in each epoch.")
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
@@ -57,7 +58,7 @@ class Network(Classifier[S]):
                 f"This network has {parameters:,} parameters; the limit is {MOST_PARAMETERS:,}. "
                 "Lower size, width or depth."
             )
-        if sum(np.prod(layer.shape) for layer in layers) * min(settings.batch_size, task.images) > MOST_BATCH_VALUES:
+        if sum(math.prod(layer.shape) for layer in layers) * min(settings.batch_size, task.images) > MOST_BATCH_VALUES:
             raise UsageError("One batch of this network needs too much memory. Lower batch_size, size or width.")
 
     @abstractmethod

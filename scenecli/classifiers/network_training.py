@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from scenecli.classifiers.base import Fit, Training
 from scenecli.classifiers.network import Network, NetworkSettings
-from scenecli.classifiers.tuning import accuracy, fit_weights, row_weights, stack_scores
+from scenecli.classifiers.tuning import accuracy, demote_absent, fit_weights, row_weights, stack_scores
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays
 from scenecli.hardware import torch_device
@@ -21,6 +21,10 @@ from scenecli.progress import Epoch, Progress
 
 _WARM_UP = 0.15
 _MOST_SHIFT = 1 / 8
+# Smaller batches for few photos, so that an epoch still has this many steps.
+_LEAST_STEPS = 8
+# With fewer multiplications than this in a step, another thread costs more in waiting than it saves.
+_PRODUCTS_PER_THREAD = 50_000_000
 
 
 def fully_connected(inputs: int, hidden: list[int], classes: int, dropout: float) -> list[nn.Module]:
@@ -52,7 +56,9 @@ def jitter(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def train(network: Network[Any], training: Training, progress: Progress) -> Fit:
     device = torch_device(network.runtime)
-    with _repeatable(training.seed):
+    layers, batch = network.layers(), min(network.settings.batch_size, len(training.train))
+    products = batch * sum(layer.parameters * math.prod(layer.shape[:-1]) for layer in layers)
+    with _repeatable(training.seed, min(cores(), 1 + products // _PRODUCTS_PER_THREAD)):
         try:
             return _train(network.build().to(device), network.settings, training, progress)
         except torch.OutOfMemoryError:
@@ -88,7 +94,7 @@ def _train(module: nn.Module, settings: NetworkSettings, training: Training, pro
         progress.epoch(Epoch(number, loss, right, held_loss, held_right))
         if rank > best:
             arrays = {key: value.cpu().numpy().copy() for key, value in module.state_dict().items()}
-            best, fit = rank, Fit(arrays, scores, details={"best_epoch": number})
+            best, fit = rank, Fit(arrays, demote_absent(scores, training.labels[rows]), details={"best_epoch": number})
     return fit
 
 
@@ -101,7 +107,8 @@ def _passes(
     labels = torch.tensor(training.labels, dtype=torch.int64, device=device)
     weights = torch.tensor(fit_weights(training, rows, settings.class_weight), dtype=torch.float32, device=device)
     optimiser = torch.optim.AdamW(module.parameters(), weight_decay=settings.weight_decay, fused=True)
-    batches = math.ceil(len(rows) / settings.batch_size)
+    # Batch normalisation needs two photos.
+    batches = max(1, min(len(rows) // 2, max(_LEAST_STEPS, math.ceil(len(rows) / settings.batch_size))))
     progress.stage("Training", settings.epochs)
     for epoch in range(settings.epochs):
         module.train()
@@ -136,13 +143,13 @@ def _inputs(pixels: np.ndarray, device: torch.device) -> torch.Tensor:
 
 
 @contextmanager
-def _repeatable(seed: int) -> Iterator[None]:
-    """Seed torch and give it every core, then put its thread count and CPU generator back."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(min(cores(), 8))
+def _repeatable(seed: int, threads: int) -> Iterator[None]:
+    """Seed torch and set its thread count, then put the count and CPU generator back."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
     try:
         with torch.random.fork_rng(devices=[]), torch.backends.cudnn.flags(enabled=True, deterministic=True):
             torch.manual_seed(seed)
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)

@@ -173,12 +173,17 @@ def train(
     if tuned:
         progress.stage("Tuning C", len(C_CHOICES) * tuned * classes)
         fits = [Machines(space, training, holdout.fit, class_weight) for holdout in holdouts[:tuned]]
-        scores = {}
+        labels = training.labels[np.concatenate([holdout.held for holdout in holdouts[:tuned]])]
+        weights = row_weights(labels, class_weight)
+        scores, accuracies = {}, []
         for cost in C_CHOICES:
-            solve(fits, filled([cost] * classes), ROUGH)
+            converged = solve(fits, filled([cost] * classes), ROUGH)
             scores[cost] = held_scores(fits)
-        labels = training.labels[training.held[: len(scores[USUAL_C])]]
-        picked = choose_costs(scores, labels, row_weights(labels, class_weight), free if linear else [])
+            accuracies.append(accuracy(scores[cost], labels, weights))
+            # Classes that overlap make the descent crawl at a large C, and a larger one only overfits further.
+            if not converged and accuracies[-1] < max(accuracies):
+                break
+        picked = choose_costs(scores, labels, weights, free if linear else [])
         parts.append(np.column_stack([scores[cost][:, label] for label, cost in enumerate(picked)]))
         costs = filled(picked)
 

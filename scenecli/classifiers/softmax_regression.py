@@ -17,6 +17,7 @@ from scenecli.parallel import interruptible
 
 _DIRECTIONS = 96
 _SAMPLE_VALUES = 8_000_000
+_BLOCK_VALUES = 3_000_000
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -26,7 +27,7 @@ class SoftmaxRegression:
 
     def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int, over_blocks: Mapper) -> None:
         self.vectors, self.labels, self.over_blocks = vectors, labels, over_blocks
-        self.blocks = blocks(len(vectors), max(vectors.shape[1], 4 * classes), 3_000_000)
+        self.blocks = blocks(len(vectors), max(vectors.shape[1], 4 * classes), _BLOCK_VALUES)
         self.centre = mean_vector(vectors)
         self.variance = float(squared_distances(vectors, self.centre).mean())
         self.directions, self.variances = interruptible(self._principal_directions)
