@@ -1,1 +1,22 @@
-"""A workbench for scene classification."""
+"""A workbench for scene classification. `Project` does all that the `scene` commands do."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from scenecli.errors import SceneError, UsageError
+from scenecli.progress import Progress
+from store.errors import StoreError
+
+if TYPE_CHECKING:
+    from scenecli.project import Project
+
+__all__ = ["Progress", "Project", "SceneError", "StoreError", "UsageError"]
+
+# Imported on first use, so that `scene --help` loads neither SQLAlchemy nor NumPy.
+_HOMES = {"Project": "scenecli.project"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scenecli' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)

@@ -26,3 +26,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     else:
         hint = "There are none."
     return UsageError(f"Unknown {kind} '{name}'. {hint}")
+
+
+def explain(error: BaseException) -> str:
+    """One line for any fault that is not a bug."""
+    if isinstance(error, MemoryError):
+        return "Not enough memory. Try smaller settings, or fewer photos with --per-class; cached work is kept."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

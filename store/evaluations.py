@@ -13,7 +13,7 @@ from store.tables import evaluations, predictions, runs
 
 @dataclass(frozen=True)
 class Target:
-    """What was scored: a split of the run's dataset, or another source."""
+    """What was scored: a split of the run's own dataset, a source, or a split of the dataset that `source` names."""
 
     split: str | None
     source: str | None

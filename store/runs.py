@@ -76,14 +76,15 @@ def by_id(store: Store, run_id: int) -> Run | None:
 def names(store: Store) -> dict[str, int]:
     """The run that each name and each tag stands for."""
     with store.read() as connection:
-        named = connection.execute(select(runs.c.name, runs.c.id).where(runs.c.name.is_not(None))).all()
-        return {name: run_id for name, run_id in [*named, *connection.execute(select(tags.c.name, tags.c.run_id))]}
+        named = select(runs.c.name, runs.c.id).where(runs.c.name.is_not(None))
+        return {row.name: row.id for row in connection.execute(named.union_all(select(tags.c.name, tags.c.run_id)))}
 
 
-def latest(store: Store, dataset_id: int | None) -> Run | None:
-    """The newest model that `train` finished on this dataset, or that `import` brought while it was current."""
-    on_dataset = runs.c.dataset_id.is_not_distinct_from(dataset_id)
-    found = where(store, on_dataset, runs.c.status == "finished", runs.c.origin != "trial", limit=1)
+def latest(store: Store, dataset_id: int | None, imports: bool) -> Run | None:
+    """The newest model that `train` finished on this dataset or, if `imports` count, that `import` brought."""
+    trained = (runs.c.origin == "train") & runs.c.dataset_id.is_not_distinct_from(dataset_id)
+    eligible = trained | (runs.c.origin == "import") if imports else trained
+    found = where(store, eligible, runs.c.status == "finished", limit=1)
     return next(iter(found), None)
 
 

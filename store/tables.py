@@ -213,7 +213,7 @@ tags = Table("tags", metadata, _required("name", AnyText, primary_key=True), _ow
 evaluations = _numbered(
     "evaluations",
     _owner("run_id", "runs"),
-    # The split that was scored, or null with the source that was.
+    # `source` is null for the run's own dataset, else a path or, with a split, another dataset's name.
     Column("split", Text),
     Column("source", AnyText),
     _required("keep_duplicates", Boolean),

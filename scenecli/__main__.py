@@ -1,0 +1,3 @@
+from scenecli.cli.main import main
+
+main()

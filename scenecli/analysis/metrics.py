@@ -1,0 +1,61 @@
+"""Accuracy, its uncertainty, and how well confidence tracks it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from scenecli.results.evaluating import ClassScore, Coverage
+
+Z_95 = 1.959964
+CALIBRATION_BINS = 15
+COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.5)
+
+
+def confusion_matrix(true: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    return np.bincount(true * classes + predicted, minlength=classes * classes).reshape(classes, classes)
+
+
+def class_scores(classes: Sequence[str], confusion: np.ndarray) -> list[ClassScore]:
+    columns = (confusion.diagonal().tolist(), confusion.sum(1).tolist(), confusion.sum(0).tolist())
+    return [
+        ClassScore(name, images, _share(right, images), _share(right, called), _share(2 * right, images + called))
+        for name, right, images, called in zip(classes, *columns, strict=True)
+    ]
+
+
+def wilson_interval(right: float, total: float) -> list[float]:
+    """The 95% score interval of a proportion (Wilson, 1927)."""
+    centre = (right + Z_95**2 / 2) / (total + Z_95**2)
+    half = Z_95 * math.sqrt(right * (total - right) / total + Z_95**2 / 4) / (total + Z_95**2)
+    return [max(0.0, centre - half), min(1.0, centre + half)]
+
+
+def mean_class_accuracy(confusion: np.ndarray) -> tuple[float, list[float]]:
+    """The mean over the classes that have photos, with its 95% interval.
+
+    The interval is Wilson's, at the number of photos that would give a plain accuracy the same variance if all
+    classes were equally hard: K² / Σ 1/nₖ. Small classes therefore widen it.
+    """
+    images = confusion.sum(1)
+    present = images > 0
+    mean = float((confusion.diagonal()[present] / images[present]).mean())
+    effective = float(present.sum() ** 2 / (1 / images[present]).sum())
+    return mean, wilson_interval(mean * effective, effective)
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """Expected calibration error: the gap between confidence and accuracy, averaged over bins of equal width."""
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def accuracy_by_coverage(confidence: np.ndarray, right: np.ndarray) -> list[Coverage]:
+    """Photos of equal confidence are kept or dropped together, so a row can cover more than was asked."""
+    descending = np.sort(confidence)[::-1]
+    cuts = dict.fromkeys(float(descending[math.ceil(share * len(right)) - 1]) for share in COVERAGES)
+    return [Coverage(float((confidence >= cut).mean()), cut, float(right[confidence >= cut].mean())) for cut in cuts]
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

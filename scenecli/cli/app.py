@@ -1,0 +1,50 @@
+"""The table of commands, in the order and the groups that --help shows."""
+
+from typing import Annotated
+
+import typer
+
+from scenecli.cli import classifying, dash, datasets, demo, experiments, housekeeping, insight, runs, training
+from scenecli.cli.call import Session
+
+GROUPS = {
+    "Start here": [training.train, training.evaluate, classifying.classify, runs.runs, datasets.add],
+    "Interactive": [*dash.COMMANDS],
+    "Photos and methods": [datasets.datasets, datasets.images, training.methods, training.extract],
+    "Results": runs.COMMANDS,
+    "Experiments": experiments.COMMANDS,
+    "Check and improve": insight.COMMANDS,
+    "Keep house": [*housekeeping.COMMANDS, datasets.init, demo.demo],
+}
+
+app = typer.Typer(
+    name="scene", pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+
+
+@app.callback(invoke_without_command=True)
+def scene(
+    context: typer.Context,
+    store: Annotated[
+        str | None, typer.Option("--store", metavar="FILE", help="The store, if not the project's.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Train scene classifiers on labelled photos, see where they fail, and label new photos.
+
+    Begin with `scene train PHOTOS`, where PHOTOS has one folder per class.
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"scene {metadata.version('scenecli')}")
+        raise typer.Exit
+    session = context.ensure_object(Session)
+    session.store = store or session.store
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+for panel, commands in GROUPS.items():
+    for each in commands:
+        app.command(rich_help_panel=panel)(each)

@@ -1,0 +1,126 @@
+"""What every command gets: its project, and a way to print its result in the format that was asked for."""
+
+import functools
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from scenecli.cli import options
+from scenecli.errors import UsageError
+from scenecli.results import as_json
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+    from scenecli.cli.progress import TerminalProgress
+    from scenecli.project import Project
+
+
+@dataclass
+class Session:
+    """What lasts from one command to the next in the shell: open projects with their models, and what `use` chose."""
+
+    store: str | None = None
+    dataset: str | None = None
+    run: int | None = None
+    projects: dict[tuple[Any, ...], "Project"] = field(default_factory=dict)
+
+
+class Call:
+    """One invocation of a command."""
+
+    def __init__(self, session: Session, flags: dict[str, Any]) -> None:
+        self.session = session
+        self.json: bool = flags.pop("json", False)
+        self.csv: bool = flags.pop("csv", False)
+        if self.json and self.csv:
+            raise UsageError("Give --json or --csv, not both.")
+        self._project_flags = flags | {"store": flags["store"] or session.store}
+
+    @functools.cached_property
+    def progress(self) -> "TerminalProgress":
+        from scenecli.cli.progress import TerminalProgress
+
+        return TerminalProgress(console(stderr=True))
+
+    @functools.cached_property
+    def project(self) -> "Project":
+        from scenecli.project import Project
+
+        given = {name: value for name, value in self._project_flags.items() if value is not None}
+        key = tuple(given.items())
+        project = self.session.projects[key] = self.session.projects.get(key) or Project(**given)
+        project.progress = self.progress
+        project.pinned_dataset, project.pinned_run = self.session.dataset, self.session.run
+        return project
+
+    def show(
+        self,
+        result: Any,
+        view: "Callable[[Any], RenderableType]",
+        rows: Iterable[Mapping[str, Any]] | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> None:
+        """Print `result` as JSON, as CSV (of `rows`, or else of the result's own items), or through `view`."""
+        self.progress.clear()
+        if self.json:
+            sys.stdout.write(json.dumps(as_json(result)) + "\n")
+        elif self.csv:
+            self.write_csv(map(as_json, result if rows is None else rows), columns)
+        else:
+            console().print(view(result), crop=False)
+
+    def write_csv(self, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None) -> None:
+        from scenecli.views.spreadsheet import csv_lines
+        from scenecli.views.text import printable
+
+        for line in csv_lines(rows, columns):
+            sys.stdout.write(printable(line[:-1]) + "\n" if sys.stdout.isatty() else line)
+
+    def finish(self) -> None:
+        if "progress" in vars(self):
+            self.progress.clear()
+        if "project" in vars(self):
+            self.session.dataset, self.session.run = self.project.pinned_dataset, self.project.pinned_run
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Turn a function whose first parameter is a `Call` into one for Typer, with --store and the `extras`: groups of
+    flags from `options`."""
+    shared = {name: annotation for group in (*extras, options.STORE) for name, annotation in group.items()}
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        def invoke(context: typer.Context, **arguments: Any) -> None:
+            call = Call(context.ensure_object(Session), {name: arguments.pop(name) for name in shared})
+            try:
+                function(call, **arguments)
+            finally:
+                call.finish()
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            inspect.Parameter("context", keyword, annotation=typer.Context),
+            *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
+            *(inspect.Parameter(name, keyword, annotation=kind, default=_off(kind)) for name, kind in shared.items()),
+        ]
+        invoke.__name__, invoke.__doc__ = function.__name__.removesuffix("_"), function.__doc__
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return invoke
+
+    return decorate
+
+
+def _off(annotation: Any) -> bool | None:
+    return False if annotation.__origin__ is bool else None

@@ -1,0 +1,5 @@
+"""dash."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,5 @@
+"""Sweeps, repeats, pictures and reports."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

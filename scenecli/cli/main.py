@@ -1,0 +1,34 @@
+"""The `scene` program."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            # File names pass through as the bytes that they are.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        from scenecli.cli.call import Session
+        from scenecli.cli.dispatch import run_command
+
+        session = Session()
+        status = run_command(sys.argv[1:], session)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        os._exit(0)
+    if status == INTERRUPTED:
+        # An ordinary exit would wait for worker threads, which may be deep in a long compiled call.
+        os._exit(status)
+    for project in session.projects.values():
+        project.close()
+    sys.exit(status)

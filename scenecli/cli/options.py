@@ -1,0 +1,41 @@
+"""Arguments and flags that several commands share. The shell completes each by its metavar."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from scenecli.errors import UsageError
+from scenecli.settings import parse_value
+
+Source = Annotated[str | None, Argument(metavar="SOURCE", help="A folder, list or zip of labelled photos.")]
+RunArgument = Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag. The latest run unless given.")]
+Run = Annotated[str | None, Option("--run", metavar="RUN", help="An id, name or tag. The latest run unless given.")]
+Dataset = Annotated[str | None, Option("--dataset", metavar="DATASET", help="The current dataset unless given.")]
+Method = Annotated[str | None, Option("--method", "-m", metavar="METHOD", help="See `scene methods`. Join with +.")]
+Classifier = Annotated[
+    str | None, Option("--classifier", "-c", metavar="CLASSIFIER", help="The method's own unless given.")
+]
+Set = Annotated[list[str] | None, Option("--set", "-s", metavar="KEY=VALUE", help="A setting; repeat for more.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="Seeds every random choice.")]
+Split = Annotated[str | None, Option("--split", metavar="SPLIT", help="train, val or test.")]
+
+# Groups for `command`, which hands them to the `Call` and not to the function.
+JSON = {"json": Annotated[bool, Option("--json", help="Print JSON.")]}
+TABLE = JSON | {"csv": Annotated[bool, Option("--csv", help="Print CSV.")]}
+STORE = {"store": Annotated[str | None, Option("--store", metavar="FILE", help="The store, if not the project's.")]}
+RUNTIME = {
+    "device": Annotated[str | None, Option("--device", metavar="DEVICE", help="auto, cpu, cuda or mps.")],
+    "precision": Annotated[str | None, Option("--precision", metavar="PRECISION", help="auto or float32.")],
+    "weights": Annotated[str | None, Option("--weights", metavar="DIR", help="Read pretrained weights from here.")],
+}
+
+
+def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not (equals and key.strip() and value.strip()):
+            raise UsageError(f"--set takes KEY=VALUE, such as words=300, not '{pair}'.")
+        settings[key.strip()] = parse_value(value)
+    return settings

@@ -1,0 +1,91 @@
+"""train, evaluate, extract and methods."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scenecli.cli import options
+from scenecli.cli.call import Call, command
+from scenecli.cli.options import JSON, RUNTIME, TABLE, parse_settings
+
+
+@command(JSON, RUNTIME)
+def train(
+    call: Call,
+    source: options.Source = None,
+    method: options.Method = None,
+    classifier: options.Classifier = None,
+    settings: options.Set = None,
+    dataset: options.Dataset = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")] = None,
+    seed: options.Seed = 0,
+    per_class: Annotated[int | None, Option(metavar="N", min=1, help="Use only N photos of each class.")] = None,
+    use_all: Annotated[bool, Option("--all", help="Train on every split, for a model to ship.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the descriptor's length or the layers, and stop.")] = False,
+) -> None:
+    """Add photos, describe them and fit a model."""
+    from scenecli.views.training import dry_run_view, trained_view
+
+    given = parse_settings(settings)
+    if dry_run:
+        plan = call.project.dry_run(source, method=method, classifier=classifier, settings=given, dataset=dataset)
+        call.show(plan, dry_run_view)
+        return
+    trained = call.project.train(
+        source,
+        method=method,
+        classifier=classifier,
+        settings=given,
+        dataset=dataset,
+        name=name,
+        seed=seed,
+        per_class=per_class,
+        all=use_all,
+    )
+    call.show(trained, trained_view)
+
+
+@command(TABLE, RUNTIME)
+def evaluate(
+    call: Call,
+    run: options.RunArgument = None,
+    split: options.Split = None,
+    on: Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")] = None,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Count photos that the model has seen.")] = False,
+    dataset: options.Dataset = None,
+) -> None:
+    """Score a model: accuracy by class, and its confusions."""
+    from scenecli.views.evaluation import evaluation_view
+
+    result = call.project.evaluate(run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset)
+    call.show(result, evaluation_view, result.per_class)
+
+
+@command(JSON, RUNTIME)
+def extract(
+    call: Call,
+    method: options.Method = None,
+    settings: options.Set = None,
+    dataset: options.Dataset = None,
+    seed: options.Seed = 0,
+    out: Annotated[str | None, Option("--out", metavar="FILE", help="Also write the vectors to this .npz.")] = None,
+) -> None:
+    """Fill the descriptor cache for a whole dataset."""
+    from scenecli.views.training import extracted_view
+
+    result = call.project.extract(method=method, settings=parse_settings(settings), dataset=dataset, seed=seed, out=out)
+    call.show(result, extracted_view)
+
+
+@command(TABLE)
+def methods(
+    call: Call,
+    method: Annotated[str | None, Argument(metavar="METHOD", help="Explain this one's settings.")] = None,
+    classifier: options.Classifier = None,
+) -> None:
+    """List the methods, with their settings and defaults."""
+    from scenecli.views.training import methods_view
+
+    found = call.project.methods(method, classifier)
+    rows = ({"method": each.method, **vars(setting)} for each in found for setting in each.settings)
+    call.show(found, methods_view, rows)

@@ -1,0 +1,111 @@
+"""Descriptors through the cache: only those that the store lacks are computed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from scenecli.extractor import Extractor, File, digest
+from scenecli.jobs.identify import identify
+from scenecli.jobs.job import Job
+from scenecli.model import window
+from scenecli.parallel import batched
+from scenecli.progress import Progress
+from scenecli.results.datasets import Skipped
+from store import cache
+
+COMMIT_SECONDS = 0.5
+
+
+class Content(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def hash(self) -> str: ...
+
+
+class Descriptors:
+    """The descriptors of one extractor, for one view of each photo."""
+
+    def __init__(self, job: Job, extractor: Extractor, view: int = 0) -> None:
+        self.job = job
+        self.extractor = extractor
+        self.view = view
+        description = extractor.description | {"view": view}
+        self.id = cache.extractor_id(job.store, digest(description), extractor.method, description)
+        self.computed = 0
+        self.cached = 0
+
+    def fill(self, photos: Sequence[Content], progress: Progress) -> dict[str, str]:
+        """Cache a descriptor for each photo. Returns, by hash, the reason for each that cannot have one."""
+        have = cache.cached_hashes(self.job.store, self.id, [photo.hash for photo in photos])
+        wanted = list({photo.hash: File(photo.path, photo.hash) for photo in photos if photo.hash not in have}.values())
+        reasons: dict[str, str] = {}
+        if wanted:
+            self.extractor.feature.load(progress)
+            title = f"Describing ({self.extractor.method}{f', view {self.view}' if self.view else ''})"
+            progress.stage(title, len(wanted))
+            reasons = self._compute(wanted, progress)
+        computed = len(wanted) - len(reasons)
+        self.computed += computed
+        self.cached += sum(photo.hash not in reasons for photo in photos) - computed
+        return reasons
+
+    def load(self, photos: Sequence[Content]) -> np.ndarray:
+        """One row per photo. Each has been filled."""
+        layout, data = cache.load_descriptors(self.job.store, self.id, [photo.hash for photo in photos])
+        return np.frombuffer(data, layout.dtype).reshape(len(photos), *layout.shape)
+
+    def _compute(self, files: Sequence[File], progress: Progress) -> dict[str, str]:
+        reasons: dict[str, str] = {}
+        unsaved: dict[str, np.ndarray] = {}
+        saved_at = time.monotonic()
+        try:
+            for file, described in zip(files, self.extractor.describe_all(files, progress, self.view), strict=True):
+                if isinstance(described, str):
+                    reasons[file.hash] = described
+                else:
+                    unsaved[file.hash] = described
+                progress.advance()
+                if time.monotonic() - saved_at > COMMIT_SECONDS:
+                    self._save(unsaved)
+                    unsaved, saved_at = {}, time.monotonic()
+        finally:
+            self._save(unsaved)
+        return reasons
+
+    def _save(self, described: dict[str, np.ndarray]) -> None:
+        if described:
+            first = next(iter(described.values()))
+            layout = cache.Layout(first.dtype.str, list(first.shape))
+            data = {key: descriptor.tobytes() for key, descriptor in described.items()}
+            cache.save_descriptors(self.job.store, self.id, layout, data)
+
+
+def fill_all(job: Job, caches: Sequence[Descriptors], photos: Sequence[Content]) -> set[str]:
+    """Fill every cache, and name the photos that could not be described. Returns their hashes."""
+    reasons: dict[str, str] = {}
+    for each in caches:
+        reasons |= each.fill([photo for photo in photos if photo.hash not in reasons], job)
+    job.skip([Skipped(photo.path, reasons[photo.hash]) for photo in photos if photo.hash in reasons])
+    return set(reasons)
+
+
+def describe_paths(
+    job: Job, extractors: Sequence[Extractor], paths: Sequence[str]
+) -> Iterator[tuple[list[str], list[list[np.ndarray | str]]]]:
+    """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and path,
+    a descriptor or the reason why there is none."""
+    caches = [Descriptors(job, extractor) for extractor in extractors]
+    for some_paths in batched(paths, window()):
+        found = list(identify(some_paths))
+        files = [each for each in found if isinstance(each, File)]
+        described: list[list[np.ndarray | str]] = []
+        for own in caches:
+            by_hash: dict[str, np.ndarray | str] = dict(own.fill(files, Progress()))
+            if good := [file for file in files if file.hash not in by_hash]:
+                by_hash |= zip((file.hash for file in good), own.load(good), strict=True)
+            described.append([by_hash[each.hash] if isinstance(each, File) else each.reason for each in found])
+        job.advance(len(some_paths))
+        yield some_paths, described

@@ -1,0 +1,53 @@
+"""Find out what files hold. A photo is known by the hash of its bytes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from scenecli.errors import UnreadableImage
+from scenecli.extractor import File
+from scenecli.images.decode import content_hash, preview, read_file
+from scenecli.jobs.job import Job
+from scenecli.parallel import batched, parallel_map
+from scenecli.results.datasets import Skipped
+from store import images
+from store.images import Picture
+
+BATCH = 16
+SAVED_TOGETHER = 256
+
+
+def identify(paths: Iterable[str]) -> Iterator[File | Skipped]:
+    """Hash each file, in order, without decoding it."""
+
+    def one(path: str) -> File | Skipped:
+        try:
+            return File(path, content_hash(read_file(path)))
+        except UnreadableImage as error:
+            return Skipped(path, str(error))
+
+    for batch in parallel_map(lambda batch: [one(path) for path in batch], batched(paths, BATCH)):
+        yield from batch
+
+
+def register(job: Job, paths: Sequence[str]) -> dict[str, str]:
+    """The hash of each file that is a photo. Content new to the store is decoded, for its size and thumbnail."""
+
+    def picture(file: File) -> Picture | Skipped:
+        try:
+            return Picture(file.hash, *preview(read_file(file.path)))
+        except UnreadableImage as error:
+            return Skipped(file.path, str(error))
+
+    job.stage("Reading photos", len(paths))
+    hashes, skipped = {}, []
+    for window in batched(paths, SAVED_TOGETHER):
+        found = list(identify(window))
+        files = [each for each in found if isinstance(each, File)]
+        known = images.sizes(job.store, [file.hash for file in files])
+        decoded = list(parallel_map(picture, [file for file in files if file.hash not in known]))
+        images.save_pictures(job.store, [each for each in decoded if isinstance(each, Picture)])
+        unusable = {each.path: each for each in (*found, *decoded) if isinstance(each, Skipped)}
+        skipped += unusable.values()
+        hashes |= {file.path: file.hash for file in files if file.path not in unusable}
+        job.advance(len(window))
+    job.skip(skipped)
+    return hashes

@@ -1,0 +1,16 @@
+"""The Python API, and the one door for every front end. It never prints.
+
+Each module adds one group of methods. They import their job when called, so that a query loads no NumPy.
+"""
+
+from scenecli.project.classifying import Classifying
+from scenecli.project.datasets import Datasets
+from scenecli.project.experiments import Experiments
+from scenecli.project.housekeeping import Housekeeping
+from scenecli.project.insight import Insight
+from scenecli.project.models import Models
+from scenecli.project.runs import Runs
+
+
+class Project(Datasets, Models, Classifying, Runs, Experiments, Insight, Housekeeping):
+    """The store and the settings that hold for `folder`. See docs/python.md."""

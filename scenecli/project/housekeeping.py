@@ -1,0 +1,7 @@
+"""Keeping house, and moving models."""
+
+from scenecli.project.workspace import Workspace
+
+
+class Housekeeping(Workspace):
+    pass

@@ -1,0 +1,127 @@
+"""The pieces that every terminal view is made of. Users' text goes through `plain`, and so is never markup."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich import box
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.segment import Segment
+from rich.table import Table
+from rich.text import Text
+
+# Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+ABSENT = "–"
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def printable(text: str) -> str:
+    """With every character that could steer a terminal written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text(ABSENT if value is None else printable(str(value)), style)
+
+
+def percent(fraction: float | None) -> str:
+    return ABSENT if fraction is None else f"{fraction:.1%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    if seconds < 99.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} m {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} m"
+
+
+def counts_line(done: int, total: float | None, seconds: float) -> str:
+    """Count, rate and time left."""
+    if not total:
+        return duration(seconds)
+    if not done or not seconds:
+        return f"{done:,}/{total:,.0f}"
+    rate = done / seconds
+    return f"{done:,}/{total:,.0f}  {rate:,.{0 if rate >= 10 else 1}f}/s  {duration(max(0, total - done) / rate)} left"
+
+
+def run_title(run: Any) -> str:
+    """For any result that names its run, method, classifier and dataset."""
+    return f"{run.run}: {run.method} with {run.classifier}" + (f" on {run.dataset}" if run.dataset else "")
+
+
+def short_path(path: str | None) -> str:
+    """Relative to the working folder, when it is inside it."""
+    return (path or ABSENT).removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def bar(fraction: float | None, width: int, style: str | None = None) -> Text:
+    """Unless a style is given, it is coloured as an accuracy."""
+    fraction = fraction or 0.0
+    full, part = divmod(round(fraction * width * 8), 8)
+    colour = style or ("green" if fraction >= 0.8 else "yellow" if fraction >= 0.5 else "red")
+    return Text(("█" * full + _EIGHTHS[part].strip()).ljust(width), colour, no_wrap=True, overflow="crop")
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    """A header that starts with `>` aligns its column right, and such a column is never wrapped."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="bold")
+    for header in headers:
+        right = header.startswith(">")
+        title = plain(header.removeprefix(">"))
+        made.add_column(title, justify="right" if right else "left", no_wrap=right, overflow="fold")
+    for row in rows:
+        made.add_row(*map(_cell, row))
+    return made
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A table for listings of any length: one unbroken line a row, at a fraction of the cost of laying out a Table.
+
+    Headers are as in `table`. The last column is not padded, so a long path there stays whole.
+    """
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Text]]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        rows = [[Text(header.removeprefix(">"), "bold") for header in self.headers], *self.rows]
+        widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+        for row in rows:
+            for place, (cell, width, header) in enumerate(zip(row, widths, self.headers, strict=True), 1):
+                text = Segment(cell.plain, console.get_style(cell.style) if cell.style else None)
+                gap = " " * (width - cell.cell_len)
+                yield from (Segment(gap), text) if header.startswith(">") else (text,)
+                yield Segment("\n" if place == len(row) else "  " if header.startswith(">") else gap + "  ")
+
+
+@dataclass(frozen=True)
+class Unbroken:
+    """A line that is left to the terminal to wrap, so that it can be copied whole."""
+
+    text: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield from self.text.render(console, end="\n")
+
+
+def facts(rows: Iterable[tuple[str, Any]]) -> Table:
+    """Names and values, one pair a line."""
+    made = Table.grid(padding=(0, 2))
+    made.add_column(style="dim", overflow="fold")
+    made.add_column(overflow="fold")
+    for name, value in rows:
+        made.add_row(plain(name), _cell(value))
+    return made
+
+
+def _cell(value: Any) -> RenderableType:
+    if isinstance(value, Text):
+        return value
+    return plain(f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else value)
