@@ -128,13 +128,14 @@ class Backbone(Feature[S]):
             raise
 
 
-def standardise(image: Image, mean: Sequence[float], std: Sequence[float]) -> np.ndarray:
+def standardise(image: Image | np.ndarray, mean: Sequence[float], std: Sequence[float]) -> np.ndarray:
     """(level/255 − mean) / std per channel, shaped (height, width, 3)."""
     levels = np.asarray(image)
+    height, width, _ = levels.shape
     # Whole rows at a time: NumPy broadcasts slowly over an axis of three.
-    gain = np.tile(1 / (255 * np.array(std, np.float32)), image.width)
-    offset = np.tile(np.array(mean, np.float32) / np.array(std, np.float32), image.width)
-    return (levels.reshape(image.height, -1) * gain - offset).reshape(levels.shape)
+    gain = np.tile(1 / (255 * np.array(std, np.float32)), width)
+    offset = np.tile(np.array(mean, np.float32) / np.array(std, np.float32), width)
+    return (levels.reshape(height, -1) * gain - offset).reshape(levels.shape)
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:

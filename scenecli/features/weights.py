@@ -23,16 +23,20 @@ class Weights:
     repository: str
     folder: Path | None = None
 
+    def on_disk(self, name: str) -> Path | None:
+        path = self._in_hub_cache(name) if self.folder is None else self.folder / self.repository / name
+        return path if path and path.is_file() else None
+
     def file(self, progress: Progress, name: str = TENSORS) -> Path:
+        if path := self.on_disk(name):
+            return path
         if self.folder is None:
-            return self._in_hub_cache(name) or self._download(name, progress)
-        path = self.folder / self.repository / name
-        if not path.is_file():
-            raise SceneError(
-                f"{path} is missing. Fetch it with `hf download {self.repository} {name} --local-dir {path.parent}`, "
-                f"or use {_NO_WEIGHTS}."
-            )
-        return path
+            return self._download(name, progress)
+        place = self.folder / self.repository
+        raise SceneError(
+            f"{place / name} is missing. Fetch it with `hf download {self.repository} {name} --local-dir {place}`, "
+            f"or use {_NO_WEIGHTS}."
+        )
 
     def sha256(self, progress: Progress) -> str:
         """The file is read again only when its size or times change."""
@@ -50,10 +54,8 @@ class Weights:
         from huggingface_hub import constants
 
         root = Path(constants.HF_HUB_CACHE, "models--" + self.repository.replace("/", "--"))
-        if not (root / "refs/main").is_file():
-            return None
-        path = root / "snapshots" / (root / "refs/main").read_text() / name
-        return path if path.is_file() else None
+        revision = root / "refs" / "main"
+        return root / "snapshots" / revision.read_text() / name if revision.is_file() else None
 
     def _download(self, name: str, progress: Progress) -> Path:
         import huggingface_hub as hub

@@ -1,0 +1,34 @@
+"""DINOv2 as it runs here, against timm's stock model in float32 on the CPU."""
+
+import numpy as np
+from PIL.Image import Image, Resampling
+
+from scenecli.features.backbone import unit_rows
+from scenecli.features.dinov2 import MODEL, Dinov2, Dinov2Settings
+from scenecli.progress import Progress
+from scenecli.reference.difference import Difference
+from scenecli.runtime import Runtime
+
+TOLERANCES = {"float32": 1e-6, "float16": 1e-3, "bfloat16": 0.02, "int8": 0.02}
+
+
+def check(image: Image, runtime: Runtime) -> list[Difference]:
+    feature = Dinov2(Dinov2Settings(), runtime)
+    ours = unit_rows(feature.describe([image], {}))
+    gap = float(np.square(ours - unit_rows(stock_descriptors(feature, [image]))).sum() / 2)
+    return [Difference(f"dinov2 in {feature.precision}", "1 − cosine", gap, TOLERANCES[feature.precision])]
+
+
+def stock_descriptors(feature: Dinov2, images: list[Image]) -> np.ndarray:
+    import torch
+    from torchvision import transforms
+
+    from scenecli.features.torch_network import timm_module
+
+    size = feature.settings.size
+    model = timm_module(MODEL, feature.weights.file(Progress()), img_size=size)
+    normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
+    batch = torch.stack([transforms.ToTensor()(image.resize((size, size), Resampling.BICUBIC)) for image in images])
+    with torch.inference_mode():
+        tokens = model.forward_features(normalise(batch))
+    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1).numpy()
