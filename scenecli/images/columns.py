@@ -34,7 +34,7 @@ class Columns(NamedTuple):
     label: int | None
     split: int | None
     group: int | None
-    header: Row | None
+    label_is_a_choice: bool
     body: list[Row]
 
 
@@ -86,30 +86,48 @@ def find_columns(source: Path, rows: list[Row], path: int, locator: Locator) -> 
 
     label, split, group = titled(_LABEL_HEADERS), titled(_SPLIT_HEADERS), titled(_GROUP_HEADERS)
     photos = [row for row in body if names_photo(row)]
-    values = {
-        column: found
+    unnamed = [
+        column
         for column in range(max(len(row.cells) for row in photos))
-        if column not in (path, label, split, group) and (found := {row.cell(column) for row in photos} - {""})
-    }
-    if header and (stray := [column for column in values if column >= len(titles)]):
+        if column not in (path, label, split, group) and any(row.cell(column) for row in photos)
+    ]
+    if header and (stray := [column for column in unnamed if column >= len(titles)]):
         row = next(row for row in photos if row.cell(stray[0]))
         raise SceneError(f"{source}, line {row.line}: more cells than the header has. Quote text that has a separator.")
     if split is None:
-        split = next((c for c in reversed(values) if all(class_key(value) in SPLIT_WORDS for value in values[c])), None)
-    if label is None:
-        label = _label_column(source, photos, {column: found for column, found in values.items() if column != split})
-    return Columns(path, label, split, group, header, body)
+        split = _split_column(photos, unnamed, label_elsewhere=label is not None or len(unnamed) > 1)
+    candidates = [column for column in unnamed if column != split] if label is None else [label]
+    label = _label_column(source, photos, path, candidates)
+    return Columns(path, label, split, group, len(candidates) > 1, body)
 
 
 def _titles(row: Row) -> list[str]:
     return [re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells]
 
 
-def _label_column(source: Path, photos: list[Row], values: dict[int, set[str]]) -> int | None:
-    candidates = list(values)
+def _split_column(photos: list[Row], columns: list[int], label_elsewhere: bool) -> int | None:
+    """Most values are enough, so that a typing error is reported, unless this may be a label such as `train`."""
+    for column in reversed(columns):
+        counts = Counter(row.cell(column) for row in photos if row.cell(column))
+        splits = sum(count for value, count in counts.items() if class_key(value) in SPLIT_WORDS)
+        if splits == counts.total() or (label_elsewhere and splits > counts.total() / 2):
+            return column
+    return None
+
+
+def _label_column(source: Path, photos: list[Row], path: int, candidates: list[int]) -> int | None:
+    def numbers_the_rows(column: int) -> bool:
+        return len({row.cell(column) for row in photos if row.cell(column).isdecimal()}) == len(photos)
+
+    def names_the_folders(column: int) -> bool:
+        return all(class_key(row.cell(column)) in re.split(r"[/\\]", class_key(row.cell(path)))[:-1] for row in photos)
+
     if len(candidates) > 1:
-        row_numbers = [c for c in values if len(values[c]) == len(photos) and all(map(str.isdecimal, values[c]))]
-        candidates = [column for column in values if column not in row_numbers] or candidates
+        candidates = (
+            [column for column in candidates if names_the_folders(column)]
+            or [column for column in candidates if not numbers_the_rows(column)]
+            or candidates
+        )
     if len(candidates) > 1:
         row = next(row for row in photos if row.cell(candidates[-1]))
         raise SceneError(

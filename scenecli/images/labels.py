@@ -18,7 +18,7 @@ SPLIT_WORDS: dict[str, Split] = {
     "testing": "test",
 }
 
-_DIGITS = re.compile(r"([0-9]+)")
+_DIGITS = re.compile(r"([0-9]{1,100})")
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
@@ -48,6 +48,15 @@ def split_named(text: str) -> Split | None:
     words = [class_key(text), *_WORD.findall(_CAMEL_JOINT.sub(" ", text).casefold())]
     named = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}
     return named.pop() if len(named) == 1 else None
+
+
+def as_number(label: str) -> float | None:
+    """The value of a label that is a whole number, however a spreadsheet has spelled it: 3, 3.0, 3E+00."""
+    try:
+        value = float(label)
+    except ValueError:
+        return None
+    return value if value.is_integer() else None
 
 
 def common_spellings(labels: Iterable[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Classes and splits from the names of folders."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from scenecli.images.labels import SPLIT_WORDS, class_key, split_named
 from scenecli.images.walk import Folder
 
 _Parts = tuple[str, ...]
+_SPLIT_WORD = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)))
 
 
 def by_folders(root: Path, folders: list[Folder]) -> Scan:
@@ -32,6 +34,9 @@ def by_folders(root: Path, folders: list[Folder]) -> Scan:
         notes.append(f"Left out {counted(loose, 'photo')} outside any class folder.")
     if empty := ["/".join(parts) for parts, photos in class_folders.items() if not photos]:
         notes.append(f"Class folders with no photos: {some(empty)}.")
+    filled = [parts for parts, photos in class_folders.items() if photos]
+    if len(filled) == 1 and any(folder.photos and len(folder.parts) > len(filled[0]) for folder in folders):
+        notes.append(f"There is one class. If the folders inside it are the classes, add {root.joinpath(*filled[0])}.")
     return Scan(root, entries, [], notes)
 
 
@@ -72,7 +77,9 @@ def _are_splits(parent: _Parts, children: dict[_Parts, set[str]]) -> bool:
 def _refuse_splits_among_classes(root: Path, parent: _Parts, children: dict[_Parts, set[str]]) -> None:
     """Stop where `train` and `test` hold class folders, but a stray sibling would turn them into classes."""
     splits = {name for name in children[parent] if split_named(name) and children[(*parent, name)]}
-    if len(set(map(split_named, splits))) > 1:
+    # Splits are named alike (seg_train, seg_test). Classes are not (train_station, test_track).
+    stems = {_SPLIT_WORD.sub("", class_key(name)) for name in splits}
+    if len(splits) > len(stems):
         raise SceneError(
             f"{root.joinpath(*parent)} has the split folders {some(splits)} beside {some(children[parent] - splits)}. "
             "Move what is not a split away, or add each split folder with --dataset NAME --split SPLIT."

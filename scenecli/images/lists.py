@@ -2,14 +2,15 @@
 
 import os
 import posixpath
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.columns import find_columns, find_paths
-from scenecli.images.entries import Entry, Scan, Skipped, counted
+from scenecli.images.entries import Entry, Scan, Skipped, counted, some
 from scenecli.images.formats import named_like_photo
-from scenecli.images.labels import class_key, split_named
+from scenecli.images.labels import as_number, class_key, split_named
 from scenecli.images.split import SPLITS
 from scenecli.images.tables import read_table
 
@@ -32,6 +33,10 @@ def read_list(source: Path, labelled: bool = True) -> Listed:
     if locator.base:
         notes.append(f"Found the photos of {source.name} in '{locator.base}'.")
     columns = find_columns(source, rows, path_column, locator)
+    if labelled and columns.label is not None and columns.label_is_a_choice:
+        notes.append(
+            f"Took the labels of {source.name} from column {columns.label + 1}. A 'label' header overrides that."
+        )
     own_split = split_named(source.stem)
 
     entries, skipped, strays = [], [], []
@@ -53,10 +58,10 @@ def read_list(source: Path, labelled: bool = True) -> Listed:
         if labelled and columns.label is not None and not label:
             skipped.append(Skipped(path, f"no label ({where})"))
             continue
-        if split and not split_named(split):
+        side = split_named(split) if split else own_split
+        if split and not side:
             raise SceneError(f"{source}, line {row.line}: '{split}' is not a split. Use train, val or test.")
         group = row.cell(columns.group) or None
-        side = split_named(split) if split else own_split
         entry = Entry(path, label or None, side, group, status.st_size, status.st_mtime_ns)
         entries.append((row.line, entry if labelled else entry._replace(label=None)))
 
@@ -66,6 +71,7 @@ def read_list(source: Path, labelled: bool = True) -> Listed:
         )
     if labelled and columns.label is None and len({_folder_name(entry) for _, entry in entries}) > 1:
         entries = [(line, entry._replace(label=_folder_name(entry) or None)) for line, entry in entries]
+        notes.append(f"{source.name} has no labels, so each photo's folder is its class.")
     return Listed(source, entries, skipped, notes)
 
 
@@ -102,19 +108,26 @@ def combine(root: Path, lists: list[Listed], labelled: bool = True) -> Scan:
             f"Kept {counted(len(straddling), 'photo')} listed in two splits in the earlier (train, val, test)."
         )
     entries = [entry for path, entry in kept.items() if path not in disputed]
-    return Scan(root, _with_folder_names(entries), skipped + [Skipped(*item) for item in disputed.items()], notes)
+    return Scan(
+        root, _with_folder_names(entries, notes), skipped + [Skipped(*item) for item in disputed.items()], notes
+    )
 
 
 def _folder_name(entry: Entry) -> str:
     return posixpath.basename(posixpath.dirname(entry.path)).strip()
 
 
-def _with_folder_names(entries: list[Entry]) -> list[Entry]:
+def _with_folder_names(entries: list[Entry], notes: list[str]) -> list[Entry]:
     """Names in place of numeric labels, where the numbers and the photos' folders match one to one."""
-    if not all(entry.label and entry.label.isdecimal() for entry in entries):
+    counts = Counter(entry.label or "" for entry in entries)
+    numbers = {label: as_number(label) for label in counts}
+    if words := [label for label, number in numbers.items() if number is None]:
+        if sum(counts[word] for word in words) < len(entries) / 2:
+            notes.append(f"Most labels are numbers. Took these as classes too: {some(words)}.")
         return entries
-    pairs = {(entry.label, class_key(_folder_name(entry))) for entry in entries}
-    numbers, names = {number for number, _ in pairs}, {name for _, name in pairs}
-    if not 1 < len(pairs) == len(numbers) == len(names) or "" in names or all(map(str.isdecimal, names)):
+    pairs = {(numbers[entry.label or ""], class_key(_folder_name(entry))) for entry in entries}
+    names = {name for _, name in pairs}
+    one_to_one = 1 < len(pairs) == len(set(numbers.values())) == len(names)
+    if not one_to_one or "" in names or all(map(str.isdecimal, names)):
         return entries
     return [entry._replace(label=_folder_name(entry)) for entry in entries]

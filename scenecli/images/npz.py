@@ -46,8 +46,8 @@ def _values(file: IO[bytes]) -> list[Any]:
 def _pickled_values(pickled: bytes) -> list[Any]:
     """The items of a pickled object array.
 
-    The opcodes are followed on a stack of inert values: a call or an import just becomes the tuple of its
-    operands. The array ends up as (constructor, state), and the last part of its state is the list of items.
+    The opcodes are followed on a stack of inert values: a call just becomes the list [function, arguments], to
+    which its state is appended. The last part of the array's state is the list of its items.
     """
     stack: list[Any] = []
     marks: list[int] = []
@@ -65,22 +65,19 @@ def _pickled_values(pickled: bytes) -> list[Any]:
             operands, stack[start:] = stack[start:], []
             if opcode.name == "APPENDS":
                 stack[-1] += operands
-            elif opcode.name == "APPEND":
-                operands[0] += operands[1:]
+            elif opcode.name in ("APPEND", "BUILD"):
+                operands[0].append(operands[1])
                 stack.append(operands[0])
-            elif opcode.name == "EMPTY_LIST":
-                stack.append([])
             else:
-                stack.append(tuple(operands) if operands else argument)
-    items = stack[-1][1][-1]
-    if not isinstance(items, list):
-        raise ValueError("its pickle is not an array")
-    return [_scalar(item) if isinstance(item, tuple) else item for item in items]
+                stack.append(operands if operands or opcode.name == "EMPTY_LIST" else argument)
+    _, _, (*_, items) = stack[-1]
+    return [_scalar(item) if isinstance(item, list) else item for item in items]
 
 
-def _scalar(call: tuple[Any, ...]) -> Any:
+def _scalar(call: list[Any]) -> Any:
     """A NumPy string or number in an object array, which is pickled as scalar(dtype(code), raw bytes)."""
-    _, (((_, (code, *_)), (_, byte_order, *_)), raw) = call
+    _, (dtype, raw) = call
+    _, (code, *_), (_, byte_order, *_) = dtype
     return np.frombuffer(raw, np.dtype(byte_order + code)).item()
 
 

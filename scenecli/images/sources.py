@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenecli.errors import SceneError
 from scenecli.images.columns import NotAList, PhotosAbsent
-from scenecli.images.entries import Entry, Scan, Skipped, counted
+from scenecli.images.entries import Entry, Scan, Skipped, counted, some
 from scenecli.images.labels import common_spellings, split_named
 from scenecli.images.layout import by_folders
 from scenecli.images.lists import LIST_SUFFIXES, Listed, combine, read_list
@@ -55,6 +55,8 @@ def _scan_folder(root: Path, labelled: bool) -> Scan:
             found = by_folders(root, folders)
             if len({entry.label for entry in found.entries}) < 2:
                 lists, unused = _read_lists(root, names)
+            elif tables := [name for name in names if name.lower().endswith((".csv", ".tsv"))]:
+                found.notes.append(f"The folders give the classes. To use a list, add that file: {some(tables)}.")
         if lists:
             found = _by_lists(root, lists, folders)
         found.notes.extend(unused)

@@ -14,7 +14,8 @@ from scenecli.images.formats import PHOTO_SUFFIXES
 MAX_LIST_BYTES = 200_000_000
 
 _SEPARATORS = "\t;,|"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+# A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _SUFFIX = f"(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})"
 _NAMES_PHOTO = re.compile(rf"{_SUFFIX}\b", re.IGNORECASE)
 _PATH_THEN_LABEL = re.compile(rf'\s*"?(.*?{_SUFFIX})"?(?:\s+"?(.*?)"?)?\s*', re.IGNORECASE)
@@ -85,16 +86,14 @@ def _lines(path: Path, notes: list[str]) -> list[str]:
         raise SceneError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):
         notes.append(f"Read {path.name} as {text.encoding}. If names look wrong, save it as UTF-8.")
-    return io.StringIO(str(text), newline=None).readlines()
+    return io.StringIO(str(text).replace("\0", ""), newline=None).readlines()
 
 
 def _parse(path: Path, lines: list[str]) -> list[Row]:
-    # The sample is one line that names a photo, since titles and rows of uneven length mislead the sniffer.
-    samples = [line for line in lines[:200] if _NAMES_PHOTO.search(line)] or [line for line in lines if line.strip()]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        separator = sniffer.sniff(max(samples, key=len, default="")[:2000], _SEPARATORS).delimiter
+        separator = sniffer.sniff(_plain_line(lines), _SEPARATORS).delimiter
     except csv.Error:
         return [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -106,6 +105,13 @@ def _parse(path: Path, lines: list[str]) -> list[Row]:
     except csv.Error as error:
         raise SceneError(f"{path}, line {start}: {error}. Look for a quote that is not closed.") from error
     return rows
+
+
+def _plain_line(lines: list[str]) -> str:
+    """One ordinary row for the sniffer, which titles, rows of uneven length and free text would mislead."""
+    rows = [line for line in lines[:200] if _NAMES_PHOTO.search(line)] or [line for line in lines[:200] if line.strip()]
+    rows.sort(key=lambda line: sum(separator in line for separator in _SEPARATORS))
+    return rows[len(rows) // 4][:2000] if rows else ""
 
 
 def _path_and_label(line: str) -> list[str]:
