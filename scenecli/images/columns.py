@@ -19,6 +19,7 @@ _LABEL_HEADERS = ("label", "labels", "labelname", "classname", "class", "categor
 _SPLIT_HEADERS = ("split", "subset", "partition")
 _GROUP_HEADERS = ("group", "groupid")
 _PROBED_ROWS = 200
+_PROBED_CELLS = 2000
 
 
 class NotAList(SceneError):
@@ -43,13 +44,14 @@ def find_paths(source: Path, rows: list[Row]) -> tuple[int, Locator]:
     probed = rows[:_PROBED_ROWS] + rows[_PROBED_ROWS :: len(rows) // _PROBED_ROWS + 1]
     cells = [(column, cell) for row in probed for column, cell in enumerate(row.cells)]
     named = [(column, cell) for column, cell in cells if named_like_photo(cell)]
+    without_suffix = [(column, cell) for column, cell in cells[:_PROBED_CELLS] if not os.path.splitext(cell)[1]]
     root = str(source.parent)
 
     def hits(locator: Locator, among: list[tuple[int, str]]) -> Counter[int]:
         return Counter(column for column, cell in among if locator.find(cell))
 
     beside = Locator(root)
-    if found := hits(beside, named or [(column, cell) for column, cell in cells if "." not in cell[-5:]]):
+    if found := hits(beside, named or without_suffix):
         return found.most_common(1)[0][0], beside
     if not named:
         raise NotAList(f"{source} names no photos. A list has rows of path and label; an .npz, 'files' and 'labels'.")

@@ -1,10 +1,14 @@
-"""What a look at a source finds."""
+"""What a look at a source finds, its limits, and the wording of its notes."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from scenecli.errors import SceneError
 from scenecli.images.labels import natural_order
+
+MAX_LIST_BYTES = 200_000_000
+MAX_LIST_ROWS = 5_000_000
 
 
 class Entry(NamedTuple):
@@ -28,6 +32,12 @@ class Scan(NamedTuple):
     entries: list[Entry]
     skipped: list[Skipped]
     notes: list[str]
+
+
+def check_list_size(path: Path, size: int = 0, rows: int = 0) -> None:
+    if size > MAX_LIST_BYTES or rows > MAX_LIST_ROWS:
+        limit = f"{MAX_LIST_BYTES // 10**6} MB or {MAX_LIST_ROWS:,} rows"
+        raise SceneError(f"{path} is over the limit of {limit} for a list. Divide it.")
 
 
 def counted(count: int, noun: str) -> str:

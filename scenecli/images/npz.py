@@ -1,5 +1,6 @@
 """The file names and labels in a NumPy `.npz` list, read without running anything in it."""
 
+import math
 import pickletools
 import zipfile
 import zlib
@@ -9,11 +10,14 @@ from typing import IO, Any
 import numpy as np
 
 from scenecli.errors import SceneError
+from scenecli.images.entries import check_list_size
 
 _NAME_ARRAYS = ("files", "image_names")
+# What a damaged archive raises, and a pickle that is shaped like no array.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError, AttributeError)
 
 
-def read_npz(path: Path, max_bytes: int) -> list[list[str]]:
+def read_npz(path: Path) -> list[list[str]]:
     """Rows of file name and label, or of the name alone. None at all if the file has no array of names."""
     try:
         with zipfile.ZipFile(path) as zipped:
@@ -23,21 +27,21 @@ def read_npz(path: Path, max_bytes: int) -> list[list[str]]:
                 return []
             columns = []
             for member in (held[name] for name in (names, "labels") if name in held):
-                if member.file_size > max_bytes:
-                    raise SceneError(f"{path} is over the limit of {max_bytes // 10**6} MB for a list. Divide it.")
+                check_list_size(path, size=member.file_size)
                 with zipped.open(member) as file:
-                    columns.append([_text(value) for value in _values(file)])
-    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, MemoryError) as error:
+                    columns.append([_text(value) for value in _values(path, file)])
+    except _DAMAGE as error:
         raise SceneError(f"{path} is not a usable list ({error}). Save plain arrays with numpy.savez.") from error
     if len(columns[0]) != len(columns[-1]):
         raise SceneError(f"{path} has {len(columns[0])} names but {len(columns[-1])} labels. Give one label a name.")
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _values(file: IO[bytes]) -> list[Any]:
+def _values(path: Path, file: IO[bytes]) -> list[Any]:
     version = np.lib.format.read_magic(file)
     read_header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    dtype = read_header(file)[2]
+    shape, _, dtype = read_header(file)
+    check_list_size(path, rows=math.prod(shape))
     if dtype.hasobject:
         return _pickled_values(file.read())
     return np.frombuffer(file.read(), dtype).tolist()

@@ -6,6 +6,7 @@ from pathlib import Path
 from scenecli.errors import SceneError
 from scenecli.images.columns import NotAList, PhotosAbsent
 from scenecli.images.entries import Entry, Scan, Skipped, counted, some
+from scenecli.images.formats import named_like_photo
 from scenecli.images.labels import common_spellings, split_named
 from scenecli.images.layout import by_folders
 from scenecli.images.lists import LIST_SUFFIXES, Listed, combine, read_list
@@ -112,7 +113,7 @@ def _scan_zip(archive: Path, unpack_into: Path, labelled: bool) -> Scan:
 def _unwrapped(root: Path) -> Path:
     """The one folder that wraps a zip's dataset, or `root` if there is none."""
     folders, has_lists = _contents(root)
-    if len(folders) != 1 or has_lists:
+    if len(folders) != 1 or has_lists or any(map(named_like_photo, os.listdir(root))):
         return root
     inner, has_lists = _contents(folders[0])
     is_split = split_named(folders[0].name) and not all(split_named(folder.name) for folder in inner)

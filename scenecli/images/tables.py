@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.cells import unescape_cell
-from scenecli.images.entries import reason
+from scenecli.images.entries import check_list_size, reason
 from scenecli.images.formats import PHOTO_SUFFIXES
-
-MAX_LIST_BYTES = 200_000_000
 
 _SEPARATORS = "\t;,|"
 # A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
@@ -42,7 +40,7 @@ def read_table(path: Path) -> Table:
         if path.suffix.lower() == ".npz":
             from scenecli.images.npz import read_npz
 
-            rows = _headed([Row(line, cells) for line, cells in enumerate(read_npz(path, MAX_LIST_BYTES), 1)])
+            rows = _headed([Row(line, cells) for line, cells in enumerate(read_npz(path), 1)])
         elif labels := labels_file(path):
             rows = _headed(_paired(path, labels, notes))
         else:
@@ -78,10 +76,11 @@ def _paired(files: Path, labels: Path, notes: list[str]) -> list[Row]:
 def _lines(path: Path, notes: list[str]) -> list[str]:
     from charset_normalizer import from_bytes
 
-    if path.stat().st_size > MAX_LIST_BYTES:
-        raise SceneError(f"{path} is over the limit of {MAX_LIST_BYTES // 10**6} MB for a list. Divide it.")
+    check_list_size(path, size=path.stat().st_size)
+    data = path.read_bytes()
+    check_list_size(path, rows=max(data.count(b"\n"), data.count(b"\r")))
     # Paths and labels are not prose, so no text is turned down for looking like a jumble.
-    text = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if text is None:
         raise SceneError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):

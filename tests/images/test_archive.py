@@ -46,6 +46,11 @@ def test_a_zip_gives_the_same_dataset_as_its_folder(zipped, look, tree, wrapper,
     assert [entry[:5] for entry in scan.entries] == [entry[:5] for entry in look(root).entries]
 
 
+def test_a_folder_beside_photos_is_no_wrapper(zipped, look):
+    members = {"1.jpg": "one", "trips/2024/2.jpg": "two"}
+    assert contents(look(zipped(members), labelled=False)) == members
+
+
 def test_a_zip_is_unpacked_once_and_updated_in_place(zipped, look):
     first = look(zipped(CLASSES))
     os.utime(first.root / "beach/1.jpg", ns=(1, 1))

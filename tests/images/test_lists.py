@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from scenecli.errors import SceneError
 from scenecli.images.cells import escape_cell, unescape_cell
-from scenecli.images.tables import MAX_LIST_BYTES
+from scenecli.images.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
 
 PATHS = ["img/a.jpg", "img/b c.jpg", "img/crème.png"]
 EXPECTED = [("img/a.jpg", "007", "train"), ("img/b c.jpg", "NA", "val"), ("img/crème.png", "café", "test")]
@@ -148,11 +148,14 @@ def test_faults_give_the_line(listed, text, message):
         listed(text)
 
 
-def test_a_list_past_the_limit_is_refused_unread(tree, look):
+def test_a_list_past_the_limit_is_refused(tree, look):
     with open(tree() / "big.csv", "wb") as file:
         file.truncate(MAX_LIST_BYTES + 1)
-    with pytest.raises(SceneError, match="limit of 200 MB"):
-        look(tree() / "big.csv")
+    (tree() / "long.csv").write_bytes(b"\n" * (MAX_LIST_ROWS + 1))
+    np.savez_compressed(tree() / "long.npz", files=np.zeros(MAX_LIST_ROWS + 1, "S1"))
+    for name in "big.csv", "long.csv", "long.npz":
+        with pytest.raises(SceneError, match="limit of 200 MB or 5,000,000 rows"):
+            look(tree() / name)
 
 
 def test_an_unlabelled_list(listed):
