@@ -1,6 +1,7 @@
 """Multinomial logistic regression, with C tuned by the log loss of the held-out rows. The scores are the logits."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -119,8 +120,8 @@ class Logistic(Classifier[LogisticSettings]):
         losses: list[float] = []
         solutions = []
         for strength in STRENGTHS:
-            cost = strength / variance
-            logits = np.concatenate(list(over_folds(lambda fold, cost=cost: fold.solve(cost, _ROUGH), folds)))
+            solve = partial(_Fold.solve, cost=strength / variance, tolerance=_ROUGH)
+            logits = np.concatenate(list(over_folds(solve, folds)))
             right = confidences(logits, 1.0)[np.arange(len(labels)), labels]
             losses.append(float(weights @ -np.log(np.maximum(right, 1e-300))))
             solutions.append([fold.parameters for fold in folds])

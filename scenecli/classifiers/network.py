@@ -1,6 +1,7 @@
 """What the networks trained from scratch share, short of torch: settings, limits and the list of layers."""
 
 import math
+import os
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
@@ -67,6 +68,8 @@ class Network(Classifier[S]):
 
     def fit(self, training: Training, progress: Progress) -> Fit:
         progress.stage("Loading torch")
+        # By default torch's threads spin while they wait, and training is ten times slower if a core is in other use.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from scenecli.classifiers.network_training import train
 
         return train(self, training, progress)

@@ -76,7 +76,10 @@ def predict(network: Network[Any], arrays: Arrays, pixels: np.ndarray) -> np.nda
 
 
 def _train(module: nn.Module, settings: NetworkSettings, training: Training, progress: Progress) -> Fit:
-    rows = training.holdouts[0].fit if training.holdouts else training.train
+    fit_rows = training.holdouts[0].fit if training.holdouts else training.train
+    fit_labels = training.labels[fit_rows]
+    # There is no refit, so a class that was held out whole is learned all the same, and validates as if unseen.
+    rows = np.union1d(fit_rows, training.train[~np.isin(training.labels[training.train], fit_labels)])
     held, held_labels = training.held, training.labels[training.held]
     held_weights = row_weights(held_labels, settings.class_weight)
     passes = _passes(module, settings, training, rows, progress)
@@ -85,6 +88,7 @@ def _train(module: nn.Module, settings: NetworkSettings, training: Training, pro
         scores = stack_scores(_logits(module, training.vectors, held, settings.batch_size), len(training.task.classes))
         if not (math.isfinite(loss) and np.isfinite(scores).all()):
             raise SceneError(f"Training diverged in epoch {number}. Lower learning_rate.")
+        scores = demote_absent(scores, fit_labels)
         held_loss = held_right = None
         rank = (float(number), 0.0)
         if len(held):
@@ -94,7 +98,7 @@ def _train(module: nn.Module, settings: NetworkSettings, training: Training, pro
         progress.epoch(Epoch(number, loss, right, held_loss, held_right))
         if rank > best:
             arrays = {key: value.cpu().numpy().copy() for key, value in module.state_dict().items()}
-            best, fit = rank, Fit(arrays, demote_absent(scores, training.labels[rows]), details={"best_epoch": number})
+            best, fit = rank, Fit(arrays, scores, details={"best_epoch": number})
     return fit
 
 

@@ -109,8 +109,9 @@ def test_with_nothing_to_choose_the_val_labels_change_nothing(case):
 def test_a_class_of_one_is_absent_from_a_fold(case):
     training = case.training(*case.sample([10, 10, 1], noise=0.1))
     assert 20 in training.holdouts[0].held
-    fit, scores = case.fit(training)
-    assert np.isfinite(fit.held_scores).all() and np.isfinite(scores(training.vectors)).all()
+    fit, scores = case.fit(training, **{"k": 1} if case.classifier is Knn else {})
+    assert np.isfinite(fit.held_scores).all()
+    assert scores(training.vectors)[20].argmax() == 2
     assert fit.held_scores[list(training.held).index(20)].argmax() != 2
 
 
