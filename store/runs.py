@@ -1,7 +1,7 @@
 """Runs: their records, their models and the photos that they saw."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -71,6 +71,16 @@ def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = No
 
 def by_id(store: Store, run_id: int) -> Run | None:
     return next(iter(where(store, runs.c.id == run_id)), None)
+
+
+def of_experiment(store: Store, experiment_id: int) -> list[Run]:
+    return where(store, runs.c.experiment_id == experiment_id)
+
+
+def best_of(candidates: Iterable[Run]) -> Run | None:
+    """The finished run with the highest validation accuracy; of equals, the earliest."""
+    finished = (run for run in candidates if run.status == "finished")
+    return max(finished, key=lambda run: (run.validation_accuracy or 0.0, -run.id), default=None)
 
 
 def names(store: Store) -> dict[str, int]:

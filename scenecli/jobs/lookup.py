@@ -1,12 +1,14 @@
 """From what users call a dataset or a run to its record."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.runtime import Runtime
-from store import datasets, runs
+from store import datasets, experiments, runs
 from store.database import Store
 from store.datasets import Dataset
+from store.experiments import Experiment
 from store.runs import Run
 
 if TYPE_CHECKING:
@@ -28,17 +30,26 @@ def find_dataset(store: Store, name: str | None) -> Dataset:
 
 
 def find_run(store: Store, reference: int | str) -> Run:
-    """The run with this id, name or tag."""
+    """The run with this id, name or tag, or the winner of the sweep with this name."""
     text = str(reference)
     if _is_id(text):
         run_id = int(text)
     elif text in (names := runs.names(store)):
         run_id = names[text]
+    elif experiment := experiments.named(store, text):
+        return _winner(store, experiment)
     else:
-        raise unknown("run", text, names) if names else UsageError(f"No run is called '{text}'. See `scene runs`.")
+        known = [*names, *(each.name for each in experiments.list_all(store))]
+        raise unknown("run", text, known) if known else UsageError(f"No run is called '{text}'. See `scene runs`.")
     if run_id > LARGEST_ID or (run := runs.by_id(store, run_id)) is None:
         raise UsageError(f"There is no run {run_id}. See `scene runs`.")
     return run
+
+
+def find_experiment(store: Store, name: str) -> Experiment:
+    if found := experiments.named(store, name):
+        return found
+    raise unknown("sweep or repeat", name, [each.name for each in experiments.list_all(store)])
 
 
 def latest_run(store: Store, dataset_name: str | None) -> Run:
@@ -58,6 +69,8 @@ def check_name(store: Store | None, name: str) -> None:
         holder = find_run(store, name)
         if holder.name != name or holder.status in ("running", "finished"):
             raise UsageError(f"The name '{name}' already stands for run {holder.id}. Choose another.")
+    if store is not None and (experiment := experiments.named(store, name)):
+        raise UsageError(f"The name '{name}' already stands for a {experiment.kind}. Choose another.")
 
 
 def model_of(store: Store, run: Run, runtime: Runtime) -> "Model":
@@ -65,8 +78,19 @@ def model_of(store: Store, run: Run, runtime: Runtime) -> "Model":
 
     if run.status != "finished":
         raise SceneError(f"Run {run.id} has no model, because its status is {run.status}.")
+    if runtime.weights is None and (carried := run.details.get("carried_weights")):
+        runtime = Runtime(runtime.device, runtime.precision, store.beside("weights") / carried)
     spec, data = runs.model(store, run.id)
     return Model.restore(spec, unpack(data), runtime, run.id)
+
+
+def _winner(store: Store, experiment: Experiment) -> Run:
+    listing = f"See `scene runs --experiment {shlex.quote(experiment.name)}`."
+    if experiment.kind != "sweep":
+        raise UsageError(f"{experiment.name} is a repeat, which has no winner. Name one of its runs. {listing}")
+    if winner := runs.best_of(runs.of_experiment(store, experiment.id)):
+        return winner
+    raise SceneError(f"The sweep {experiment.name} has no winner, because no trial has finished. {listing}")
 
 
 def _is_id(text: str) -> bool:

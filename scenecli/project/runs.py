@@ -1,72 +1,101 @@
 """Past results."""
 
-import shlex
-from datetime import datetime
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 
-from scenecli.project.workspace import RunName, Workspace
-from scenecli.results.evaluating import Evaluation
-from scenecli.results.runs import RunDetail, RunSummary
-from scenecli.settings import format_value
-from store import evaluations, jobs, runs
+from scenecli import methods
+from scenecli.errors import UsageError, unknown
+from scenecli.jobs import history, listing, lookup
+from scenecli.jobs.history import train_arguments as train_arguments
+from scenecli.project.scores import Scores
+from scenecli.project.workspace import RunName
+from scenecli.results.runs import BestRun, RunDetail, RunSummary
+from store import experiments, jobs, runs
 from store.jobs import Job
-from store.runs import Run
 
 
-class Runs(Workspace):
-    def runs(self) -> list[RunSummary]:
-        """Newest first."""
-        return [summary_of(run) for run in runs.where(self._store())] if self.exists else []
+class Runs(Scores):
+    def runs(
+        self,
+        *,
+        dataset: str | None = None,
+        method: str | None = None,
+        classifier: str | None = None,
+        status: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        where: Sequence[str] = (),
+        experiment: str | None = None,
+        expand: bool = False,
+        best: int | None = None,
+        sort: str | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+    ) -> list[RunSummary]:
+        """The runs that pass every filter, newest first. `where` holds conditions on settings, such as "C>=10".
+
+        A sweep or repeat is one row, unless `expand` is set or `experiment` names it. `best` keeps so many, by
+        validation accuracy; the draws of a repeat are not ranked, as they learned from other photos.
+        """
+        if status not in (None, *listing.STATUSES):
+            raise unknown("status", status or "", listing.STATUSES)
+        if classifier not in (None, *methods.CLASSIFIERS):
+            raise unknown("classifier", classifier or "", methods.CLASSIFIERS)
+        if any(count is not None and count < 1 for count in (best, limit)):
+            raise UsageError("--best and --limit take a number from 1 up.")
+        parts = method and methods.parts_of(method)
+        first, last = listing.moment(since) if since else 0.0, listing.moment(until, end=True) if until else None
+        if not self.exists:
+            return []
+        store = self._store()
+        dataset_id = dataset and lookup.find_dataset(store, dataset).id
+        every = (
+            runs.of_experiment(store, lookup.find_experiment(store, experiment).id) if experiment else runs.where(store)
+        )
+        conditions = [listing.condition(text, every) for text in ([where] if isinstance(where, str) else where)]
+        found = [
+            run
+            for run in every
+            if (not dataset_id or run.dataset_id == dataset_id)
+            and (not parts or methods.parts_of(run.method) == parts)
+            and classifier in (None, run.classifier)
+            and status in (None, run.status)
+            and first <= run.created
+            and (last is None or run.created < last)
+            and all(holds(run) for holds in conditions)
+        ]
+        groups = {each.id: each for each in experiments.list_all(store)}
+        rows = listing.summaries(found, groups, expand or experiment is not None)
+        if status:
+            # A row now stands for only those trials that have this status.
+            rows = [replace(row, status=status) for row in rows]
+        if best:
+            rows = _ranked(rows)[:best]
+        if sort:
+            rows = listing.ordered(rows, sort)
+        return (rows[::-1] if reverse else rows)[:limit]
+
+    def best_runs(self, among: Sequence[RunSummary] | None = None) -> list[BestRun]:
+        """The table of methods by datasets: for each method, classifier and dataset, the best run on validation."""
+        cells = defaultdict(list)
+        for row in _ranked(self.runs(expand=True) if among is None else among):
+            cells[row.method, row.classifier, row.dataset].append(row)
+        return [
+            BestRun(method, classifier, dataset, top.run, top.validation_accuracy or 0.0, top.accuracy)
+            for (method, classifier, dataset), (top, *_) in cells.items()
+            if dataset
+        ]
 
     def show(self, run: RunName | None = None, *, dataset: str | None = None) -> RunDetail:
-        found, store = self._run(run, dataset), self._store()
-        return RunDetail(
-            **vars(summary_of(found)),
-            seed=found.seed,
-            training_error=found.training_error,
-            error=found.error,
-            command=shlex.join(
-                ["scene", *train_arguments(found.dataset, found.method, found.classifier, found.seed, **found.request)]
-            ),
-            details=found.details,
-            epochs=runs.epochs_of(store, found.id),
-            evaluations=[Evaluation.from_json(each.summary) for each in evaluations.of_run(store, found.id)],
-        )
+        return history.detail_of(self._store(), self._run(run, dataset))
 
     def jobs(self) -> list[Job]:
         """The live and recent jobs of every process that uses this store, newest first."""
         return jobs.recent(self._store()) if self.exists else []
 
 
-def summary_of(run: Run) -> RunSummary:
-    return RunSummary(
-        run=run.id,
-        name=run.name,
-        dataset=run.dataset,
-        method=run.method,
-        classifier=run.classifier,
-        status=run.status,
-        validation_accuracy=run.validation_accuracy,
-        accuracy=run.accuracy,
-        tags=run.tags,
-        settings=run.settings,
-        seconds=run.seconds,
-        created=datetime.fromtimestamp(run.created).astimezone().isoformat(timespec="seconds"),
-    )
-
-
-def train_arguments(
-    dataset: str | None,
-    method: str,
-    classifier: str,
-    seed: int,
-    settings: dict[str, Any],
-    per_class: int | None = None,
-    all: bool = False,
-) -> list[str]:
-    """The `scene train` command line that asks for this."""
-    arguments = ["train", *(["--dataset", dataset] if dataset else [])]
-    arguments += ["--method", method, "--classifier", classifier, "--seed", str(seed)]
-    arguments += ["--per-class", str(per_class)] if per_class else []
-    arguments += ["--all"] if all else []
-    return arguments + [word for key, value in settings.items() for word in ("--set", f"{key}={format_value(value)}")]
+def _ranked(rows: Sequence[RunSummary]) -> list[RunSummary]:
+    rivals = [row for row in rows if row.validation_accuracy is not None and row.experiment_kind != "repeat"]
+    return listing.ordered(rivals, "validation")

@@ -1,0 +1,181 @@
+"""A line plot in the terminal, drawn in Braille dots, that fits the width it is given."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from scenecli.views.text import plain
+
+COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue")
+MARKS = "●■▲◆▼○□△◇"
+# The bit of each dot of a Braille cell, by row and column.
+DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+WIDEST = 100
+# Positive values that span this factor are spread on a logarithmic axis.
+LOGARITHMIC_SPAN = 16
+
+Point = tuple[float | str, float | None]
+
+
+@dataclass(frozen=True)
+class LinePlot:
+    """Named series of (x, y). If any x is text, they are all categories, and the points are not joined."""
+
+    series: Mapping[str, Sequence[Point]]
+    x_label: str = ""
+    y_label: str = ""
+    # Lines for the plot itself. Its labels take up to four more.
+    height: int = 10
+    percent: bool = True
+    # None decides by the values.
+    log_x: bool | None = None
+    # By series, how far above and below each point its error bar reaches.
+    errors: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+
+    @property
+    def points(self) -> dict[str, list[tuple[float | str, float, float]]]:
+        """By series, each x, y and error that can be drawn."""
+        return {
+            name: [
+                (x, y, error or 0.0)
+                for (x, y), error in zip(own, self.errors.get(name) or itertools.repeat(None), strict=False)
+                if y is not None and math.isfinite(y)
+            ]
+            for name, own in self.series.items()
+        }
+
+    @property
+    def xs(self) -> list[float | str]:
+        """Each x once: categories as they come, numbers in order."""
+        found = list(dict.fromkeys(x for own in self.series.values() for x, _ in own))
+        return found if self.categorical else sorted(found)
+
+    @property
+    def categorical(self) -> bool:
+        return any(isinstance(x, str) for own in self.series.values() for x, _ in own)
+
+    @property
+    def logarithmic(self) -> bool:
+        numbers = [] if self.categorical else [float(x) for x in self.xs]
+        if len(numbers) < 3 or numbers[0] <= 0:
+            return False
+        if self.log_x is not None:
+            return self.log_x
+        # Evenly spaced values, such as epochs, have their middle one halfway along.
+        crowded = numbers[(len(numbers) - 1) // 2] - numbers[0] < (numbers[-1] - numbers[0]) / 3
+        return crowded and numbers[-1] >= LOGARITHMIC_SPAN * numbers[0]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        points = self.points
+        reach = [y + side * error for own in points.values() for _, y, error in own for side in (-1, 1)]
+        if not reach:
+            yield plain("Nothing to plot yet.", "dim")
+            return
+        levels, spacing = _levels(min(reach), max(reach), max(2, self.height), 0.001 if self.percent else 1e-6)
+        labels = {place * spacing: self._y_text(level, levels) for place, level in enumerate(reversed(levels))}
+        margin, lines = max(map(len, labels.values())), spacing * (len(levels) - 1) + 1
+        columns = max(2, min(options.max_width, WIDEST) - margin - 2)
+        column_of = self._columns(columns)
+        canvas = _Canvas(columns, lines)
+
+        def line_of(y: float) -> float:
+            return (levels[-1] - y) / (levels[-1] - levels[0]) * (lines - 1)
+
+        legend = []
+        for (name, own), colour, mark in zip(points.items(), itertools.cycle(COLOURS), itertools.cycle(MARKS)):
+            spots = sorted((column_of[x], line_of(y)) for x, y, _ in own)
+            for x, y, error in own:
+                if error:
+                    canvas.line((column_of[x], line_of(y - error)), (column_of[x], line_of(y + error)), colour)
+            for start, end in () if self.categorical else itertools.pairwise(spots):
+                canvas.line(start, end, colour)
+            for spot in spots if 3 * len(spots) <= columns else spots[-1:]:
+                canvas.mark(spot, mark, colour)
+            legend.append(Text.assemble((mark, colour), "\N{NO-BREAK SPACE}", plain(name)))
+
+        if self.y_label:
+            yield plain(self.y_label, "bold")
+        for number, row in enumerate(canvas.rows()):
+            axis = f"{labels[number]:>{margin}} ┤" if number in labels else f"{'':>{margin}} │"
+            yield Text.assemble((axis, "dim"), row, no_wrap=True, overflow="crop")
+        yield from self._x_axis(column_of, margin, columns)
+        if len(legend) > 1:
+            yield Text("   ").join(legend)
+
+    def _columns(self, columns: int) -> dict[float | str, float]:
+        xs = self.xs
+        if self.categorical or len(xs) == 1:
+            return {x: int((place + 0.5) * columns / len(xs)) for place, x in enumerate(xs)}
+        scale = math.log if self.logarithmic else float
+        along = [scale(float(x)) for x in xs]
+        return {x: (at - along[0]) / (along[-1] - along[0]) * (columns - 1) for x, at in zip(xs, along, strict=True)}
+
+    def _x_axis(self, column_of: Mapping[float | str, float], margin: int, columns: int) -> RenderResult:
+        """As many of the values as there is room for."""
+        rule, names = ["─"] * columns, Text(no_wrap=True, overflow="crop")
+        for x, column in column_of.items():
+            name = plain(x_text(x))
+            name.truncate(max(3, columns // len(column_of) - 1) if self.categorical else 12, overflow="ellipsis")
+            start = max(0, min(round(column) - (name.cell_len - 1) // 2, columns - name.cell_len))
+            if not names or start >= names.cell_len + (1 if self.categorical else 2):
+                names += " " * (start - names.cell_len)
+                names += name
+                rule[round(column)] = "┬"
+        yield Text(f"{'':>{margin}} └{''.join(rule)}", "dim", no_wrap=True, overflow="crop")
+        yield Text.assemble(" " * (margin + 2), names, no_wrap=True, overflow="crop")
+        if self.x_label:
+            title = plain(self.x_label + (" (log scale)" if self.logarithmic else ""), "dim")
+            yield Text.assemble(" " * (margin + 2 + max(0, columns - title.cell_len) // 2), title)
+
+    def _y_text(self, level: float, levels: Sequence[float]) -> str:
+        scale = 100 if self.percent else 1
+        decimals = max(0, -math.floor(math.log10((levels[1] - levels[0]) * scale) + 1e-6))
+        return f"{level * scale:.{decimals}f}{'%' if self.percent else ''}"
+
+
+def x_text(x: float | str) -> str:
+    return x if isinstance(x, str) else f"{x:g}"
+
+
+def _levels(low: float, high: float, lines: int, finest: float) -> tuple[list[float], int]:
+    """Round values that enclose the range, and how many lines apart they are drawn."""
+    if high - low < finest:
+        low = high - 10 * finest if high >= 10 * finest else low
+        high = max(high, low + 10 * finest)
+    start = math.floor(math.log10(max(finest, (high - low) / lines)))
+    for step in (size * 10.0**power for power in itertools.count(start) for size in (1, 2, 5)):
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        if last - first <= max(2, (lines - 1) // 2):
+            break
+    return [number * step for number in range(first, last + 1)], max(1, (lines - 1) // (last - first))
+
+
+class _Canvas:
+    """Places are (column, line), and a whole number is the middle of a character."""
+
+    def __init__(self, columns: int, lines: int) -> None:
+        self._columns, self._lines = columns, lines
+        self._dots: dict[tuple[int, int], tuple[int, str]] = {}
+        self._marks: dict[tuple[int, int], tuple[str, str]] = {}
+
+    def line(self, start: tuple[float, float], end: tuple[float, float], colour: str) -> None:
+        across, down = end[0] - start[0], end[1] - start[1]
+        steps = max(1, math.ceil(2 * abs(across)), math.ceil(4 * abs(down)))
+        for step in range(steps + 1):
+            column, x = divmod(int(2 * (start[0] + across * step / steps) + 1), 2)
+            line, y = divmod(int(4 * (start[1] + down * step / steps) + 2), 4)
+            self._dots[column, line] = (self._dots.get((column, line), (0, ""))[0] | DOTS[y][x], colour)
+
+    def mark(self, spot: tuple[float, float], mark: str, colour: str) -> None:
+        self._marks[round(spot[0]), round(spot[1])] = (mark, colour)
+
+    def rows(self) -> list[Text]:
+        cells = {spot: (chr(0x2800 + dots), colour) for spot, (dots, colour) in self._dots.items()} | self._marks
+        return [
+            Text.assemble(*(cells.get((column, line), " ") for column in range(self._columns)))
+            for line in range(self._lines)
+        ]

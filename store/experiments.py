@@ -1,0 +1,106 @@
+"""Sweeps and repeats: named groups of runs."""
+
+import itertools
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from store.database import Store, in_groups
+from store.errors import StoreError
+from store.tables import datasets, experiments, jobs, runs, tags
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: int
+    name: str
+    kind: str
+    dataset_id: int | None
+    # What the caller gave to `begin`, with `job`, the last job to work on it, and `complete`.
+    plan: dict[str, Any]
+    created: float
+    dataset: str | None
+    running: bool
+
+
+def list_all(store: Store) -> list[Experiment]:
+    """Newest first. One whose runs have all been removed is gone."""
+    with store.read() as connection:
+        return _read_all(connection)
+
+
+def named(store: Store, name: str) -> Experiment | None:
+    return next((each for each in list_all(store) if each.name == name), None)
+
+
+def begin(
+    store: Store, job_id: int, kind: str, dataset_id: int, name: str | None, plan: dict[str, Any], keys: Collection[str]
+) -> tuple[Experiment, str | None]:
+    """Start an experiment, or take up the one with this name or, given none, with this plan.
+
+    Of its runs, the finished ones whose trial key is among `keys` stay, and the unfinished ones make way for another
+    try. The rest no longer belong: they move to an experiment of their own, whose name is returned too.
+    """
+    values = {"kind": kind, "dataset_id": dataset_id, "plan": plan | {"job": job_id, "complete": False}}
+    with store.write() as connection:
+        known = _read_all(connection)
+        connection.execute(delete(experiments).where(~_has_runs(), ~_is_running()))
+        same = (each for each in known if each.dataset_id == dataset_id and plan.items() <= each.plan.items())
+        old = next((each for each in known if each.name == name) if name else same, None)
+        moved_to = None
+        if old is None:
+            found = _create(connection, name or _free_name(connection, kind), values)
+        elif old.running:
+            raise StoreError(f"The {old.kind} {old.name} is running now. Wait for it, or choose another --name.")
+        else:
+            found, moved_to = old.id, _set_aside(connection, old, keys)
+            connection.execute(update(experiments).filter_by(id=found).values(values))
+        return next(each for each in _read_all(connection) if each.id == found), moved_to
+
+
+def complete(store: Store, experiment: Experiment) -> None:
+    """Every trial has had its turn."""
+    with store.write() as connection:
+        plan = experiment.plan | {"complete": True}
+        connection.execute(update(experiments).filter_by(id=experiment.id).values(plan=plan))
+
+
+def _has_runs() -> Any:
+    return exists().where(runs.c.experiment_id == experiments.c.id)
+
+
+def _is_running() -> Any:
+    return exists().where(jobs.c.id == experiments.c.plan["job"].as_integer(), jobs.c.status == "running")
+
+
+def _read_all(connection: Connection) -> list[Experiment]:
+    query = select(experiments, datasets.c.name, _is_running()).outerjoin_from(experiments, datasets)
+    rows = connection.execute(query.where(_has_runs() | _is_running()).order_by(experiments.c.id.desc()))
+    return [Experiment(*row) for row in rows]
+
+
+def _create(connection: Connection, name: str, values: dict[str, Any]) -> int:
+    row = {"name": name, "created": time.time()} | values
+    return connection.execute(insert(experiments).returning(experiments.c.id), row).scalar_one()
+
+
+def _free_name(connection: Connection, stem: str) -> str:
+    taken = {name for table in (experiments, runs, tags) for name in connection.scalars(select(table.c.name))}
+    return next(name for number in itertools.count(1) if (name := f"{stem}-{number}") not in taken)
+
+
+def _set_aside(connection: Connection, old: Experiment, keys: Collection[str]) -> str | None:
+    own = runs.c.experiment_id == old.id
+    connection.execute(delete(runs).where(own, runs.c.status != "finished"))
+    held = connection.execute(select(runs.c.id, runs.c.request).where(own))
+    if not (stale := [row.id for row in held if row.request["trial"]["key"] not in keys]):
+        return None
+    name = _free_name(connection, f"{old.name}-earlier")
+    values = {"kind": old.kind, "dataset_id": old.dataset_id, "plan": old.plan | {"job": None}, "created": old.created}
+    aside = _create(connection, name, values)
+    for group in in_groups(stale):
+        connection.execute(update(runs).where(runs.c.id.in_(group)).values(experiment_id=aside))
+    return name
