@@ -12,6 +12,7 @@ from PIL.Image import Image
 from scenecli import methods
 from scenecli.classifiers.base import Classifier, Task
 from scenecli.classifiers.calibration import confidences
+from scenecli.classifiers.familiarity import Familiarity
 from scenecli.errors import SceneError, UsageError
 from scenecli.extractor import Extractor, Input
 from scenecli.features.base import Arrays
@@ -66,6 +67,8 @@ class Model:
     fitted: Arrays
     temperature: float | None
     run: int | None = None
+    # None for a model that learned from no photos.
+    familiarity: Familiarity | None = None
 
     @property
     def classes(self) -> list[str]:
@@ -78,6 +81,7 @@ class Model:
             feature = {"settings": asdict(each.feature.settings), "version": each.feature.version}
             parts.append({"method": each.method, **feature, "weights": each.weights, "join_weight": weight})
             arrays |= _under(f"{each.method}/codebook", each.codebook) | _under(f"{each.method}/transform", fitted)
+        familiarity, references = self.familiarity.saved() if self.familiarity else (None, {})
         spec = {
             "method": self.method,
             "parts": parts,
@@ -86,8 +90,9 @@ class Model:
             "classifier_settings": asdict(self.classifier.settings),
             "task": asdict(self.classifier.task),
             "temperature": self.temperature,
+            "familiarity": familiarity,
         }
-        return spec, arrays
+        return spec, arrays | _under("familiarity", references)
 
     @classmethod
     def restore(cls, spec: Mapping[str, Any], arrays: Arrays, runtime: Runtime, run: int | None = None) -> "Model":
@@ -105,10 +110,10 @@ class Model:
         task = Task(**spec["task"] | {"shape": tuple(spec["task"]["shape"])})
         kind = methods.classifier_type(spec["classifier"])
         classifier = kind(build(kind.Settings, spec["classifier_settings"]), task, runtime)
-        fitted = _from("classifier", arrays)
-        return cls(
-            spec["method"], extractors, transform, spec["classifier"], classifier, fitted, spec["temperature"], run
-        )
+        fitted = (classifier, _from("classifier", arrays), spec["temperature"])
+        known = spec.get("familiarity")
+        familiarity = Familiarity.restore(known, _from("familiarity", arrays)) if known else None
+        return cls(spec["method"], extractors, transform, spec["classifier"], *fitted, run, familiarity)
 
     def check_weights(self, progress: Progress) -> None:
         for each in self.extractors:
@@ -118,11 +123,16 @@ class Model:
                     "Name the folder of the original ones with --weights, or train again."
                 )
 
-    def judge(self, descriptors: Sequence[np.ndarray]) -> Verdicts:
+    def scores(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """`descriptors` holds one stack per extractor."""
-        scores = self.classifier.scores(self.fitted, self.transform(descriptors))
+        return self.classifier.scores(self.fitted, self.transform(descriptors))
+
+    def judge(self, descriptors: Sequence[np.ndarray]) -> Verdicts:
+        vectors = self.transform(descriptors)
+        scores = self.classifier.scores(self.fitted, vectors)
+        unfamiliar = self.familiarity.unfamiliar(vectors) if self.familiarity else None
         calibrated = None if self.temperature is None else confidences(scores, self.temperature)
-        return Verdicts(np.argsort(-scores, axis=1, kind="stable"), calibrated, None)
+        return Verdicts(np.argsort(-scores, axis=1, kind="stable"), calibrated, unfamiliar)
 
     def classify(self, photos: Input | Iterable[Input], top: int = 3) -> list[Classification | Unreadable]:
         """Label paths, bytes or Pillow images. One that cannot be read gets an `error` in place of a label."""

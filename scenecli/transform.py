@@ -37,6 +37,12 @@ class Transform:
         energies = [float(np.square(sample).sum()) / len(sample) or 1.0 for sample in samples]
         return replace(even, weights=[(energy * count) ** -0.5 for energy in energies])
 
+    @classmethod
+    def untrained(cls, features: Sequence[Feature[Any]]) -> "Transform":
+        """For features that learn no codebook, when no photo is to be learned from: the centre is the origin."""
+        fitted = [feature.fit(np.zeros((1, feature.length()), np.float32)) for feature in features]
+        return cls(features, fitted, True, [len(features) ** -0.5] * len(features))
+
     def __call__(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """One row per photo. It goes block by block, so that the result is the only large array made."""
         rows = len(descriptors[0])

@@ -95,7 +95,7 @@ images = _numbered(
     # What the source last said. It overrides a label or split set in the store only when it changes.
     Column("source_label", AnyText),
     Column("source_split", Text),
-    # source, user or suggested
+    # source, merged (the source's label, renamed), user or suggested
     _required("label_origin", Text),
     # present, missing or removed
     _required("state", Text),

@@ -143,10 +143,11 @@ def _synchronise(job: Job, dataset: Dataset, scanned: dict[str, dict[str, Entry]
     for photo in before:
         if photo.path not in hashes:
             vanished[photo.hash].append(photo)
+    merged = {class_key(photo.source_label or ""): photo.label for photo in before if photo.label_origin == "merged"}
     after = []
     for path, content in hashes.items():
         old = by_path.get(path) or _moved_here(vanished.get(content), path) or Photo(0, path, content)
-        after.append(_as_found(old, path, content, entries[path]))
+        after.append(_merged(_as_found(old, path, content, entries[path]), merged))
     absent = [photo for photos in vanished.values() for photo in photos]
     after += [photo._replace(state="missing") if photo.state == "present" else photo for photo in absent]
     after = with_splits(_one_spelling(after), dataset)
@@ -210,6 +211,13 @@ def _as_found(old: Photo, path: str, content: str, entry: Entry) -> Photo:
         "source" if relabelled else old.label_origin,
         "removed" if old.state == "removed" else "present",
     )
+
+
+def _merged(photo: Photo, merged: dict[str, str | None]) -> Photo:
+    """A class that `label --merge` joined to another stays joined, for the photos that it gains later too."""
+    if merged and photo.label_origin == "source" and (label := merged.get(class_key(photo.label or ""))):
+        return photo._replace(label=label, label_origin="merged")
+    return photo
 
 
 def _one_spelling(photos: Iterable[Photo]) -> list[Photo]:

@@ -12,6 +12,7 @@ import numpy as np
 from scenecli import methods
 from scenecli.classifiers.base import Classifier, Task, Training
 from scenecli.classifiers.calibration import fit_temperature
+from scenecli.classifiers.familiarity import Familiarity
 from scenecli.features.base import Feature
 from scenecli.jobs.codebooks import fitting_sizes, prepare
 from scenecli.jobs.descriptors import Descriptors, fill_all
@@ -140,7 +141,11 @@ def _fit(
     held_labels = labels[training.held]
     temperature = fit_temperature(fit.held_scores, held_labels) if tuning else None
     extractors = [own[0].extractor for own in caches]
-    model = Model(recipe.method, extractors, transform, recipe.classifier, tuned, fit.arrays, temperature, job.run_id)
+    groups = np.unique([photo.group_name or photo.hash for photo in selection.train], return_inverse=True)[1]
+    plain_histograms = classifier.task.kind == "histogram" and not transform.root
+    familiarity = Familiarity.fit(vectors[:count], labels[:count], groups, root=plain_histograms)
+    fitted = (tuned, fit.arrays, temperature)
+    model = Model(recipe.method, extractors, transform, recipe.classifier, *fitted, job.run_id, familiarity)
 
     sample = slice(0, count, 1 + (count - 1) // TRAINING_ERROR_PHOTOS)
     scores = {

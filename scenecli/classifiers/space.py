@@ -1,0 +1,62 @@
+"""One space in which photos are compared, whatever the method: short unit vectors, whose product is a cosine.
+
+A vector v is square-rooted if it is a plain histogram, shortened, centred and scaled to length 1. Shortening is a
+count sketch: u[j] = Σ s[i]·v[i] over i ≡ j (mod WIDTH), with fixed random signs s. It keeps each cosine to within
+about 1/√WIDTH, and has no matrix to store.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from scenecli.features.backbone import unit_rows
+
+WIDTH = 1024
+BLOCK_VALUES = 1 << 22
+# Two photos this alike are taken for copies of one another.
+COPY = 0.97
+
+
+@dataclass(frozen=True)
+class Space:
+    root: bool = False
+    centre: np.ndarray | None = None
+
+    def centred_on(self, vectors: np.ndarray) -> "Space":
+        return replace(self, centre=self._shortened(vectors).mean(axis=0, dtype=np.float64).astype(np.float32))
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        short = self._shortened(vectors)
+        return unit_rows(short if self.centre is None else short - self.centre)
+
+    def _shortened(self, vectors: np.ndarray) -> np.ndarray:
+        flat = vectors.reshape(len(vectors), -1)
+        length = flat.shape[1]
+        short = np.zeros((len(flat), min(length, WIDTH)), np.float32)
+        for start in range(0, length, WIDTH):
+            piece = flat[:, start : start + WIDTH]
+            piece = np.sqrt(piece) if self.root else piece
+            short[:, : piece.shape[1]] += piece * _signs(length)[start : start + WIDTH] if length > WIDTH else piece
+        return short
+
+
+@lru_cache(maxsize=4)
+def _signs(length: int) -> np.ndarray:
+    # NumPy promises never to change RandomState's stream, and saved models depend on these.
+    return np.where(np.random.RandomState(0).random_sample(length) < 0.5, np.float32(-1), np.float32(1))
+
+
+def blocks(rows: int, values_each: int) -> Iterator[slice]:
+    """Slices of rows that hold a bounded number of values."""
+    step = max(1, BLOCK_VALUES // max(values_each, 1))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def even_sample(labels: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` sorted row numbers. Classes take turns, so a small one is kept whole."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    order = order[np.argsort(labels[order], kind="stable")]
+    place_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(order[np.argsort(place_in_class, kind="stable")[:most]])
