@@ -23,12 +23,18 @@ def output_path(name: str | os.PathLike[str], *suffixes: str) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file to write, which takes the place of `path` only once it is complete."""
+def drafting(path: Path) -> Iterator[Path]:
+    """A path to write to, whose file takes the place of `path` only once it is complete."""
     draft = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with draft.open("wb") as file:
-            yield file
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """`drafting`, with the file open."""
+    with drafting(path) as draft, draft.open("wb") as file:
+        yield file

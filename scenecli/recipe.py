@@ -80,9 +80,8 @@ def resolve(
     for key, value in (given or {}).items():
         values[_owner_of(key, owners)][key.rpartition(".")[2]] = value
 
-    *parts, classifier_settings, augmentation = (
-        build(owner.settings_type, own) for owner, own in zip(owners, values, strict=True)
-    )
+    built: list[Any] = [build(owner.settings_type, own) for owner, own in zip(owners, values, strict=True)]
+    *parts, classifier_settings, augmentation = built
     named_parts = dict(zip(methods.parts_of(method), parts, strict=True))
     recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation)
     if len(parts) > 1 and any(methods.feature_type(name).kind == "pixels" for name in named_parts):

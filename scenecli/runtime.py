@@ -1,8 +1,11 @@
 """Where and how networks run. None of it is part of a model."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, get_args
+
+from scenecli.errors import unknown
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32"]
@@ -15,3 +18,11 @@ class Runtime:
     device: Device = "auto"
     precision: Precision = "auto"
     weights: Path | None = None
+
+    @classmethod
+    def of(cls, device: Any, precision: Any, weights: str | os.PathLike[str] | None) -> "Runtime":
+        """From values as users give them."""
+        for name, value, choices in (("device", device, Device), ("precision", precision, Precision)):
+            if value not in get_args(choices):
+                raise unknown(name, str(value), get_args(choices))
+        return cls(device, precision, Path(weights).expanduser().absolute() if weights else None)

@@ -48,8 +48,7 @@ class Store:
         return self._transaction("BEGIN IMMEDIATE")
 
     def beside(self, name: str) -> Path:
-        """A place next to the store for what cannot live in it, such as locks."""
-        return self.path.with_name(f"{self.path.name}.{name}")
+        return beside(self.path, name)
 
     def portable(self, path: str) -> str:
         """An absolute path, as it is stored."""
@@ -58,6 +57,11 @@ class Store:
     def located(self, path: str) -> str:
         """A stored path, as it is on disk."""
         return path if os.path.isabs(path) else self._prefix + path
+
+    def shrink(self) -> None:
+        """Give the pages of deleted rows back to the disk."""
+        with self._explained(), closing(self._connect()) as connection:
+            connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
 
     def close(self) -> None:
         self._engine.dispose()
@@ -93,6 +97,11 @@ def _remedy(cause: BaseException | None) -> str:
         case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
             return " It must be a file that you can write to, in a folder that you can write to."
     return ""
+
+
+def beside(path: Path, name: str) -> Path:
+    """A place next to the store for what cannot live in it, such as locks."""
+    return path.with_name(f"{path.name}.{name}")
 
 
 def connect(path: Path) -> sqlite3.Connection:

@@ -55,10 +55,13 @@ def create(connection: Connection, name: str, seed: int, shares: dict[str, float
     return connection.execute(insert(datasets).returning(datasets.c.id), values).scalar_one()
 
 
-def set_sources(store: Store, connection: Connection, dataset_id: int, new: list[Source]) -> None:
+def rewrite(store: Store, connection: Connection, dataset_id: int, dataset: Dataset) -> None:
+    """Set the sources, and how splits are dealt."""
+    dealing = {"seed": dataset.seed, "shares": dataset.shares}
+    connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(dealing))
     connection.execute(delete(sources).where(sources.c.dataset_id == dataset_id))
     rows = [
         {"dataset_id": dataset_id, "path": store.portable(each.path), "split": each.split, "labelled": each.labelled}
-        for each in new
+        for each in dataset.sources
     ]
     connection.execute(insert(sources), rows)

@@ -71,11 +71,11 @@ def counts(store: Store) -> list[Count]:
 
 
 def save(store: Store, dataset: Dataset, photos: Sequence[Photo]) -> Dataset:
-    """Store a dataset's sources with its new and changed photos. A dataset whose id is 0 is made."""
+    """Store a dataset with its new and changed photos. A dataset whose id is 0 is made."""
     rows = [photo._asdict() | {"path": store.portable(photo.path)} for photo in photos]
     with store.write() as connection:
         dataset_id = dataset.id or datasets.create(connection, dataset.name, dataset.seed, dataset.shares)
-        datasets.set_sources(store, connection, dataset_id, dataset.sources)
+        datasets.rewrite(store, connection, dataset_id, dataset)
         if new := [row | {"id": None, "dataset_id": dataset_id} for row in rows if not row["id"]]:
             connection.execute(insert(images), new)
         if changed := [row | {"known": row["id"]} for row in rows if row["id"]]:

@@ -52,7 +52,7 @@ class Call:
     def project(self) -> "Project":
         from scenecli.project import Project
 
-        given = {name: value for name, value in self._project_flags.items() if value is not None}
+        given: dict[str, Any] = {name: value for name, value in self._project_flags.items() if value is not None}
         key = tuple(given.items())
         project = self.session.projects[key] = self.session.projects.get(key) or Project(**given)
         project.progress = self.progress
@@ -63,7 +63,7 @@ class Call:
         self,
         result: Any,
         view: "Callable[[Any], RenderableType]",
-        rows: Iterable[Mapping[str, Any]] | None = None,
+        rows: Iterable[Any] | None = None,
         columns: Sequence[str] | None = None,
     ) -> None:
         """Print `result` as JSON, as CSV (of `rows`, or else of the result's own items), or through `view`."""

@@ -1,5 +1,165 @@
-"""Keeping house, and moving models."""
+"""status, split, tag, rename, export, import, rm and gc."""
 
+import sys
 from collections.abc import Callable
+from typing import Annotated, Any
 
-COMMANDS: list[Callable[..., None]] = []
+import typer
+from typer import Argument, Option
+
+from scenecli.cli import options
+from scenecli.cli.call import Call, command, console
+from scenecli.cli.options import JSON, RUNTIME
+from scenecli.errors import SceneError, UsageError
+
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say what would go.")]
+RequiredRun = Annotated[str, Argument(metavar="RUN", help="An id, name or tag.")]
+REMOVABLE = ("run", "sweep", "dataset", "image")
+
+
+def _share(split: str) -> Any:
+    return Option(f"--{split}", metavar="SHARE", help=f"The {split} split's share, as in 20 or 0.2.")
+
+
+@command(JSON)
+def status(call: Call, check: Annotated[bool, Option(help="Read the whole store, looking for damage.")] = True) -> None:
+    """Where the store is, what takes its space, and whether it is whole."""
+    from scenecli.views.housekeeping import status_view
+
+    found = call.project.status(check)
+    call.show(found, status_view)
+    if found.problems:
+        raise SceneError("The store is damaged. Export the runs that you need, then restore a copy or start anew.")
+
+
+@command(JSON)
+def split(
+    call: Call,
+    train: Annotated[float | None, _share("train")] = None,
+    val: Annotated[float | None, _share("val")] = None,
+    test: Annotated[float | None, _share("test")] = None,
+    seed: options.Seed = 0,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="SPLIT SPLIT", help="Move one into another.")] = None,
+    reset: Annotated[bool, Option("--reset", help="Go back to the splits that the sources give.")] = False,
+    dataset: options.Dataset = None,
+) -> None:
+    """Deal a new seeded split, or rename one."""
+    from scenecli.views.housekeeping import resplit_view
+
+    shares = {name: share for name, share in (("train", train), ("val", val), ("test", test)) if share is not None}
+    call.show(call.project.split(shares, seed=seed, rename=rename, reset=reset, dataset=dataset), resplit_view)
+
+
+@command(JSON)
+def tag(
+    call: Call,
+    run: Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The tag, which moves if it is in use.")] = None,
+    remove: Annotated[str | None, Option("--remove", metavar="NAME", help="Remove this tag.")] = None,
+) -> None:
+    """Name a run for scripts, and guard it from removal."""
+    from scenecli.views.text import plain
+
+    if remove is not None and run is None:
+        run_id = call.project.untag(remove)
+        call.show({"run": run_id, "tag": None}, lambda _: plain(f"Run {run_id} is no longer tagged {remove}."))
+    elif remove is None and run is not None and name is not None:
+        run_id = call.project.tag(run, name)
+        call.show({"run": run_id, "tag": name}, lambda _: plain(f"{name} now stands for run {run_id}."))
+    else:
+        raise UsageError("Give a run and a tag, as in `scene tag 12 prod`, or else `scene tag --remove prod`.")
+
+
+@command(JSON)
+def rename(call: Call, run: RequiredRun, name: Annotated[str, Argument(metavar="NAME")]) -> None:
+    """Give a run a name."""
+    from scenecli.views.text import plain
+
+    run_id = call.project.rename(run, name)
+    call.show({"run": run_id, "name": name}, lambda _: plain(f"Run {run_id} is now called {name}."))
+
+
+@command(JSON, RUNTIME)
+def export(
+    call: Call,
+    run: RequiredRun,
+    file: Annotated[str | None, Argument(metavar="FILE", help="The model file to write, such as model.scene.")] = None,
+    with_weights: Annotated[bool, Option("--with-weights", help="Include the backbone, for use offline.")] = False,
+    arrays: Annotated[str | None, Option(metavar="DIR", help="Write vocabulary, features and labels as .npy.")] = None,
+) -> None:
+    """Write a model to one portable file."""
+    from scenecli.views.housekeeping import exported_view
+
+    call.show(call.project.export(run, file, with_weights=with_weights, arrays=arrays), exported_view)
+
+
+@command(JSON)
+def import_(
+    call: Call,
+    file: Annotated[str, Argument(metavar="FILE", help="A file from `scene export`.")],
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")] = None,
+) -> None:
+    """Bring an exported model into the store."""
+    from scenecli.views.text import plain, run_title
+
+    call.show(call.project.import_(file, name=name), lambda run: plain(f"Imported as run {run_title(run)}."))
+
+
+@command(JSON)
+def rm(
+    call: Call,
+    targets: Annotated[list[str], Argument(metavar="[KIND] RUN...", help="KIND is run, sweep, dataset or image.")],
+    dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset of the images.")] = None,
+    restore: Annotated[bool, Option("--restore", help="Bring removed images back.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Remove runs, sweeps, datasets or images from the store. No photo is deleted.
+
+    For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
+    """
+    from scenecli.views.housekeeping import removal_view
+    from scenecli.views.text import plain
+    from scenecli.wording import counted
+
+    kind = targets[0].removesuffix("s")
+    kind, names = (kind, targets[1:]) if kind in REMOVABLE else ("run", targets)
+    if not names:
+        raise UsageError(f"Name the {kind} to remove.")
+    if kind != "image" and (dataset or restore):
+        raise UsageError("--dataset and --restore go with `scene rm image`.")
+
+    def remove(dry_run: bool) -> Any:
+        if kind == "image":
+            return call.project.remove_images(names, dataset=dataset, restore=restore, dry_run=dry_run)
+        by_kind: dict[str, Any] = {f"{kind}s": names}
+        return call.project.remove(**by_kind, dry_run=dry_run)
+
+    if restore:
+        verb = "To restore:" if dry_run else "Restored"
+        call.show(remove(dry_run), lambda back: plain(f"{verb} {counted(len(back.images), 'photo')}."))
+    else:
+        _after_asking(call, remove, removal_view, yes, dry_run)
+
+
+@command(JSON)
+def gc(call: Call, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Free the space of cached descriptors that nothing uses."""
+    from scenecli.views.housekeeping import collected_view
+
+    nothing = not (yes or dry_run or call.project.gc(dry_run=True).unused)
+    _after_asking(call, call.project.gc, collected_view, yes, dry_run or nothing)
+
+
+def _after_asking(call: Call, act: Callable[[bool], Any], view: Callable[[Any], Any], yes: bool, dry_run: bool) -> None:
+    """`act` takes whether this is only a dry run."""
+    if not (yes or dry_run):
+        console(stderr=True).print(view(act(True)))
+        if not sys.stdin.isatty():
+            raise UsageError("Nothing was removed, since there is no terminal to ask on. Add --yes.")
+        typer.confirm("Go ahead?", abort=True, err=True)
+    call.show(act(dry_run), view)
+
+
+COMMANDS = [status, split, tag, rename, export, import_, rm, gc]

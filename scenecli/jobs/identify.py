@@ -38,7 +38,8 @@ def register(job: Job, paths: Sequence[str]) -> dict[str, str]:
             return Skipped(file.path, str(error))
 
     job.stage("Reading photos", len(paths))
-    hashes, skipped = {}, []
+    hashes: dict[str, str] = {}
+    skipped: list[Skipped] = []
     for window in batched(paths, SAVED_TOGETHER):
         found = list(identify(window))
         files = [each for each in found if isinstance(each, File)]

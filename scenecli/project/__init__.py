@@ -10,7 +10,8 @@ from scenecli.project.housekeeping import Housekeeping
 from scenecli.project.insight import Insight
 from scenecli.project.models import Models
 from scenecli.project.runs import Runs
+from scenecli.project.transfer import Transfer
 
 
-class Project(Datasets, Models, Classifying, Runs, Experiments, Insight, Housekeeping):
+class Project(Experiments, Insight, Housekeeping, Transfer, Datasets, Models, Classifying, Runs):
     """The store and the settings that hold for `folder`. See docs/python.md."""

@@ -39,7 +39,9 @@ class Datasets(Workspace):
             update = add(job, described, dataset)
         self.pinned_dataset = self.pinned_run = None
         summary = _summary(update.dataset, images.counts(job.store), current=True)
-        return Added(*vars(summary).values(), update.added, update.changed, update.unchanged, job.skipped)
+        return Added(
+            **vars(summary), added=update.added, changed=update.changed, unchanged=update.unchanged, skipped=job.skipped
+        )
 
     def datasets(self) -> list[DatasetSummary]:
         """The current one first."""

@@ -1,7 +1,172 @@
-"""Keeping house, and moving models."""
+"""Keeping house: the store's state, names, splits, and removing things. No photo is ever deleted."""
 
-from scenecli.project.workspace import Workspace
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.jobs import lookup
+from scenecli.project.datasets import Datasets, checked_split
+from scenecli.project.models import check_seed
+from scenecli.project.workspace import PathLike, RunName, absolute
+from scenecli.results.housekeeping import Collected, Removal, Resplit, Status
+from store import cleaning, health, jobs, names
+from store import images as stored_images
+from store import runs as stored_runs
+from store.database import REVISION
+from store.health import Space
+from store.images import Photo
+
+BESIDE_THE_STORE = {"unpacked": "photos unpacked from zips", "weights": "imported weights"}
 
 
-class Housekeeping(Workspace):
-    pass
+class Housekeeping(Datasets):
+    def status(self, check: bool = False) -> Status:
+        """Where the store is and what it holds. `check` also reads all of it, looking for damage."""
+        store, config = self._store(), self.config.path
+        space = health.space(store)
+        cached = sum(each.bytes for each in space if each.what.endswith(("descriptors", "vocabularies")))
+        beside = [_folder_space(what, store.beside(name)) for name, what in BESIDE_THE_STORE.items()]
+        own = sum(file.stat().st_size for file in (store.path, Path(f"{store.path}-wal")) if file.exists())
+        return Status(
+            store=str(store.path),
+            config=None if config is None else str(config),
+            format=REVISION,
+            bytes=own + sum(each.bytes for each in beside),
+            cache_bytes=cached,
+            **health.holdings(store),
+            running_jobs=sum(job.status == "running" for job in jobs.recent(store)),
+            space=space + [each for each in beside if each.items],
+            problems=health.problems(store) if check else None,
+        )
+
+    def tag(self, run: RunName, name: str) -> int:
+        """Point a tag at a finished run, moving it if need be. A tagged run cannot be removed. Returns the run's id."""
+        found, store = self._run(run), self._store()
+        if found.status != "finished":
+            raise SceneError(f"Run {found.id} has no model to tag, because its status is {found.status}.")
+        if name not in self._tags():
+            lookup.check_name(store, name)
+        names.set_tag(store, name, found.id)
+        return found.id
+
+    def untag(self, name: str) -> int:
+        """Returns the id of the run that had the tag."""
+        if name not in (tagged := self._tags()):
+            raise unknown("tag", name, tagged)
+        names.set_tag(self._store(), name, None)
+        return tagged[name]
+
+    def rename(self, run: RunName, name: str | None) -> int:
+        """Give a run a name, or with None take it away. Returns the run's id."""
+        found = self._run(run)
+        if name not in (None, found.name):
+            lookup.check_name(self._store(), name or "")
+        names.rename(self._store(), found.id, name)
+        return found.id
+
+    def split(
+        self,
+        shares: Mapping[str, float] | None = None,
+        *,
+        seed: int = 0,
+        rename: tuple[str, str] | None = None,
+        reset: bool = False,
+        dataset: str | None = None,
+    ) -> Resplit:
+        """Deal new splits by `shares`, such as {"val": 15, "test": 15}; or `rename` one split to another; or `reset`
+        them to what the sources say."""
+        from scenecli.jobs import resplit
+        from scenecli.jobs.add import editing
+
+        if sum(map(bool, (shares, rename, reset))) != 1:
+            raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
+        check_seed(seed)
+        with editing(store := self._store()):
+            found = self._dataset(dataset)
+            if shares:
+                wanted = resplit.checked_shares({checked_split(name) or "": share for name, share in shares.items()})
+                moved = resplit.deal(store, found, wanted, seed)
+            elif rename:
+                moved = resplit.rename(store, found, *(checked_split(name) or "" for name in rename))
+            else:
+                moved = resplit.reset(store, found)
+        return Resplit(**vars(next(each for each in self.datasets() if each.dataset == found.name)), moved=moved)
+
+    def remove(
+        self,
+        *,
+        runs: Sequence[RunName] = (),
+        sweeps: Sequence[str] = (),
+        datasets: Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> Removal:
+        """Remove runs, whole sweeps or repeats, and datasets. A dataset's runs stay, and still classify."""
+        from scenecli.jobs.add import editing
+
+        store = self._store()
+        trials = cleaning.experiment_runs(store)
+        for name in sweeps:
+            if name not in trials:
+                raise unknown("sweep", name, trials)
+        sweeps = [*sweeps, *(str(run) for run in runs if run in trials)]
+        run_ids = {self._run(run).id for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
+        found = {each.id: each.name for each in map(self._dataset, datasets)}
+        every_run = stored_runs.where(store)
+        for run in every_run:
+            if run.id in run_ids and run.tags:
+                raise SceneError(f"Run {run.id} is tagged. First `scene tag --remove {run.tags[0]}`.")
+            if run.status == "running" and (run.id in run_ids or run.dataset_id in found):
+                raise SceneError(f"Run {run.id} is still training. Cancel it, or wait for it.")
+        if not dry_run:
+            with editing(store):
+                cleaning.remove(store, sorted(run_ids), sweeps, list(found))
+            self.pinned_run = None if self.pinned_run in run_ids else self.pinned_run
+            self.pinned_dataset = None if self.pinned_dataset in found.values() else self.pinned_dataset
+        kept = sorted(run.id for run in every_run if run.dataset_id in found and run.id not in run_ids)
+        return Removal(sorted(run_ids), list(sweeps), list(found.values()), [], kept, not dry_run)
+
+    def remove_images(
+        self, paths: Sequence[PathLike], *, dataset: str | None = None, restore: bool = False, dry_run: bool = False
+    ) -> Removal:
+        """Leave photos, or all under a folder, out of a dataset, however often it is added again; or `restore` them."""
+        from scenecli.jobs.add import editing, with_splits
+
+        with editing(store := self._store()):
+            found = self._dataset(dataset)
+            photos = stored_images.find(store, found.id, state=None)
+            chosen = _under(paths, [photo for photo in photos if (photo.state == "removed") == restore], found.name)
+            if not dry_run:
+                state = {True: "present", False: "missing"} if restore else {True: "removed", False: "removed"}
+                after = [p._replace(state=state[os.path.exists(p.path)]) if p.path in chosen else p for p in photos]
+                changed = [new for old, new in zip(photos, with_splits(after, found), strict=True) if new != old]
+                stored_images.save(store, found, changed)
+        return Removal([], [], [], sorted(chosen), [], not dry_run)
+
+    def gc(self, dry_run: bool = False) -> Collected:
+        """Remove the cached descriptors, vocabularies and thumbnails that no run, photo or live job uses."""
+        unused = cleaning.unused(self._store()) if dry_run else cleaning.collect(self._store())
+        return Collected(unused, sum(each.bytes for each in unused), not dry_run)
+
+    def _tags(self) -> dict[str, int]:
+        return {tag: run.id for run in stored_runs.where(self._store()) for tag in run.tags}
+
+
+def _folder_space(what: str, folder: Path) -> Space:
+    sizes = [file.stat().st_size for file in folder.rglob("*") if file.is_file()]
+    return Space(what, len(sizes), sum(sizes))
+
+
+def _under(paths: Sequence[PathLike], photos: Sequence[Photo], dataset: str) -> set[str]:
+    """The photos that are among `paths`, or in a folder that is."""
+    known = {photo.path for photo in photos}
+    chosen = set()
+    for path in paths:
+        spellings = (os.path.abspath(path), absolute(path))
+        found = known.intersection(spellings) or {
+            p for p in known if p.startswith(tuple(s + os.sep for s in spellings))
+        }
+        if not found:
+            raise UsageError(f"No such photo of {dataset} is at {os.fspath(path)}. See `scene images`.")
+        chosen |= found
+    return chosen

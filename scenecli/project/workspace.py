@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from scenecli.config import Config, Defaults, find_store, read_config
+from scenecli.config import Config, find_store, read_config
 from scenecli.errors import SceneError
 from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
 from scenecli.progress import Progress
 from scenecli.runtime import Runtime
-from scenecli.settings import build
 from store import jobs
 from store.database import Store
 from store.datasets import Dataset
@@ -46,9 +45,7 @@ class Workspace:
         # Stand in for the current dataset and the latest run while set, as the shell's `use` sets them.
         self.pinned_dataset: str | None = None
         self.pinned_run: int | None = None
-        overrides = {"device": device, "precision": precision, "weights": weights and os.path.abspath(weights)}
-        self._overrides = {key: value for key, value in overrides.items() if value}
-        build(Defaults, self._overrides)
+        self._device, self._precision, self._weights = device, precision, weights
         self._opened: Store | None = None
         self._loaded: dict[tuple[int, Runtime], Model] = {}
 
@@ -75,8 +72,10 @@ class Workspace:
 
     @property
     def runtime(self) -> Runtime:
-        chosen = vars(self.config) | self._overrides
-        return Runtime(chosen["device"], chosen["precision"], chosen["weights"] and Path(chosen["weights"]))
+        config = self.config
+        return Runtime.of(
+            self._device or config.device, self._precision or config.precision, self._weights or config.weights
+        )
 
     def model(self, run: RunName | None = None, *, dataset: str | None = None) -> "Model":
         """A run's model, which classifies paths, bytes and Pillow images without the store."""
@@ -118,10 +117,13 @@ class Workspace:
             yield Job(store, job_id, runtime, self.progress)
 
 
+def absolute(path: PathLike) -> str:
+    """The path that a source or photo is known by. If it is itself a link, it keeps the link's name."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+    return os.path.join(os.path.realpath(folder), name)
+
+
 def existing_source(source: PathLike) -> str:
-    """The absolute path that a source is known by."""
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(source)))
-    path = os.path.join(os.path.realpath(folder), name)
-    if not os.path.exists(path):
-        raise SceneError(f"There is no folder or file at {os.fspath(source)}.")
+    if not os.fspath(source) or not os.path.exists(path := absolute(source)):
+        raise SceneError(f"There is no folder or file at '{os.fspath(source)}'.")
     return path

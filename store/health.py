@@ -1,0 +1,88 @@
+"""What the store holds, what takes its space, and whether it is whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, select
+
+from store.database import Store
+from store.tables import (
+    datasets,
+    descriptors,
+    evaluations,
+    extractors,
+    images,
+    model_chunks,
+    pictures,
+    runs,
+    vocabulary_chunks,
+)
+
+
+@dataclass(frozen=True)
+class Space:
+    what: str
+    items: int
+    bytes: int
+
+
+def holdings(store: Store) -> dict[str, int]:
+    with store.read() as connection:
+        counts = {
+            table.name: select(func.count()).select_from(table) for table in (datasets, images, runs, evaluations)
+        }
+        counts["images"] = counts["images"].where(images.c.state != "removed")
+        return {name: connection.execute(query).scalar_one() for name, query in counts.items()}
+
+
+def _space_query(
+    what: str | ColumnElement[str], items: ColumnElement[int], data: ColumnElement[bytes]
+) -> Select[str, int, int]:
+    """A query whose rows are `Space`."""
+    return select(literal(what) if isinstance(what, str) else what, items, func.sum(func.length(data)))
+
+
+DESCRIPTOR_SPACE = (
+    _space_query(extractors.c.method + " descriptors", func.count(), descriptors.c.data)
+    .join_from(descriptors, extractors)
+    .group_by(extractors.c.method)
+)
+VOCABULARY_SPACE = _space_query(
+    "vocabularies", func.count(vocabulary_chunks.c.owner_id.distinct()), vocabulary_chunks.c.data
+)
+THUMBNAIL_SPACE = _space_query("thumbnails", func.count(), pictures.c.thumbnail)
+_MODEL_SPACE = _space_query("models", func.count(model_chunks.c.owner_id.distinct()), model_chunks.c.data)
+
+
+def space(store: Store) -> list[Space]:
+    with store.read() as connection:
+        return measured(connection, [DESCRIPTOR_SPACE, VOCABULARY_SPACE, THUMBNAIL_SPACE, _MODEL_SPACE])
+
+
+def measured(connection: Connection, queries: Sequence[Select[str, int, int]]) -> list[Space]:
+    """The largest first."""
+    found = [Space(*row) for query in queries for row in connection.execute(query) if row[1]]
+    return sorted(found, key=lambda each: -each.bytes)
+
+
+def problems(store: Store) -> list[str]:
+    """SQLite's own checks, which read the whole file, and then the rules that the schema cannot state."""
+    has_arrays = exists().where(model_chunks.c.owner_id == runs.c.id)
+    shortest, longest = (bound(func.length(descriptors.c.data)) for bound in (func.min, func.max))
+    rules = {
+        "Run {} is finished but has no model.": select(runs.c.id).where(runs.c.status == "finished", ~has_arrays),
+        "Run {} is not finished but has a model.": select(runs.c.id).where(runs.c.status != "finished", has_arrays),
+        "Image {} has no size or thumbnail.": select(images.c.id).where(images.c.hash.not_in(select(pictures.c.hash))),
+        "The descriptors of extractor {} differ in length.": select(descriptors.c.extractor_id)
+        .group_by(descriptors.c.extractor_id)
+        .having(shortest != longest),
+    }
+    with store.read() as connection:
+        found = [line for line in connection.exec_driver_sql("PRAGMA integrity_check(20)").scalars() if line != "ok"]
+        if found:
+            return found
+        orphans = {(row[0], row[2]) for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
+        found = [f"Rows of {table} point to missing rows of {parent}." for table, parent in sorted(orphans)]
+        return found + [
+            rule.format(row) for rule, query in rules.items() for row in connection.scalars(query.limit(20))
+        ]
