@@ -32,6 +32,7 @@ class Store:
         # Paths inside this folder are stored relative to it.
         self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
         self._prefix = os.path.join(self.root, "")
+        self._watcher: sqlite3.Connection | None = None
         with self._explained():
             if revision_of(self.path) != REVISION:
                 from store.upgrade import upgrade
@@ -63,7 +64,17 @@ class Store:
         with self._explained(), closing(self._connect()) as connection:
             connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
 
+    def version(self) -> int:
+        """A number that changes with every write, whoever makes it. Asking reads no table."""
+        with self._explained():
+            # SQLite counts only the writes of other connections, so this one does nothing else.
+            self._watcher = self._watcher or connect(self.path)
+            return self._watcher.execute("PRAGMA data_version").fetchone()[0]
+
     def close(self) -> None:
+        if self._watcher is not None:
+            self._watcher.close()
+            self._watcher = None
         self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:

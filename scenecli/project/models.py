@@ -1,7 +1,7 @@
 """The main job: extract, train and evaluate."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scenecli import methods
@@ -11,9 +11,10 @@ from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
 from scenecli.project.datasets import checked_split
 from scenecli.project.workspace import PathLike, RunName, Workspace, existing_source
-from scenecli.recipe import available_settings, resolve
+from scenecli.recipe import Recipe, available_settings, resolve
 from scenecli.results.evaluating import Evaluation
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
+from scenecli.results.verifying import Verified
 from store import datasets
 from store.datasets import Dataset, Source
 from store.evaluations import Target
@@ -33,6 +34,12 @@ class Models(Workspace):
             )
             for name in ([method] if method else [*methods.METHODS, *methods.JOINS])
         ]
+
+    def recipe(
+        self, method: str | None = None, classifier: str | None = None, settings: Mapping[str, Any] | None = None
+    ) -> Recipe:
+        """The method, classifier and settings that `train` would use, scenes.toml included. Bad ones are refused."""
+        return resolve(self.config, method, classifier, settings)
 
     def extract(
         self,
@@ -122,6 +129,12 @@ class Models(Workspace):
         model = self._model(found)
         with self._job("evaluate", f"run {found.id}") as job:
             return evaluate(job, found, model, target, dataset)
+
+    def verify(self, image: PathLike, *, only: Sequence[str] = ()) -> Verified:
+        """How far each fast path is from its literal definition on this photo. It needs no store."""
+        from scenecli.jobs.verify import verify
+
+        return verify(os.fspath(image), only, self.runtime, self.progress)
 
     def _up_to_date(self, job: Job, source: str | None, dataset: str | None) -> Dataset:
         """The dataset to train on, which becomes the current one."""

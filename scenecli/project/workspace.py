@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -18,6 +18,7 @@ from store.datasets import Dataset
 from store.runs import Run
 
 if TYPE_CHECKING:
+    from scenecli.cluster import Cluster
     from scenecli.model import Model
 
 PathLike = str | os.PathLike[str]
@@ -36,6 +37,7 @@ class Workspace:
         device: str | None = None,
         precision: str | None = None,
         weights: PathLike | None = None,
+        cluster: str | None = None,
     ) -> None:
         """Nothing is made on disk until photos are added. What is given here overrides scenes.toml."""
         self.folder = Path(folder).expanduser().resolve()
@@ -46,6 +48,7 @@ class Workspace:
         self.pinned_dataset: str | None = None
         self.pinned_run: int | None = None
         self._device, self._precision, self._weights = device, precision, weights
+        self._cluster_address = cluster
         self._opened: Store | None = None
         self._loaded: dict[tuple[int, Runtime], Model] = {}
 
@@ -81,6 +84,10 @@ class Workspace:
         """A run's model, which classifies paths, bytes and Pillow images without the store."""
         return self._model(self._run(run, dataset))
 
+    def version(self) -> int | None:
+        """A number that changes whenever any process writes to the store; None while there is no store."""
+        return self._store().version() if self.exists else None
+
     def _locate_store(self) -> None:
         """Look again, since a new scenes.toml starts a project of its own."""
         self.close()
@@ -113,8 +120,15 @@ class Workspace:
     @contextmanager
     def _job(self, kind: str, title: str, create: bool = False) -> Iterator[Job]:
         runtime, store = self.runtime, self._store(create)
-        with jobs.running(store, kind, title) as job_id:
-            yield Job(store, job_id, runtime, self.progress)
+        with self._cluster() as cluster, jobs.running(store, kind, title) as job_id:
+            yield Job(store, job_id, runtime, self.progress, cluster)
+
+    def _cluster(self) -> "AbstractContextManager[Cluster | None]":
+        if self._cluster_address is None:
+            return nullcontext()
+        from scenecli.cluster import connected
+
+        return connected(self._cluster_address)
 
 
 def absolute(path: PathLike) -> str:
