@@ -40,16 +40,19 @@ def identity(feature: Feature[Any]) -> dict[str, Any]:
     return {"decoder": DECODER_VERSION, "feature": type(feature).__name__, "version": feature.version}
 
 
-def open_image(source: Input, least_side: int) -> Image:
-    """Upright sRGB pixels."""
-    if isinstance(source, Image):
-        return normalise(source)
-    if isinstance(source, bytes):
-        return decode(source, least_side)
+def content_of(source: Input) -> bytes | Image:
+    if isinstance(source, bytes | Image):
+        return source
     data = read_file(source.path if isinstance(source, File) else os.fspath(source))
     if isinstance(source, File) and content_hash(data) != source.hash:
         raise UnreadableImage("it changed while the command ran")
-    return decode(data, least_side)
+    return data
+
+
+def open_image(source: Input, least_side: int) -> Image:
+    """Upright sRGB pixels."""
+    content = content_of(source)
+    return normalise(content) if isinstance(content, Image) else decode(content, least_side)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Extractor:
         shaping = {"settings": self.feature.descriptor_key(), "codebook": codebook, "weights": self.weights}
         return identity(self.feature) | shaping
 
+    def load(self, progress: Progress) -> None:
+        self.feature.load(progress)
+
+    def window(self) -> int:
+        """How many photos to have in hand at once, when they are streamed."""
+        return 48 * cores()
+
     def describe_batch(self, sources: Sequence[Input], view: int = 0) -> list[np.ndarray | str]:
         """For each source, its descriptor or the reason why it has none."""
         images, reasons = [], {}
@@ -85,7 +95,7 @@ class Extractor:
         """`describe_batch` on every core."""
         if not sources:
             return
-        self.feature.load(progress)
+        self.load(progress)
         size = min(self.feature.batch_size, math.ceil(len(sources) / cores()))
         for described in parallel_map(lambda batch: self.describe_batch(batch, view), batched(sources, size)):
             yield from described

@@ -16,17 +16,12 @@ from scenecli.classifiers.familiarity import Familiarity
 from scenecli.errors import SceneError, UsageError
 from scenecli.extractor import Extractor, Input
 from scenecli.features.base import Arrays
-from scenecli.parallel import batched, cores
+from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.classifying import Classification, Guess, Unreadable
 from scenecli.runtime import Runtime
 from scenecli.settings import build
 from scenecli.transform import Transform
-
-
-def window() -> int:
-    """How many photos are in hand at once while classifying."""
-    return 48 * cores()
 
 
 def pack(arrays: Arrays) -> bytes:
@@ -142,7 +137,7 @@ class Model:
     def stream(self, photos: Iterable[Input], top: int, progress: Progress) -> Iterator[Classification | Unreadable]:
         """`classify`, a window at a time."""
         self.check_weights(progress)
-        for sources in batched(photos, window()):
+        for sources in batched(photos, self.extractors[0].window()):
             described = [list(each.describe_all(sources, progress)) for each in self.extractors]
             paths = [os.fspath(source) if isinstance(source, str | os.PathLike) else None for source in sources]
             yield from self.label(paths, described, top)

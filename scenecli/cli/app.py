@@ -1,18 +1,19 @@
 """The table of commands, in the order and the groups that --help shows."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from scenecli.cli import classifying, dash, datasets, demo, experiments, housekeeping, insight, runs, training
+from scenecli.cli import classifying, dash, datasets, demo, experiments, housekeeping, insight, runs, shell, training
 from scenecli.cli.call import Session
 
 GROUPS = {
     "Start here": [training.train, training.evaluate, classifying.classify, runs.runs, datasets.add],
-    "Interactive": [*dash.COMMANDS],
+    "Interactive": [*dash.COMMANDS, shell.shell],
     "Photos and methods": [datasets.datasets, datasets.images, training.methods, training.extract],
     "Results": runs.COMMANDS,
-    "Experiments": experiments.COMMANDS,
+    "Experiments": [*experiments.COMMANDS, training.verify],
     "Check and improve": insight.COMMANDS,
     "Keep house": [*housekeeping.COMMANDS, datasets.init, demo.demo],
 }
@@ -42,6 +43,8 @@ def scene(
     session = context.ensure_object(Session)
     session.store = store or session.store
     if context.invoked_subcommand is None:
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            raise typer.Exit(shell.run_shell(session))
         print(context.get_help())
 
 

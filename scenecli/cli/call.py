@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from scenecli.cli import options
+from scenecli.cli.completion import for_system_shell
 from scenecli.errors import UsageError
 from scenecli.results import as_json
 
@@ -30,6 +31,17 @@ class Session:
     run: int | None = None
     projects: dict[tuple[Any, ...], "Project"] = field(default_factory=dict)
 
+    def project(self, **flags: Any) -> "Project":
+        """The one that these flags ask for, opened once."""
+        from scenecli.project import Project
+
+        given = {name: value for name, value in flags.items() if value is not None}
+        given.setdefault("store", self.store)
+        key = tuple(sorted(given.items()))
+        project = self.projects[key] = self.projects.get(key) or Project(**given)
+        project.pinned_dataset, project.pinned_run = self.dataset, self.run
+        return project
+
 
 class Call:
     """One invocation of a command."""
@@ -40,7 +52,8 @@ class Call:
         self.csv: bool = flags.pop("csv", False)
         if self.json and self.csv:
             raise UsageError("Give --json or --csv, not both.")
-        self._project_flags = flags | {"store": flags["store"] or session.store}
+        self.store: str | None = flags["store"] or session.store
+        self._project_flags = flags
 
     @functools.cached_property
     def progress(self) -> "TerminalProgress":
@@ -50,13 +63,8 @@ class Call:
 
     @functools.cached_property
     def project(self) -> "Project":
-        from scenecli.project import Project
-
-        given: dict[str, Any] = {name: value for name, value in self._project_flags.items() if value is not None}
-        key = tuple(given.items())
-        project = self.session.projects[key] = self.session.projects.get(key) or Project(**given)
+        project = self.session.project(**self._project_flags)
         project.progress = self.progress
-        project.pinned_dataset, project.pinned_run = self.session.dataset, self.session.run
         return project
 
     def show(
@@ -114,6 +122,10 @@ def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Calla
             *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
             *(inspect.Parameter(name, keyword, annotation=kind, default=_off(kind)) for name, kind in shared.items()),
         ]
+        for parameter in parameters:
+            for info in getattr(parameter.annotation, "__metadata__", ()):
+                if info.metavar and info.autocompletion is None:
+                    info.autocompletion = for_system_shell(info.metavar)
         invoke.__name__, invoke.__doc__ = function.__name__.removesuffix("_"), function.__doc__
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

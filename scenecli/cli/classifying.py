@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import RUNTIME, TABLE
+from scenecli.cli.options import CLUSTER, RUNTIME, TABLE
 from scenecli.errors import UsageError
 from scenecli.results import as_json
 from scenecli.results.classifying import Classification, Unreadable
@@ -20,7 +20,7 @@ SOME_UNREADABLE = 3
 USUAL_TOP = 3
 
 
-@command(TABLE, RUNTIME)
+@command(TABLE, RUNTIME, CLUSTER)
 def classify(
     call: Call,
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders; - reads paths from stdin.")],

@@ -14,6 +14,7 @@ from store.errors import StoreError
 
 FAILED = 1
 USAGE = 2
+EXPECTED = (SceneError, StoreError, OSError, MemoryError)
 
 
 @functools.cache
@@ -26,21 +27,26 @@ def run_command(arguments: Sequence[str], session: Session) -> int:
         status = root_command().main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        return _fail(f"{error.format_message()} See `{context.command_path if context else 'scene'} --help`.", USAGE)
+        message = error.format_message().rstrip(".")
+        return fail(
+            UsageError(
+                f"{message}{'' if message.endswith('?') else '.'} See `{context.command_path if context else 'scene'} --help`."
+            )
+        )
     except typer.Abort:
-        return _fail("Stopped; nothing was changed.", FAILED)
-    except (SceneError, StoreError, OSError, MemoryError) as error:
-        return _fail(explain(error), USAGE if isinstance(error, UsageError) else FAILED)
+        return fail(SceneError("Stopped; nothing was changed."))
+    except EXPECTED as error:
+        return fail(error)
     if status == INTERRUPTED:
-        _fail("Interrupted. Finished work is kept, and the same command resumes.", status)
+        console(stderr=True).print("Interrupted. Finished work is kept, and the same command resumes.")
     return status
 
 
-def _fail(message: str, status: int) -> int:
+def fail(error: BaseException) -> int:
+    """Print the error's line, and give its exit status."""
     from scenecli.views.text import Unbroken, plain
 
-    line = (
-        plain(message) if status == INTERRUPTED else plain("Error: ", "bold red") + plain(message, "not bold default")
-    )
+    line = plain("")
+    line.append("Error: ", "bold red").append(plain(explain(error)))
     console(stderr=True).print(Unbroken(line), crop=False)
-    return status
+    return USAGE if isinstance(error, UsageError) else FAILED

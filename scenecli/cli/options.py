@@ -29,6 +29,11 @@ RUNTIME = {
     "precision": Annotated[str | None, Option("--precision", metavar="PRECISION", help="auto or float32.")],
     "weights": Annotated[str | None, Option("--weights", metavar="DIR", help="Read pretrained weights from here.")],
 }
+CLUSTER = {
+    "cluster": Annotated[
+        str | None, Option("--cluster", metavar="ADDRESS", help="Describe photos on this Dask cluster.")
+    ]
+}
 
 
 def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:

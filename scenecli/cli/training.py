@@ -6,10 +6,11 @@ from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import JSON, RUNTIME, TABLE, parse_settings
+from scenecli.cli.options import CLUSTER, JSON, RUNTIME, TABLE, parse_settings
+from scenecli.errors import SceneError
 
 
-@command(JSON, RUNTIME)
+@command(JSON, RUNTIME, CLUSTER)
 def train(
     call: Call,
     source: options.Source = None,
@@ -45,7 +46,7 @@ def train(
     call.show(trained, trained_view)
 
 
-@command(TABLE, RUNTIME)
+@command(TABLE, RUNTIME, CLUSTER)
 def evaluate(
     call: Call,
     run: options.RunArgument = None,
@@ -61,7 +62,7 @@ def evaluate(
     call.show(result, evaluation_view, result.per_class)
 
 
-@command(JSON, RUNTIME)
+@command(JSON, RUNTIME, CLUSTER)
 def extract(
     call: Call,
     method: options.Method = None,
@@ -89,3 +90,21 @@ def methods(
     found = call.project.methods(method, classifier)
     rows = ({"method": each.method, **vars(setting)} for each in found for setting in each.settings)
     call.show(found, methods_view, rows)
+
+
+@command(TABLE, RUNTIME)
+def verify(
+    call: Call,
+    image: Annotated[str, Argument(metavar="IMAGE", help="Any photo.")],
+    only: Annotated[
+        list[str] | None,
+        Option("--method", "-m", metavar="METHOD", help="color, spm, sift, fisher, classifiers, dinov2 or vgg16."),
+    ] = None,
+) -> None:
+    """Check the fast paths against their literal definitions."""
+    from scenecli.views.verifying import verified_view
+
+    result = call.project.verify(image, only=only or ())
+    call.show(result, verified_view, result.checks)
+    if not result.passed:
+        raise SceneError("A fast path differs from its definition by more than is allowed.")

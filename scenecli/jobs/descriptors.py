@@ -9,7 +9,6 @@ import numpy as np
 from scenecli.extractor import Extractor, File, digest
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
-from scenecli.model import window
 from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.datasets import Skipped
@@ -30,9 +29,9 @@ class Descriptors:
 
     def __init__(self, job: Job, extractor: Extractor, view: int = 0) -> None:
         self.job = job
-        self.extractor = extractor
+        self.extractor = job.cluster.remote(extractor) if job.cluster else extractor
         self.view = view
-        description = extractor.description | {"view": view}
+        description = self.extractor.description | {"view": view}
         self.id = cache.extractor_id(job.store, digest(description), extractor.method, description)
         self.computed = 0
         self.cached = 0
@@ -43,7 +42,7 @@ class Descriptors:
         wanted = list({photo.hash: File(photo.path, photo.hash) for photo in photos if photo.hash not in have}.values())
         reasons: dict[str, str] = {}
         if wanted:
-            self.extractor.feature.load(progress)
+            self.extractor.load(progress)
             title = f"Describing ({self.extractor.method}{f', view {self.view}' if self.view else ''})"
             progress.stage(title, len(wanted))
             reasons = self._compute(wanted, progress)
@@ -98,7 +97,7 @@ def describe_paths(
     """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and path,
     a descriptor or the reason why there is none."""
     caches = [Descriptors(job, extractor) for extractor in extractors]
-    for some_paths in batched(paths, window()):
+    for some_paths in batched(paths, caches[0].extractor.window()):
         found = list(identify(some_paths))
         files = [each for each in found if isinstance(each, File)]
         described: list[list[np.ndarray | str]] = []

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from scenecli.progress import Epoch, Progress
 from scenecli.results.datasets import Skipped
@@ -10,15 +11,21 @@ from scenecli.runtime import Runtime
 from store import jobs, runs
 from store.database import Store
 
+if TYPE_CHECKING:
+    from scenecli.cluster import Cluster
+
 REPORT_SECONDS = 0.25
 SKIPPED_NAMED = 20
 
 
 class Job(Progress):
-    def __init__(self, store: Store, job_id: int, runtime: Runtime, front_end: Progress) -> None:
+    def __init__(
+        self, store: Store, job_id: int, runtime: Runtime, front_end: Progress, cluster: "Cluster | None"
+    ) -> None:
         self.store = store
         self.id = job_id
         self.runtime = runtime
+        self.cluster = cluster
         self.run_id: int | None = None
         self.skipped: list[Skipped] = []
         self._front_end = front_end

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from scenecli.errors import SceneError, UsageError
 from scenecli.project.workspace import PathLike, RunName, Workspace
@@ -40,7 +41,10 @@ class Classifying(Workspace):
             loaded, files = read_model(model, self.runtime).model, photos_in(paths)
             self.progress.note(f"Model {os.fspath(model)}: {loaded.method}")
             self.progress.stage("Classifying", len(files))
-            yield from loaded.stream(files, top, self.progress)
+            with self._cluster() as cluster:
+                if cluster is not None:
+                    loaded = replace(loaded, extractors=list(map(cluster.remote, loaded.extractors)))
+                yield from loaded.stream(files, top, self.progress)
             return
         from scenecli.jobs.classify import classify
 

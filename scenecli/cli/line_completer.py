@@ -1,0 +1,102 @@
+"""Completion of a half-typed line in the shell, read from the Typer commands themselves."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+
+from scenecli.cli.completion import Candidate, candidates
+from scenecli.views.text import printable
+
+if TYPE_CHECKING:
+    from scenecli.project import Project
+
+PATH_METAVARS = ("SOURCE", "PATH", "IMAGE", "FILE", "DIR")
+BUILT_IN = {"use": "Set the current dataset or run.", "help": "List the commands.", "exit": "Leave the shell."}
+
+
+class LineCompleter(Completer):
+    def __init__(self, commands: dict[str, Any], project: Callable[[], "Project"]) -> None:
+        self._commands = commands
+        self._project = project
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        words, typed, raw = _split(document.text_before_cursor)
+        for value, about in self._candidates(words[1:] if words[:1] == ["scene"] else words, typed):
+            shown = printable(value[value.rstrip("/").rfind("/") + 1 :])
+            yield Completion(_escaped(value), -len(raw), display=shown, display_meta=printable(about))
+
+    def _candidates(self, words: Sequence[str], typed: str) -> list[Candidate]:
+        if not words or words == ["help"]:
+            listed = {name: (each.help or "").partition("\n")[0] for name, each in self._commands.items()} | BUILT_IN
+            return [(name, about) for name, about in listed.items() if name.startswith(typed)]
+        if words[0] == "use":
+            kinds = [word.upper() for word in words[1:2]] or ["DATASET", "RUN"]
+            return [each for kind in kinds for each in candidates(kind, typed, {}, self._project())]
+        if words[0] not in self._commands:
+            return []
+
+        parameters = self._commands[words[0]].params
+        flags = {flag: each for each in parameters if each.param_type_name == "option" for flag in each.opts}
+        given, positions, waiting = _read(words[1:], flags)
+        if waiting is None and typed.startswith("-"):
+            return [
+                (flag, each.help or "")
+                for flag, each in flags.items()
+                if flag.startswith("--") and flag.startswith(typed)
+            ]
+        arguments = [each for each in parameters if each.param_type_name == "argument"]
+        parameter = waiting or next(
+            (each for n, each in enumerate(arguments) if n == positions or each.nargs < 0), None
+        )
+        metavar = (parameter.metavar or "") if parameter else ""
+        found = candidates(metavar, typed, given, self._project())
+        return found + _paths(typed) if any(word in metavar for word in PATH_METAVARS) else found
+
+
+def _read(words: Sequence[str], flags: dict[str, Any]) -> tuple[dict[str, str], int, Any]:
+    """The flags' values, the number of arguments, and the flag that still waits for its value."""
+    given, positions, waiting = {}, 0, None
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if waiting is not None:
+            given[waiting.name], waiting = word, None
+        elif flag not in flags:
+            positions += 1
+        elif equals:
+            given[flags[flag].name] = value
+        elif not flags[flag].is_flag:
+            waiting = flags[flag]
+    return given, positions, waiting
+
+
+def _split(line: str) -> tuple[list[str], str, str]:
+    """The finished words, the last word so far, and that word as it was typed, with its quotes."""
+    lexer = shlex.shlex(line + "\0", posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    words, start = [], 0
+    try:
+        while not (word := lexer.get_token() or "").endswith("\0"):
+            words.append(word)
+            start = lexer.instream.tell()  # type: ignore[attr-defined]
+    except ValueError:
+        # An open quote.
+        word = lexer.token
+    return words, word.removesuffix("\0"), line[start:].lstrip()
+
+
+def _escaped(value: str) -> str:
+    """With backslashes and no quotes, so that typing can go on after a folder's name."""
+    return "".join(f"\\{letter}" if letter in " \t'\"\\#" else letter for letter in value)
+
+
+def _paths(typed: str) -> list[Candidate]:
+    found = PathCompleter(expanduser=True).get_completions(Document(typed), CompleteEvent())
+    hidden_too = typed.rpartition("/")[2].startswith(".")
+    return [
+        (typed + each.text + ("/" if each.display_text.endswith("/") else ""), "")
+        for each in found
+        if hidden_too or not each.display_text.startswith(".")
+    ]

@@ -1,0 +1,139 @@
+"""The interactive shell: the same commands, with the project and its models kept open between them."""
+
+import glob
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+
+from scenecli.cli.call import Call, Session, command, console
+from scenecli.errors import SceneError, UsageError, unknown
+
+HELP = """\
+Type any command without `scene`. Tab completes, and Ctrl-C cancels a command.
+  use NAME   make a dataset or a run the current one; `use` alone goes back to the latest
+  exit       leave, as Ctrl-D does"""
+
+
+@command()
+def shell(call: Call) -> None:
+    """Type commands with completion, and keep models loaded. Piped input runs as a script."""
+    call.session.store = call.store
+    raise typer.Exit(run_shell(call.session))
+
+
+def run_shell(session: Session) -> int:
+    return _interact(session) if sys.stdin.isatty() else _run_script(sys.stdin, session)
+
+
+def _run_script(lines: Iterable[str], session: Session) -> int:
+    """It stops at the first failure, since later lines would act on the wrong run."""
+    from scenecli.cli.classifying import SOME_UNREADABLE
+
+    worst = 0
+    for number, line in enumerate(lines, 1):
+        if (status := _run_line(line.removeprefix("\ufeff"), session)) is None:
+            break
+        if status not in (0, SOME_UNREADABLE):
+            console(stderr=True).print(f"The script stopped at line {number}.")
+            return status
+        worst = worst or status
+    return worst
+
+
+def _interact(session: Session) -> int:
+    import platformdirs
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+    from prompt_toolkit.history import FileHistory
+
+    from scenecli.cli.dispatch import root_command
+    from scenecli.cli.line_completer import LineCompleter
+
+    history = platformdirs.user_state_path("scenecli", ensure_exists=True) / "history"
+    history.touch(0o600)
+    prompt: PromptSession[str] = PromptSession(
+        history=FileHistory(history),
+        auto_suggest=AutoSuggestFromHistory(),
+        completer=LineCompleter(root_command().commands, session.project),
+        complete_while_typing=False,
+    )
+    console().print("Type `help` for the commands, and `exit` to leave.", style="dim")
+    while True:
+        try:
+            if _run_line(prompt.prompt(_prompt(session)), session) is None:
+                return 0
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return 0
+        # A bug in one command should not cost the loaded models.
+        except Exception:
+            console(stderr=True).print_exception()
+
+
+def _prompt(session: Session) -> list[tuple[str, str]]:
+    from scenecli.views.text import printable
+    from store.errors import StoreError
+
+    try:
+        dataset = next((each.dataset for each in session.project().datasets()), None)
+    except (SceneError, StoreError):
+        dataset = None
+    where = [f" {printable(dataset)}" if dataset else "", f" run {session.run}" if session.run else ""]
+    return [("bold", "scene"), ("ansicyan", where[0]), ("ansigreen", where[1]), ("", "> ")]
+
+
+def _run_line(line: str, session: Session) -> int | None:
+    """The exit status, or None to leave the shell."""
+    from scenecli.cli.dispatch import EXPECTED, fail, run_command
+
+    if line.lstrip().startswith("#"):
+        return 0
+    try:
+        words = [each for word in shlex.split(line) for each in _expanded(word)]
+    except ValueError as error:
+        return fail(UsageError(f"{error}: {line.strip()}"))
+    match words[1:] if words[:1] == ["scene"] else words:
+        case [] | ["shell"]:
+            return 0
+        case ["exit" | "quit"]:
+            return None
+        case ["help" | "?", *about]:
+            status = run_command([*about, "--help"], session)
+            if not about:
+                console().print(HELP)
+            return status
+        case ["use", *what]:
+            try:
+                return _use(what, session)
+            except EXPECTED as error:
+                return fail(error)
+        case arguments:
+            return run_command(arguments, session)
+
+
+def _expanded(word: str) -> list[str]:
+    """As a system shell would treat ~ and *, unless a file has that very name."""
+    word = os.path.expanduser(word)
+    return [word] if os.path.lexists(word) or word == "?" else sorted(glob.glob(word)) or [word]
+
+
+def _use(words: Sequence[str], session: Session) -> int:
+    project = session.project()
+    datasets = [each.dataset for each in project.datasets()]
+    match words:
+        case []:
+            session.dataset = session.run = None
+        case ["dataset" | "--dataset", name] | [name] if len(words) == 2 or name in datasets:
+            if name not in datasets:
+                raise unknown("dataset", name, datasets)
+            session.dataset, session.run = name, None
+        case ["run" | "--run", name] | [name]:
+            run = project.show(name)
+            session.dataset, session.run = run.dataset or session.dataset, run.run
+        case _:
+            raise UsageError("Type `use NAME`, `use dataset NAME` or `use run RUN`.")
+    return 0
