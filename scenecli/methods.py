@@ -37,6 +37,10 @@ METHODS = {
 
 JOINS = {"best": "siglip+dinov2"}
 
+ZERO_SHOT = "zero-shot"
+# The one method whose vectors can be compared with texts.
+TEXT_METHOD = "siglip"
+
 CLASSIFIERS = {
     "logistic": ("logistic:Logistic", "Multinomial logistic regression"),
     "svm": ("svm:Svm", "One linear SVM per class"),
@@ -44,6 +48,7 @@ CLASSIFIERS = {
     "knn": ("knn:Knn", "The majority of the nearest neighbours"),
     "mlp": ("mlp:Mlp", "A fully connected network over pixels"),
     "cnn": ("cnn:Cnn", "A convolutional network over pixels"),
+    ZERO_SHOT: ("zero_shot:ZeroShot", "The class whose name fits best; siglip only"),
 }
 
 

@@ -69,6 +69,10 @@ def resolve(
     _check_tables(config)
     if method in (None, config.method):
         classifier = classifier or config.classifier
+    if classifier == methods.ZERO_SHOT:
+        if method not in (None, methods.TEXT_METHOD):
+            raise UsageError(f"zero-shot compares photos with texts, which only {methods.TEXT_METHOD} can do.")
+        method = methods.TEXT_METHOD
     method = method or config.method or methods.DEFAULT_METHOD
     classifier = classifier or methods.default_classifier(method)
     owners = _owners(method, classifier)

@@ -35,19 +35,18 @@ class Familiarity:
     def fit(cls, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray, root: bool) -> "Familiarity":
         """`groups` holds a number for each photo, which photos that belong together share."""
         kept = even_sample(labels, MOST_REFERENCES)
-        space = Space(root).centred_on(vectors[:: 1 + len(vectors) // MOST_REFERENCES])
-
-        def placed(rows: np.ndarray) -> np.ndarray:
-            return np.concatenate([space(vectors[rows[block]]) for block in blocks(len(rows), vectors[0].size)])
-
-        references = placed(kept)
+        short = np.concatenate(
+            [Space(root).shortened(vectors[kept[rows]]) for rows in blocks(len(kept), vectors[0].size)]
+        )
+        centre = short.mean(axis=0, dtype=np.float64).astype(np.float32)
+        references, groups = unit_rows(short - centre), groups[kept]
         largest = np.maximum(np.abs(references).max(axis=1, keepdims=True), 1e-12)
-        held = np.random.default_rng(0).permutation(len(vectors))[:MOST_HELD_OUT]
-        closeness = held_out_closeness(placed(held), groups[held], references, groups[kept])
+        held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
+        closeness = held_out_closeness(references[held], groups[held], references, groups)
         ordered = np.sort(closeness[np.isfinite(closeness)])
         rank = int(FLAGGED * (len(ordered) + 1))
         threshold = float(ordered[rank - 1]) if rank else None
-        return cls(space, np.rint(127 * references / largest).astype(np.int8), threshold)
+        return cls(Space(root, centre), np.rint(127 * references / largest).astype(np.int8), threshold)
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         assert self.space.centre is not None

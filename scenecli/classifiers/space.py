@@ -6,7 +6,7 @@ about 1/√WIDTH, and has no matrix to store.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -24,14 +24,11 @@ class Space:
     root: bool = False
     centre: np.ndarray | None = None
 
-    def centred_on(self, vectors: np.ndarray) -> "Space":
-        return replace(self, centre=self._shortened(vectors).mean(axis=0, dtype=np.float64).astype(np.float32))
-
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        short = self._shortened(vectors)
+        short = self.shortened(vectors)
         return unit_rows(short if self.centre is None else short - self.centre)
 
-    def _shortened(self, vectors: np.ndarray) -> np.ndarray:
+    def shortened(self, vectors: np.ndarray) -> np.ndarray:
         flat = vectors.reshape(len(vectors), -1)
         length = flat.shape[1]
         short = np.zeros((len(flat), min(length, WIDTH)), np.float32)

@@ -1,14 +1,15 @@
 """How photos are compared with one another: by the features of a run, or of a method that needs no training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from scenecli.classifiers.space import Space, blocks
+from scenecli.classifiers.space import WIDTH, Space, blocks
 from scenecli.errors import SceneError, UsageError
 from scenecli.extractor import Extractor
+from scenecli.features.backbone import unit_rows
 from scenecli.features.base import LearnedFeature
 from scenecli.jobs.descriptors import Content, Descriptors, fill_all
 from scenecli.jobs.job import Job
@@ -19,7 +20,6 @@ from scenecli.runtime import Runtime
 from scenecli.transform import Transform
 
 C = TypeVar("C", bound=Content)
-CENTRING_PHOTOS = 2000
 
 
 @dataclass(frozen=True)
@@ -71,15 +71,12 @@ class Lens:
 
     def centred_points(self, job: Job, photos: Sequence[Content]) -> np.ndarray:
         """The unit vectors of photos that were `described`, about their own centre."""
-        sample = photos[:: 1 + len(photos) // CENTRING_PHOTOS]
-        job.stage("Reading descriptors", len(sample) + len(photos))
-        centres, sizes = [], []
-        for block, descriptors in self.descriptors(job, sample):
-            centres.append(self.space.centred_on(self.transform(descriptors)).centre)
-            sizes.append(block.stop - block.start)
-        centre = np.average(np.array(centres), axis=0, weights=sizes).astype(np.float32)
-        centred = replace(self, space=replace(self.space, centre=centre))
-        points = np.empty((len(photos), len(centre)), np.float32)
+        job.stage("Reading descriptors", len(photos))
+        width = min(sum(each.feature.length() for each in self.extractors), WIDTH)
+        points = np.empty((len(photos), width), np.float32)
         for block, descriptors in self.descriptors(job, photos):
-            points[block] = centred(descriptors)
+            points[block] = self.space.shortened(self.transform(descriptors))
+        centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        for block in blocks(len(points), width):
+            points[block] = unit_rows(points[block] - centre)
         return points

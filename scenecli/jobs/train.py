@@ -128,7 +128,12 @@ def _fit(
     classifier = classifier_for(recipe, parts, selection.classes, count, job.runtime)
 
     descriptors = [_stacked(own, selection) for own in caches]
-    transform = Transform.fit(parts, [own[:count] for own in descriptors], getattr(classifier.settings, "root", False))
+    if recipe.classifier == methods.ZERO_SHOT:
+        # Centring the photos would take them out of the space that the texts are in.
+        transform = Transform.untrained(parts)
+    else:
+        root = getattr(classifier.settings, "root", False)
+        transform = Transform.fit(parts, [own[:count] for own in descriptors], root)
     vectors = transform(descriptors)
     del descriptors
     numbers = {name: number for number, name in enumerate(selection.classes)}

@@ -1,17 +1,24 @@
 """Checking and improving the photos, their labels and the model."""
 
 import os
-from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from scenecli import methods
 from scenecli.errors import SceneError, UsageError
+from scenecli.files import output_path
+from scenecli.jobs.job import Job
+from scenecli.project.classifying import Classifying, Paths, photos_in
 from scenecli.project.datasets import checked_split
-from scenecli.project.workspace import PathLike, RunName, Workspace
+from scenecli.project.labelling import Labelling
+from scenecli.project.workspace import PathLike, RunName
 from scenecli.recipe import resolve
 from scenecli.results.auditing import Audit
-from scenecli.results.labelling import Labelled, Suggestion
-from store import runs
+from scenecli.results.explaining import USUAL_MATCHES, USUAL_NEIGHBOURS, Explanation, Match
+from scenecli.results.labelling import Suggestion
+from store import datasets, runs
 from store.datasets import Dataset
+from store.images import Photo
 
 if TYPE_CHECKING:
     from scenecli.jobs.lens import Lens
@@ -19,50 +26,7 @@ if TYPE_CHECKING:
 MOST_SUGGESTIONS = 1000
 
 
-class Insight(Workspace):
-    def label(
-        self, paths: PathLike | Iterable[PathLike], label: str, *, dataset: str | None = None, suggested: bool = False
-    ) -> Labelled:
-        """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it."""
-        from scenecli.jobs.label import set_label
-
-        named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        origin = "suggested" if suggested else "user"
-        return set_label(self._store(), self._dataset(dataset), named, label, origin, self.progress)
-
-    def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
-        """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""
-        from scenecli.jobs.label import merge
-
-        old = [classes] if isinstance(classes, str) else list(classes)
-        return merge(self._store(), self._dataset(dataset), old, into)
-
-    def undo_label(self, *, dataset: str | None = None) -> Labelled:
-        """Take back the dataset's latest `label` or `merge_classes`. Call it again for the one before."""
-        from scenecli.jobs.label import undo
-
-        return undo(self._store(), self._dataset(dataset))
-
-    def suggest(
-        self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None
-    ) -> list[Suggestion]:
-        """The unlabelled photos most worth labelling, each with the model's guess if there is a model yet."""
-        from scenecli.jobs.add import refresh
-        from scenecli.jobs.selection import present_photos
-        from scenecli.jobs.suggest import pool_of, suggest
-
-        if not 1 <= count <= MOST_SUGGESTIONS:
-            raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
-        found = self._dataset(dataset)
-        with self._job("suggest", found.name) as job:
-            if not (pool := pool_of(present_photos(job, refresh(job, found)))):
-                job.note(
-                    f"Every photo of {found.name} has a label. "
-                    f"Bring more with `scene add FOLDER --unlabelled --dataset {found.name}`."
-                )
-                return []
-            return suggest(job, self._lens(run, method, found), pool, count)
-
+class Insight(Labelling, Classifying):
     def audit(
         self,
         *,
@@ -72,30 +36,144 @@ class Insight(Workspace):
         split: str | None = None,
     ) -> Audit:
         """Copies, leaks, doubtful labels, outliers and imbalance, in a dataset or in one split of it."""
-        from scenecli.jobs.add import refresh
         from scenecli.jobs.audit import audit
-        from scenecli.jobs.selection import present_photos
 
         split, found = checked_split(split), self._dataset(dataset)
         with self._job("audit", found.name) as job:
-            photos = [photo for photo in present_photos(job, refresh(job, found)) if split in (None, photo.split)]
-            if not photos:
+            lens = self._lens(run, method, dataset)
+            if not (photos := [photo for photo in _photos_of(job, found) if split in (None, photo.split)]):
                 raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
-            return audit(job, found.name, self._lens(run, method, found), photos)
+            return audit(job, found.name, lens, photos)
 
-    def _lens(self, run: RunName | None, method: str | None, dataset: Dataset | None) -> "Lens":
+    def suggest(
+        self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None
+    ) -> list[Suggestion]:
+        """The unlabelled photos most worth labelling, each with the model's guess if there is a model yet."""
+        from scenecli.jobs.suggest import pool_of, suggest
+
+        if not 1 <= count <= MOST_SUGGESTIONS:
+            raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
+        found = self._dataset(dataset)
+        with self._job("suggest", found.name) as job:
+            if pool := pool_of(_photos_of(job, found)):
+                return suggest(job, self._lens(run, method, dataset), pool, count)
+            job.note(f"Every photo has a label. Bring more with `scene add DIR --unlabelled --dataset {found.name}`.")
+            return []
+
+    def explain(
+        self,
+        image: PathLike,
+        *,
+        run: RunName | None = None,
+        dataset: str | None = None,
+        label: str | None = None,
+        top: int = USUAL_NEIGHBOURS,
+        out: PathLike | None = None,
+    ) -> Explanation:
+        """The regions that speak for a photo's label, or for the class `label`, and the `top` nearest training
+        photos. `out` is a .png file for a picture of both."""
+        from scenecli.jobs.explain import explain
+
+        path, picture = _one_photo(image, top), None if out is None else output_path(out, ".png")
+        if picture is not None and picture.exists():
+            from scenecli.views.explanation_picture import is_explanation
+
+            if not is_explanation(picture):
+                raise UsageError(f"{out} exists, and `scene explain` did not draw it. Name another file.")
+        found = self._run(run, dataset)
+        model = self._model(found)
+        with self._job("explain", f"run {found.id}") as job:
+            explanation = explain(job, found, model, path, label, top)
+        if picture is None:
+            return explanation
+        from scenecli.views.explanation_picture import write_picture
+
+        write_picture(explanation, picture)
+        return replace(explanation, picture=str(picture))
+
+    def similar(
+        self,
+        image: PathLike,
+        among: Paths | None = None,
+        *,
+        top: int = USUAL_MATCHES,
+        dataset: str | None = None,
+        run: RunName | None = None,
+        method: str | None = None,
+    ) -> list[Match]:
+        """The photos most like this one: in a dataset, or `among` files and folders, which needs no project."""
+        from scenecli.jobs.nearest import descriptors_of, similar
+
+        path, place = _one_photo(image, top), self._place(among, dataset)
+        with self._job_anywhere("similar", os.path.basename(path)) as job:
+            lens = self._lens(run, method, dataset)
+            query = lens(descriptors_of(job, lens, path))[0]
+            return similar(job, lens, query, path, _photos_of(job, place), top)
+
+    def search(
+        self, text: str, among: Paths | None = None, *, top: int = USUAL_MATCHES, dataset: str | None = None
+    ) -> list[Match]:
+        """The photos that fit a text best: in a dataset, or `among` files and folders, which needs no project."""
+        from scenecli.classifiers.zero_shot import text_vectors
+        from scenecli.jobs.nearest import nearest
+
+        _check_top(top)
+        if not text.strip():
+            raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
+        place = self._place(among, dataset)
+        with self._job_anywhere("search", text[:80]) as job:
+            lens = self._lens(None, methods.TEXT_METHOD, None)
+            query = text_vectors([text], job.runtime, job)[0]
+            return nearest(job, lens, query, _photos_of(job, place), top)
+
+    def _place(self, among: Paths | None, dataset: str | None) -> Dataset | list[str]:
+        if among is not None and dataset is not None:
+            raise UsageError("Give a folder or --dataset, not both.")
+        if among is not None:
+            return photos_in(among)
+        if not self.exists:
+            raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
+        return self._dataset(dataset)
+
+    def _lens(self, run: RunName | None, method: str | None, dataset: str | None) -> "Lens":
         """The features of the run or method that is named; else of the latest run; else of the default method."""
         from scenecli.jobs.lens import Lens
 
         if run is not None and method is not None:
             raise UsageError("Give --run or --method, not both.")
-        if run is None and method is None and self.exists:
-            latest = runs.latest(self._store(), dataset.id if dataset else None, imports=True)
-            run = self.pinned_run or (latest.id if latest else None)
-        if run is None:
-            lens = Lens.of_recipe(resolve(self.config, method), self.runtime, self.progress)
-        else:
-            lens = Lens.of_model(self._model(self._run(run)), self.progress)
-        where = f"Dataset {dataset.name}, by" if dataset else "By"
-        self.progress.note(f"{where} the features of " + (f"run {lens.run}: " if lens.run else "") + lens.method)
-        return lens
+        if run is None and (method is not None or not self._has_run(dataset)):
+            recipe = resolve(self.config, method)
+            self.progress.note(f"Features: {recipe.method}")
+            return Lens.of_recipe(recipe, self.runtime, self.progress)
+        found = self._run(run, dataset)
+        self.progress.note(f"Features: {found.method}, from run {found.id}")
+        return Lens.of_model(self._model(found), self.progress)
+
+    def _has_run(self, dataset: str | None) -> bool:
+        if not self.exists:
+            return False
+        current = self._dataset(dataset).id if datasets.list_all(self._store()) else None
+        return bool((dataset is None and self.pinned_run) or runs.latest(self._store(), current, dataset is None))
+
+
+def _photos_of(job: Job, place: Dataset | list[str]) -> list[Photo]:
+    from scenecli.jobs.add import refresh
+    from scenecli.jobs.nearest import loose_photos
+    from scenecli.jobs.selection import present_photos
+
+    if isinstance(place, list):
+        return loose_photos(job, place)
+    job.note(f"Dataset: {place.name}")
+    return present_photos(job, refresh(job, place))
+
+
+def _one_photo(image: PathLike, top: int) -> str:
+    _check_top(top)
+    if not os.path.isfile(path := os.path.expanduser(image)):
+        raise SceneError(f"{path} is a folder. Name one photo." if os.path.isdir(path) else f"There is no file {path}.")
+    return path
+
+
+def _check_top(top: int) -> None:
+    if top < 1:
+        raise UsageError(f"top must be at least 1, not {top}.")

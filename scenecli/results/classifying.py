@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+USUAL_TOP = 3
+
 
 @dataclass(frozen=True)
 class Guess:
@@ -25,3 +27,13 @@ class Unreadable:
     path: str | None
     label: None
     error: str
+
+
+@dataclass(frozen=True)
+class Placed(Classification):
+    """A photo that `classify --into` sorted, or would sort."""
+
+    folder: str
+    destination: str
+    # copy, link, or keep for one that was there already.
+    action: str

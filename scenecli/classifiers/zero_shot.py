@@ -1,0 +1,75 @@
+"""Zero-shot classification (Radford et al., 2021): the class whose name, put in a sentence, is nearest to the photo.
+
+The score is the cosine between SigLIP's vectors of the photo and of the sentence. No photo changes it; labelled ones
+only set the temperature, and measure the accuracy.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenecli.classifiers.base import Classifier, Fit, Task, Training
+from scenecli.errors import UsageError, unknown
+from scenecli.features.base import Arrays
+from scenecli.features.siglip import Siglip, SiglipSettings
+from scenecli.progress import Progress
+from scenecli.runtime import Runtime
+from scenecli.settings import setting
+from scenecli.user_cache import remembered
+
+_WORD_JOINT = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class ZeroShotSettings:
+    prompt: str = setting("a photo of a {}.", "The sentence that each class's name is put in, at {}.")
+    names: dict[str, str] | None = setting(None, "Words for classes whose own names say too little.")
+
+
+class ZeroShot(Classifier[ZeroShotSettings]):
+    Settings = ZeroShotSettings
+
+    def __init__(self, settings: ZeroShotSettings, task: Task, runtime: Runtime) -> None:
+        super().__init__(settings, task, runtime)
+        if "{}" not in settings.prompt:
+            raise UsageError('The prompt needs {} where the name goes, as in "a photo of a {}."')
+        for name in settings.names or ():
+            if name not in task.classes:
+                raise unknown("class", name, task.classes)
+
+    def sentences(self) -> list[str]:
+        """`LivingRoom` and `living_room` both read as `living room`."""
+        names = self.settings.names or {}
+        words = [names.get(name) or _WORD_JOINT.sub(" ", name).strip().lower() for name in self.task.classes]
+        return [self.settings.prompt.replace("{}", each) for each in words]
+
+    def arrays(self, progress: Progress) -> Arrays:
+        return {"texts": text_vectors(self.sentences(), self.runtime, progress)}
+
+    def fit(self, training: Training, progress: Progress) -> Fit:
+        if numbered := [
+            name for name in self.task.classes if name.isdecimal() and name not in (self.settings.names or ())
+        ]:
+            progress.note(
+                f"A number says nothing of a scene. Give words with --set 'names={{{numbered[0]}=\"beach\"}}'."
+            )
+        arrays = self.arrays(progress)
+        per_class = {name: {"text": text} for name, text in zip(self.task.classes, self.sentences(), strict=True)}
+        return Fit(arrays, self.scores(arrays, training.vectors)[training.held], details={"per_class": per_class})
+
+    def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
+        return vectors @ arrays["texts"].T
+
+
+def text_vectors(texts: Sequence[str], runtime: Runtime, progress: Progress) -> np.ndarray:
+    """SigLIP's unit vector for each text. They are kept on disk, since the text tower takes seconds to load."""
+    siglip = Siglip(SiglipSettings(), runtime)
+
+    def embed() -> bytes:
+        progress.stage("Reading the texts")
+        return siglip.embed_text(texts, progress).tobytes()
+
+    data = remembered("texts", [siglip.weights_id(progress), siglip.version, list(texts)], embed)
+    return np.frombuffer(data, np.float32).reshape(len(texts), -1)
