@@ -35,6 +35,7 @@ class Columns(NamedTuple):
     label: int | None
     split: int | None
     group: int | None
+    origin: int | None
     label_is_a_choice: bool
     body: list[Row]
 
@@ -100,7 +101,7 @@ def find_columns(source: Path, rows: list[Row], path: int, locator: Locator) -> 
         split = _split_column(photos, unnamed, label_elsewhere=label is not None or len(unnamed) > 1)
     candidates = [column for column in unnamed if column != split] if label is None else [label]
     label = _label_column(source, photos, path, candidates)
-    return Columns(path, label, split, group, len(candidates) > 1, body)
+    return Columns(path, label, split, group, titled(("labelorigin",)), len(candidates) > 1, body)
 
 
 def _titles(row: Row) -> list[str]:

@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     group: str | None
     size: int
     mtime_ns: int
+    # Whether the label is a model's guess, as in a list from `classify --csv`.
+    suggested: bool = False
 
 
 class Skipped(NamedTuple):

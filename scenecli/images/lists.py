@@ -62,7 +62,8 @@ def read_list(source: Path, labelled: bool = True) -> Listed:
         if split and not side:
             raise SceneError(f"{source}, line {row.line}: '{split}' is not a split. Use train, val or test.")
         group = row.cell(columns.group) or None
-        entry = Entry(path, label or None, side, group, status.st_size, status.st_mtime_ns)
+        suggested = row.cell(columns.origin) == "suggested"
+        entry = Entry(path, label or None, side, group, status.st_size, status.st_mtime_ns, suggested)
         entries.append((row.line, entry if labelled else entry._replace(label=None)))
 
     if strays:

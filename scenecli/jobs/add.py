@@ -165,7 +165,8 @@ def _synchronise(job: Job, dataset: Dataset, scanned: dict[str, dict[str, Entry]
 
 
 def _all_entries(job: Job, sources: Sequence[Source], scanned: dict[str, dict[str, Entry]]) -> dict[str, Entry]:
-    """Where two sources name one photo, the later one's label and split stand, if it gives any."""
+    """Where two sources name one photo, the later one's label and split stand, if it gives any. A model's
+    guess stands only over another guess."""
     entries: dict[str, Entry] = {}
     for source in sources:
         try:
@@ -180,7 +181,10 @@ def _all_entries(job: Job, sources: Sequence[Source], scanned: dict[str, dict[st
             if source.split:
                 entry = entry._replace(split=source.split)
             if earlier := entries.get(path):
-                entry = entry._replace(label=entry.label or earlier.label, split=entry.split or earlier.split)
+                known = earlier.label and not earlier.suggested
+                if not entry.label or (entry.suggested and known):
+                    entry = entry._replace(label=earlier.label, suggested=earlier.suggested)
+                entry = entry._replace(split=entry.split or earlier.split)
             entries[path] = entry
     return entries
 
@@ -196,7 +200,8 @@ def _moved_here(same_content: list[Photo] | None, path: str) -> Photo | None:
 
 def _as_found(old: Photo, path: str, content: str, entry: Entry) -> Photo:
     """A label or split that was set in the store stands until the source itself says something new."""
-    relabelled = entry.label is not None and entry.label != old.source_label
+    overruled = entry.suggested and old.label_origin == "user"
+    relabelled = entry.label is not None and entry.label != old.source_label and not overruled
     return Photo(
         old.id,
         path,
@@ -208,7 +213,7 @@ def _as_found(old: Photo, path: str, content: str, entry: Entry) -> Photo:
         entry.group,
         entry.label or old.source_label,
         entry.split,
-        "source" if relabelled else old.label_origin,
+        ("suggested" if entry.suggested else "source") if relabelled else old.label_origin,
         "removed" if old.state == "removed" else "present",
     )
 
