@@ -1,5 +1,39 @@
 """dash."""
 
-from collections.abc import Callable
+import os
+import sys
+from typing import Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+from typer import Option
+
+from scenecli.cli import options
+from scenecli.cli.call import Call, command
+from scenecli.errors import SceneError
+from scenecli.progress import Progress
+
+
+@command()
+def dash(
+    call: Call,
+    dataset: options.Dataset = None,
+    light: Annotated[bool, Option("--light", help="Open in the light theme.")] = False,
+) -> None:
+    """Open the dashboard: watch jobs, train, and browse runs and photos."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        raise SceneError("The dashboard needs a terminal. In a script, use `scene runs` or `scene show`.")
+    if "TMUX" in os.environ:
+        # tmux takes true colour without saying so, and reduces it for a terminal that cannot show it.
+        os.environ.setdefault("COLORTERM", "truecolor")
+    from scenecli.tui.app import Dashboard
+
+    project = call.project
+    project.progress = Progress()
+    app = Dashboard(project, dataset, light)
+    app.run()
+    if running := sum(launch.status == "running" for launch in app.launches):
+        call.progress.note(f"Still running: {running}. `scene dash` shows the progress again.")
+    if app.return_code:
+        raise SceneError("The dashboard stopped on the fault above. Jobs and results are unharmed.")
+
+
+COMMANDS = [dash]

@@ -1,0 +1,28 @@
+"""Evaluations for the screens. Making one can take minutes, so it is always a job of its own."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from scenecli.results.evaluating import Evaluation
+from scenecli.results.runs import RunDetail
+from scenecli.tui.launch import Launch
+from scenecli.views.evaluation import scored_on
+from scenecli.views.text import percent
+
+if TYPE_CHECKING:
+    from scenecli.tui.app import Dashboard
+
+
+def own_evaluation(run: RunDetail) -> Evaluation | None:
+    """The latest on its own test split, or else on val."""
+    own = (each for split in ("test", "val") for each in run.evaluations if (each.split, each.source) == (split, None))
+    return next(own, None)
+
+
+def evaluate(app: "Dashboard", run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:
+    def heard(launch: Launch, printed: list[Any]) -> None:
+        for evaluation in map(Evaluation.from_json, printed):
+            app.notify(f"{percent(evaluation.accuracy)} on {scored_on(evaluation)}.", title=f"Run {run} is evaluated")
+            then(evaluation)
+
+    return app.launch(["evaluate", str(run), "--json"], f"run {run}", heard)

@@ -1,0 +1,60 @@
+"""What every full screen has: the two bars, and a call when the store has changed."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from scenecli.tui.snapshot import live
+from scenecli.tui.widgets.bars import KeyBar, TopBar, pressing
+from scenecli.views.text import plain
+
+if TYPE_CHECKING:
+    from scenecli.tui.app import Dashboard
+
+
+class Page(Screen[None]):
+    app: "Dashboard"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._top = TopBar()
+        self._seen: dict[str, tuple[Any, ...]] = {}
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        yield from self.body()
+        yield KeyBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def sync(self) -> None:
+        """Show what the app's snapshot now holds."""
+
+    def changed(self, part: str, *sources: Any) -> bool:
+        """Whether what `part` is drawn from differs from the last time of asking."""
+        before, self._seen[part] = self._seen.get(part), sources
+        return before != sources
+
+    def on_screen_resume(self) -> None:
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        corner = Text()
+        if running := live(self.app.jobs):
+            job = running[0]
+            done = f" {job.done / job.total:.0%}" if job.total else ""
+            corner = pressing("1", (f"● {len(running)} jobs " if running[1:] else f"● {job.kind}{done} ", "green"))
+        dataset = self.app.dataset
+        self._top.update(corner + pressing("d", plain(dataset.dataset if dataset else "", "bold")))
+        with self.app.reporting():
+            self.sync()
+
+
+class Subpage(Page):
+    """A screen that is opened from another."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,backspace", "dismiss", "back")]

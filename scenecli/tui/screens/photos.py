@@ -1,0 +1,147 @@
+"""A dataset's photos, by class, split or mistake."""
+
+import os
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+
+from scenecli.errors import SceneError
+from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
+from scenecli.results.evaluating import Evaluation
+from scenecli.results.runs import RunDetail
+from scenecli.tui.scoring import evaluate, own_evaluation
+from scenecli.tui.screens.dialogs import Choice, Picker
+from scenecli.tui.screens.page import Page
+from scenecli.tui.widgets.bars import KeyLine, hint
+from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.tui.widgets.photo import Tile
+from scenecli.tui.widgets.photo_grid import Album, PhotoGrid
+from scenecli.views.text import plain
+
+EVERY_CLASS = "All classes"
+
+
+class Photos(Page):
+    HELP = """The dataset's photos, drawn from the store, so they show even when their drive is away. Mistakes are those
+        of the latest run, each captioned true → predicted."""
+    AUTO_FOCUS = "#grid"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right_square_bracket", "step(1)", "next class"),
+        Binding("left_square_bracket", "step(-1)", "previous class", show=False),
+        Binding("c", "choose_class", "choose a class", show=False),
+        Binding("s", "next_split", "next split", show=False),
+        Binding("m", "mistakes", "only mistakes, or all", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.label: str | None = None
+        self.split: str | None = None
+        # While only its mistakes are shown.
+        self.evaluation: Evaluation | None = None
+        self.filters, self.grid = KeyLine(id="headline"), PhotoGrid()
+        columns: list[Column[tuple[str | None, int]]] = [
+            Column("", lambda row: row[0] or plain(EVERY_CLASS, "bold")),
+            Column(">", lambda row: row[1]),
+        ]
+        self.sidebar = Listing(columns, key=lambda row: row[0], id="sidebar", title="Classes")
+
+    def body(self) -> ComposeResult:
+        yield self.filters
+        yield Horizontal(self.sidebar, self.grid)
+
+    def sync(self) -> None:
+        if (dataset := self.app.dataset) is None:
+            self.grid.fill(Album.of([]), "No photos yet. Press 2, and choose some.")
+            return
+        if self.changed("dataset", dataset.dataset):
+            self.split = self.evaluation = None
+        counts = self._counts(dataset)
+        self.label = self.label if self.label in counts else None
+        if not self.changed("photos", dataset, self.label, self.split, self.evaluation):
+            return
+        self.sidebar.fill(list(counts.items()))
+        self.sidebar.go_to(self.label)
+        project, label, split, scored = self.app.project, self.label, self.split, self.evaluation
+
+        def fetch(offset: int, limit: int) -> list[Tile]:
+            rows = project.images(dataset=dataset.dataset, label=label, split=split, limit=limit, offset=offset)
+            return [_tile(row, by_class=label is None) for row in rows]
+
+        def album() -> Album:
+            if scored is None:
+                return Album(counts[label], fetch)
+            return Album.of([*map(Tile.of_prediction, project.mistakes(scored.run, true=label, split=scored.split))])
+
+        self.app.read(self, album, self.grid.fill)
+        self.grid.border_title = plain(f"Mistakes of run {scored.run}" if scored else dataset.dataset)
+        states = {"c": ("class", label), "s": ("split", scored.split if scored else split)}
+        hints = [hint(key, plain(f"{name}: ") + plain(value or "all", "bold")) for key, (name, value) in states.items()]
+        hints.append(hint("m", plain("mistakes: ") + plain("only" if scored else "no", "bold")))
+        self.filters.update(Text("   ").join(hints))
+
+    def _counts(self, dataset: DatasetSummary) -> dict[str | None, int]:
+        """The photos that the other filters let through, by class, after the total."""
+        if (scored := self.evaluation) is not None:
+            wrong = [sum(row) - row[place] for place, row in enumerate(scored.confusion)]
+            return {None: sum(wrong), **dict(zip(scored.classes, wrong, strict=True))}
+        by_class = {name: row[self.split] if self.split else sum(row.values()) for name, row in dataset.counts.items()}
+        return {None: dataset.splits[self.split] if self.split else dataset.images, **by_class}
+
+    def narrow_to(self, label: str | None) -> None:
+        self.label = label
+        self.catch_up()
+
+    @on(Listing.Moved, "#sidebar")
+    def class_moved(self) -> None:
+        self.narrow_to(self.sidebar.current and self.sidebar.current[0])
+
+    @on(Listing.Chosen, "#sidebar")
+    def class_chosen(self) -> None:
+        self.grid.focus()
+
+    def action_step(self, by: int) -> None:
+        if rows := self.sidebar.rows:
+            self.narrow_to(rows[(self.sidebar.cursor + by) % len(rows)][0])
+
+    def action_choose_class(self) -> None:
+        choices = [Choice(name or "", name or EVERY_CLASS, f"{count:,}") for name, count in self.sidebar.rows]
+        picker = Picker("Class", choices, self.label or "")
+        self.app.push_screen(picker, lambda name: name is None or self.narrow_to(name or None))
+
+    def action_next_split(self) -> None:
+        if (dataset := self.app.dataset) is not None:
+            splits = [None, *(split for split in SPLITS if dataset.splits[split] or split == self.split)]
+            self.split, self.evaluation = splits[(splits.index(self.split) + 1) % len(splits)], None
+            self.sync()
+
+    def action_mistakes(self) -> None:
+        if (dataset := self.app.dataset) is None:
+            raise SceneError("There is no run yet. Press 2 to train one.")
+
+        def show(evaluation: Evaluation | None) -> None:
+            if self.app.dataset and self.app.dataset.dataset == dataset.dataset:
+                self.evaluation = evaluation
+                self.catch_up()
+
+        def found(run: RunDetail) -> None:
+            if (evaluation := own_evaluation(run)) is None:
+                self.notify(f"Evaluating run {run.run} first.")
+                evaluate(self.app, run.run, show)
+            else:
+                show(evaluation)
+
+        if self.evaluation is None:
+            self.app.read(self, lambda: self.app.project.show(dataset=dataset.dataset), found, "run")
+        else:
+            show(None)
+
+
+def _tile(row: ImageRow, by_class: bool) -> Tile:
+    label = row.label or "unlabelled"
+    about = f"{label}, {row.split}" if row.split else label
+    return Tile(row.path, row.hash, label if by_class else os.path.basename(row.path), about)

@@ -1,0 +1,260 @@
+"""Labelling with one key a photo: the unlabelled photos most worth it, and the labels that the audit doubts."""
+
+import os
+import shlex
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+
+from scenecli.errors import SceneError
+from scenecli.images.labels import natural_order
+from scenecli.results.labelling import Labelled
+from scenecli.results.runs import RunDetail
+from scenecli.tui.launch import Launch
+from scenecli.tui.screens.dialogs import Choice, Picker
+from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.train import announce
+from scenecli.tui.widgets.bars import KeyLine, hint
+from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
+from scenecli.views.text import percent, plain
+
+SUGGESTIONS = 50
+# The letters that do something else here.
+TAKEN = "dgGjkoqtTuxPS"
+
+
+@dataclass(eq=False)
+class Case:
+    path: str
+    hash: str
+    label: str | None
+    suggested: str | None
+    confidence: float | None
+    verdict: str | None = None
+
+
+@dataclass(eq=False)
+class Decision:
+    case: Case
+    before: str | None
+    # Keeping a label writes nothing, and so leaves nothing in the store to undo.
+    wrote: bool = False
+
+
+class ClassPicker(Picker[str]):
+    def matches(self, typed: str) -> list[Choice[str]]:
+        found = super().matches(typed)
+        known = not typed.strip() or any(choice.name.casefold() == typed.strip().casefold() for choice in found)
+        return found if known else [*found, Choice(typed.strip(), typed.strip(), "a new class")]
+
+
+class Review(Page):
+    HELP = """Enter accepts the suggestion, and a class's letter gives that label instead. Labels are kept in the store;
+        no photo is moved. Train again now and then, and the next suggestions will be better."""
+    AUTO_FOCUS = "#cases"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "keep", "leave", tooltip="leave it as it is"),
+        Binding("slash", "choose_class", "other", tooltip="any class by name, or a new one"),
+        Binding("u", "undo", "undo"),
+        Binding("t", "train", "train again"),
+        Binding("P", "find('pool')", "suggest labels for the pool", show=False),
+        Binding("S", "find('suspects')", "find suspect labels", show=False),
+        OPEN,
+    ]
+
+    class Cases(Listing[Case]):
+        BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "screen.accept", "accept")]
+
+    def body(self) -> ComposeResult:
+        self.kind: str | None = None
+        self.decisions: list[Decision] = []
+        self.letters: dict[str, str] = {}
+        self._launch: Launch | None = None
+        self.headline, self.legend, self.photo = KeyLine(id="headline"), KeyLine(id="legend"), Photo()
+        columns: list[Column[Case]] = [
+            Column("Photo", lambda case: os.path.basename(case.path), 2),
+            Column("Label", _label),
+            Column("Suggested", lambda case: case.suggested or "", 1),
+            Column(">Sure", lambda case: "" if case.confidence is None else percent(case.confidence), 3),
+        ]
+        self.cases = self.Cases(columns, id="cases", title="Review")
+        yield self.headline
+        yield Horizontal(self.cases, Vertical(self.photo, id="right"))
+        yield self.legend
+
+    def sync(self) -> None:
+        dataset = self.app.dataset
+        if self.changed("dataset", dataset and dataset.dataset):
+            self.kind, self._launch, self.letters = None, None, {}
+            self._begin([], "Press P or S to begin." if dataset else "No photos yet. Press 2, and choose some.")
+        if dataset is not None:
+            pool, suspects = ("bold" * (self.kind == kind) for kind in ("pool", "suspects"))
+            self.headline.update(
+                hint("P", plain(f"the pool of {dataset.unlabelled:,} unlabelled", pool))
+                + "   "
+                + hint("S", plain("labels that the audit suspects", suspects))
+            )
+            self._give_letters(dataset.classes)
+
+    def _give_letters(self, classes: Sequence[str]) -> None:
+        """A letter of its own name where one is free. Once given, a letter keeps its class."""
+        for name in classes:
+            if name not in self.letters.values():
+                own = [
+                    case(letter) for letter in name if letter in string.ascii_letters for case in (str.lower, str.upper)
+                ]
+                free = (key for key in (*own, *string.ascii_letters) if key not in self.letters and key not in TAKEN)
+                if letter := next(free, None):
+                    self.letters[letter] = name
+        # Spaces that do not break keep each letter on the line of its class.
+        hints = [hint(letter, plain(name)) for letter, name in self.letters.items()]
+        for each in hints:
+            each.plain = each.plain.replace(" ", "\N{NO-BREAK SPACE}")
+        self.legend.update(Text("  ").join(hints))
+
+    def action_find(self, kind: str) -> None:
+        if (dataset := self.app.dataset) is None:
+            raise SceneError("There are no photos yet. Press 2, and choose some.")
+        if self._launch is not None:
+            self._launch.cancel()
+        command = ["label", "--suggest", str(SUGGESTIONS)] if kind == "pool" else ["audit"]
+        self.kind = kind
+        self._begin([], "Looking through the photos…")
+        self._launch = self.app.launch([*command, "--dataset", dataset.dataset, "--json"], dataset.dataset, self._heard)
+
+    def _heard(self, launch: Launch, printed: list[Any]) -> None:
+        if launch is not self._launch:
+            return
+        for result in printed:
+            rows = result if self.kind == "pool" else result["suspect_labels"]
+            cases = [
+                Case(row["path"], row["hash"], row.get("label"), row["suggested"], row["confidence"]) for row in rows
+            ]
+            pool = "Every photo has a label. Bring more with: scene add FOLDER --unlabelled --dataset NAME"
+            self._begin(cases, pool if self.kind == "pool" else "The audit doubts no label.")
+        if launch.status in ("failed", "interrupted"):
+            self._begin([], launch.error or "Cancelled.")
+
+    def _begin(self, cases: list[Case], empty: str) -> None:
+        self.decisions, self.cases.empty = [], empty
+        self.cases.fill(cases)
+        self.cases.go(0)
+        self.set_class(not cases, "-empty")
+        self.show_current()
+
+    @on(Listing.Moved, "#cases")
+    def show_current(self) -> None:
+        case, cases = self.cases.current, self.cases.rows
+        self.photo.show(case and Tile(case.path, case.hash, "", _question(case)))
+        decided = sum(each.verdict is not None for each in cases)
+        self.cases.border_subtitle = f"{decided} of {len(cases)} done" if cases else ""
+        self.cases.fit()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character in self.letters:
+            event.stop()
+            self.decide(self.letters[event.character])
+
+    def action_accept(self) -> None:
+        if (case := self.cases.current) is not None and case.suggested is not None:
+            self.decide(case.suggested, suggested=True)
+        else:
+            self.action_choose_class()
+
+    def action_keep(self) -> None:
+        if (case := self.cases.current) is not None and case.label is not None and case.verdict is None:
+            self.decide(case.label)
+        else:
+            self.cases.move_to(self.cases.cursor + 1)
+
+    def action_choose_class(self) -> None:
+        if self.cases.current is not None and self.app.dataset is not None:
+            names = natural_order({*self.app.dataset.classes, *self.letters.values()})
+            picker = ClassPicker("Label", [Choice(name, name) for name in names], self.cases.current.suggested)
+            self.app.push_screen(picker, lambda name: name and self.decide(name))
+
+    def decide(self, label: str, suggested: bool = False) -> None:
+        """The screen moves on at once, and the store follows."""
+        if (case := self.cases.current) is None or self.app.dataset is None:
+            return
+        decision, project, dataset = Decision(case, case.verdict), self.app.project, self.app.dataset.dataset
+
+        def store() -> None:
+            decision.wrote = bool(project.label(case.path, label, dataset=dataset, suggested=suggested).changes)
+
+        self.decisions.append(decision)
+        case.verdict = label
+        self.app.write(store, lambda _: None, partial(self._take_back, decision))
+        self.cases.go(self.cases.cursor + 1)
+        self.show_current()
+        if decision.before is None and all(each.verdict is not None for each in self.cases.rows):
+            self.notify("Press t to train again, with these labels.", title="All done")
+
+    def action_undo(self) -> None:
+        if not self.decisions or self.app.dataset is None:
+            raise SceneError("There is nothing to undo here. `scene label --undo` takes back earlier labels.")
+        decision, project, dataset = self.decisions[-1], self.app.project, self.app.dataset.dataset
+
+        def undone(result: Labelled | None) -> None:
+            if result is not None and [change.path for change in result.changes] != [decision.case.path]:
+                self.notify(
+                    "That took back a later change, made elsewhere. Press u again for this one.", severity="warning"
+                )
+                self.decisions.append(decision)
+
+        self._take_back(decision)
+        self.app.write(lambda: project.undo_label(dataset=dataset) if decision.wrote else None, undone)
+
+    def _take_back(self, decision: Decision) -> None:
+        self.decisions = [each for each in self.decisions if each is not decision]
+        decision.case.verdict = decision.before
+        if decision.case in self.cases.rows:
+            self.cases.go(self.cases.rows.index(decision.case))
+            self.show_current()
+
+    def action_train(self) -> None:
+        """As the latest run was trained. It waits its turn behind the labels that are still being stored."""
+        if (dataset := self.app.dataset) is None:
+            raise SceneError("There are no photos yet. Press 2, and choose some.")
+        own = (run for run in self.app.snapshot.runs if (run.dataset, run.origin) == (dataset.dataset, "train"))
+        latest = next((run.run for run in own if run.status == "finished"), None)
+
+        def start(run: RunDetail | None) -> None:
+            arguments = shlex.split(run.command)[1:] if run else ["train", "--dataset", dataset.dataset]
+            self.app.launch([*arguments, "--json"], f"on {dataset.dataset}", self._trained)
+
+        self.app.write(lambda: None if latest is None else self.app.project.show(latest), start)
+
+    def _trained(self, launch: Launch, printed: list[Any]) -> None:
+        for trained in printed:
+            announce(self, trained)
+            if self.kind == "pool" and all(case.verdict is not None for case in self.cases.rows):
+                self.action_find("pool")
+
+    def action_open(self) -> None:
+        if self.photo.tile is not None:
+            open_original(self.app, self.photo.tile.path)
+
+
+def _label(case: Case) -> Text:
+    if case.verdict is None:
+        return plain(case.label, "" if case.label else "dim")
+    return plain(f"✓ {case.verdict}", "green" if case.verdict != case.label else "dim")
+
+
+def _question(case: Case) -> str:
+    if case.verdict is not None:
+        return f"✓ {case.verdict}"
+    if case.suggested is None:
+        return "Which class?"
+    sure = "" if case.confidence is None else f" {percent(case.confidence)}"
+    return f"{case.suggested}?{sure}" + (f"  Labelled {case.label}" if case.label else "")

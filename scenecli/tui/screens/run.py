@@ -1,0 +1,166 @@
+"""One run: its confusions, its classes, its settings and timings, and a network's curves."""
+
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, VerticalScroll
+from textual.geometry import Size
+from textual.widget import Widget
+from textual.widgets import Static
+
+from scenecli.results.evaluating import ClassScore, Evaluation
+from scenecli.results.runs import RunDetail
+from scenecli.tui.scoring import evaluate, own_evaluation
+from scenecli.tui.screens.gallery import Gallery
+from scenecli.tui.screens.page import Subpage
+from scenecli.tui.widgets.bars import KeyLine, pressing
+from scenecli.tui.widgets.curves import Curves
+from scenecli.tui.widgets.heat_map import HeatMap
+from scenecli.tui.widgets.listing import Bar, Column, Listing
+from scenecli.views.evaluation import headline_view
+from scenecli.views.runs import STATUS_STYLES, run_view
+from scenecli.views.text import percent, plain, run_title
+
+ROOMY = Size(120, 36)
+CLASS_COLUMNS: list[Column[ClassScore]] = [
+    Column("Class", lambda row: row.class_),
+    Column(">Photos", lambda row: row.images, 1),
+    Column(">Accuracy", lambda row: percent(row.accuracy)),
+    Column("", lambda row: Bar(row.accuracy)),
+    Column(">Precision", lambda row: percent(row.precision), 2),
+    Column(">F1", lambda row: percent(row.f1), 3),
+]
+
+
+class RunPage(Subpage):
+    HELP = """Rows of the heat map are true classes, and its columns are the predicted ones, by number. Enter on a cell
+        or on a class shows the photos behind it. A large terminal shows every panel at once."""
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "turn(1)", "next panel"),
+        Binding("shift+tab", "turn(-1)", show=False),
+        Binding("e", "evaluate", "evaluate"),
+        Binding("m", "mistakes", "mistakes", tooltip="every photo that it got wrong"),
+        Binding("y", "copy", "copy the command", show=False),
+    ]
+
+    def __init__(self, run: int) -> None:
+        super().__init__()
+        self.run = run
+        self.detail: RunDetail | None = None
+        self.evaluation: Evaluation | None = None
+        self.headline, self.heat_map, self.curves = KeyLine(id="headline"), HeatMap(), Curves()
+        self.scores = Listing(CLASS_COLUMNS, id="scores", title="Classes")
+        self.facts, self.figures = Static(), Static(id="figures")
+        self.details = VerticalScroll(self.facts, self.figures, id="details", classes="panel")
+        self.curves.can_focus = True
+        panels = (self.heat_map, self.scores, self.details, self.curves)
+        self._panels: dict[str, Widget] = dict(zip(("Confusion", "Classes", "Details", "Curves"), panels, strict=True))
+        self._offered: list[str] = []
+        self._turned_to = ""
+
+    def body(self) -> ComposeResult:
+        yield self.headline
+        with Container(id="panels"):
+            yield Container(self.heat_map, self.curves, id="left")
+            yield Container(self.scores, self.details, id="right")
+
+    def sync(self) -> None:
+        snapshot = self.app.snapshot
+        own = [run for run in snapshot.runs if run.run == self.run]
+        scored = [(job.id, job.status) for job in snapshot.jobs if job.kind == "evaluate"]
+        if self.changed("run", own, scored, snapshot.epochs.get(self.run)):
+            self.app.read(self, partial(self.app.project.show, self.run), self._show)
+
+    def _show(self, detail: RunDetail) -> None:
+        self.detail, evaluation = detail, own_evaluation(detail)
+        self.facts.update(run_view(detail))
+        self.curves.show(detail.run, detail.epochs)
+        newly_scored = evaluation != self.evaluation
+        if evaluation is not None and newly_scored:
+            self.evaluation = evaluation
+            self.heat_map.fill(evaluation.classes, evaluation.confusion)
+            self.scores.fill(evaluation.per_class)
+            self.figures.update(headline_view(evaluation))
+        self._offered = [*(["Confusion", "Classes"] * bool(evaluation)), "Details", *(["Curves"] * bool(detail.epochs))]
+        first = "Curves" if detail.status == "running" and detail.epochs else self._offered[0]
+        self._turn_to(self._turned_to if self._turned_to and not newly_scored else first)
+        self._head()
+
+    def _head(self) -> None:
+        if (detail := self.detail) is None:
+            return
+        line = Text.assemble(
+            plain(f"Run {run_title(detail)}", "bold"), f"   val {percent(detail.validation_accuracy)}  "
+        )
+        if (scored := self.evaluation) is not None:
+            low, high = map(percent, scored.accuracy_interval)
+            line += Text.assemble(
+                (f"{scored.split} {percent(scored.accuracy)}", "bold"), (f" (95%: {low} to {high})", "dim")
+            )
+        elif detail.status == "finished":
+            line += pressing("e", "not evaluated: press ", ("e", "bold yellow"))
+        else:
+            line += plain(detail.status, STATUS_STYLES[detail.status])
+        self.headline.update(line)
+
+    def on_resize(self) -> None:
+        self._arrange_panels()
+
+    def _arrange_panels(self) -> None:
+        """On a small terminal only one panel shows, and its frame names the others."""
+        roomy = self.app.size.width >= ROOMY.width and self.app.size.height >= ROOMY.height
+        tabs = Text("  ").join(
+            plain(name, "bold" if name == self._turned_to else "not bold dim") for name in self._offered
+        )
+        for name, panel in self._panels.items():
+            panel.display = name in self._offered if roomy else name == self._turned_to
+            panel.border_title = name if roomy else tabs
+        for side in self.query("#left, #right"):
+            side.display = any(panel.display for panel in side.children)
+
+    def _turn_to(self, name: str) -> None:
+        self._turned_to = name
+        self._arrange_panels()
+        self.set_focus(self._panels[name], scroll_visible=False)
+
+    def on_descendant_focus(self) -> None:
+        self._turned_to = next((name for name, panel in self._panels.items() if panel is self.focused), self._turned_to)
+
+    def action_turn(self, by: int) -> None:
+        if self._turned_to in self._offered:
+            self._turn_to(self._offered[(self._offered.index(self._turned_to) + by) % len(self._offered)])
+
+    def action_evaluate(self) -> None:
+        evaluate(self.app, self.run)
+
+    def action_copy(self) -> None:
+        if self.detail is not None:
+            self.app.copy_to_clipboard(plain(self.detail.command).plain)
+            self.notify("Copied the command.")
+
+    def action_mistakes(self) -> None:
+        if self.evaluation is None:
+            self.notify("Evaluate it first: press e.")
+        else:
+            find = partial(self.app.project.mistakes, self.run, split=self.evaluation.split)
+            self.app.push_screen(Gallery(f"Mistakes of run {self.run}", find))
+
+    @on(HeatMap.Chosen, "#confusion")
+    def open_cell(self) -> None:
+        true, predicted = self.heat_map.current
+        self._open(f"{true}, taken for {predicted}" if true != predicted else f"{true}, rightly", true, predicted)
+
+    @on(Listing.Chosen, "#scores")
+    def open_class(self) -> None:
+        if (row := self.scores.current) is not None:
+            self._open(row.class_, row.class_, None)
+
+    def _open(self, title: str, true: str, predicted: str | None) -> None:
+        split = self.evaluation and self.evaluation.split
+        find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, split=split)
+        self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))

@@ -1,0 +1,202 @@
+"""A form for `scene train`."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
+
+from scenecli import methods
+from scenecli.errors import SceneError
+from scenecli.settings import format_value
+from scenecli.tui.form import Entry, Form
+from scenecli.tui.launch import Launch
+from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
+from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.paths import PathPicker
+from scenecli.tui.widgets.curves import Curves
+from scenecli.tui.widgets.jobs import JobList
+from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.views.text import percent, plain, short_path
+from scenecli.views.training import brief
+from scenecli.wording import counted
+
+NEW_PHOTOS = "New photos…"
+JOIN = "Join…"
+
+
+class Row(NamedTuple):
+    name: str
+    value: str
+    shown: Text
+    help: str
+    # None where any text may be typed.
+    choices: list[Choice[str]] | None
+    answer: Callable[[str], object]
+
+
+class Train(Page):
+    HELP = """Enter edits a line, and the left and right arrows step through its choices. Values that differ from the
+        default are in colour. Training runs as the command shown, in a process of its own that outlives the
+        dashboard."""
+    AUTO_FOCUS = "#form"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "train", "train"),
+        Binding("a", "add", "add photos"),
+        Binding("backspace,delete", "reset", "default", key_display="⌫", tooltip="back to the default"),
+        Binding("x", "app.cancel_job", "cancel job"),
+        Binding("y", "copy", "copy", tooltip="copy the command"),
+    ]
+
+    class Lines(Listing[Row]):
+        BINDINGS: ClassVar[list[BindingType]] = [
+            Binding("enter", "choose", "edit"),
+            Binding("left,h", "screen.step(-1)", "previous choice", show=False),
+            Binding("right,l,space", "screen.step(1)", "next choice", show=False),
+        ]
+
+    def body(self) -> ComposeResult:
+        columns: list[Column[Row]] = [
+            Column("", lambda row: row.name),
+            Column("", lambda row: row.shown),
+            Column("", lambda row: plain(row.help, "dim"), 1),
+        ]
+        self.lines = self.Lines(columns, id="form", title="Train", empty="Mend scenes.toml, and come back.")
+        self.command = Static(id="command", classes="panel")
+        self.command.border_title = "Command"
+        self.curves, self.jobs = Curves(), JobList()
+        self.form: Form | None = None
+        self._entries: list[Entry] = []
+        yield from (self.lines, self.command, self.curves, self.jobs)
+
+    def on_screen_resume(self) -> None:
+        if self.form is None:
+            self.change(lambda form: form)
+
+    def sync(self) -> None:
+        self.jobs.fill(self.app.jobs)
+        self.curves.follow(self.app.snapshot)
+        if self.form is not None and self.changed("form", self.form, self._entries, self.app.dataset):
+            self.lines.fill([*self._main_rows(self.form), *map(self._row, self._entries)])
+            self.explain()
+            try:
+                self.command.update(plain(self._command(self.form)))
+            except SceneError as error:
+                self.command.update(plain(error, "dim"))
+
+    def change(self, edit: Callable[[Form], Form]) -> None:
+        with self.app.reporting():
+            form = edit(self.form or Form.begin(self.app.project))
+            self.form, self._entries = form, form.entries()
+        self.sync()
+
+    def _main_rows(self, form: Form) -> list[Row]:
+        dataset = self.app.dataset
+        known = [
+            Choice(each.dataset, each.dataset, counted(each.images, "photo")) for each in self.app.snapshot.datasets
+        ]
+        if form.source or dataset is None:
+            photos, about = short_path(form.source and str(form.source)), "A folder of class folders, a list or a zip"
+        else:
+            photos = dataset.dataset
+            about = f"{counted(dataset.images, 'photo')} in {counted(len(dataset.classes), 'class')}"
+        kinds = [Choice(name, name, methods.summary_of(name)) for name in (*methods.METHODS, *methods.JOINS)]
+        judges = [Choice(name, name, summary) for name, (_, summary) in methods.CLASSIFIERS.items()]
+        rows = [
+            ("Photos", photos, about, [*known, Choice("", NEW_PHOTOS, "A folder, a list or a zip")], self._use_photos),
+            ("Method", form.method, methods.summary_of(form.method), [*kinds, Choice("", JOIN)], self._use_method),
+            ("Classifier", form.classifier, methods.CLASSIFIERS[form.classifier][1], judges, self._use_classifier),
+        ]
+        return [Row(name, value, plain(value, "bold"), *rest) for name, value, *rest in rows]  # type: ignore[arg-type]
+
+    def _row(self, entry: Entry) -> Row:
+        each = entry.setting
+        return Row(
+            f"--{each.key.replace('_', '-')}" if entry.is_flag else f"  {each.key}",
+            "" if entry.value is None and entry.is_flag else format_value(entry.value),
+            plain(None if entry.value is None and entry.is_flag else brief(entry.value), "bold cyan" * entry.changed),
+            each.help if each.choices or entry.is_flag else f"{each.help} ({each.accepts})",
+            [Choice(choice, choice) for choice in each.choices] or None,
+            lambda text: self.change(lambda form: form.answered(entry, text)),
+        )
+
+    def _use_photos(self, dataset: str) -> None:
+        if not dataset:
+            self.action_add()
+            return
+        self.app.use_dataset(dataset)
+        self.change(lambda form: replace(form, source=None))
+
+    def _use_method(self, method: str) -> None:
+        if method:
+            self.change(lambda form: form.using(method))
+        else:
+            prompt = Prompt("Join methods", help="Their names with + between, such as color+sift")
+            self.app.push_screen(prompt, lambda joined: joined and self._use_method(joined))
+
+    def _use_classifier(self, classifier: str) -> None:
+        self.change(lambda form: form.using(form.method, classifier))
+
+    def _command(self, form: Form) -> str:
+        return shlex.join(["scene", *form.arguments(self.app.dataset and self.app.dataset.dataset)])
+
+    @on(Listing.Moved, "#form")
+    def explain(self) -> None:
+        self.lines.border_subtitle = plain(self.lines.current.help if self.lines.current else "")
+
+    @on(Listing.Chosen, "#form")
+    def edit(self) -> None:
+        if (row := self.lines.current) is None:
+            return
+        name = row.name.strip()
+        dialog = Picker(name, row.choices, row.value) if row.choices else Prompt(name, row.value, row.help)
+        self.app.push_screen(dialog, lambda text: text is None or row.answer(text))
+
+    def action_step(self, by: int) -> None:
+        row = self.lines.current
+        if row is not None and (values := [choice.value for choice in row.choices or () if choice.value]):
+            row.answer(values[(values.index(row.value) + by) % len(values) if row.value in values else 0])
+
+    def action_reset(self) -> None:
+        if (place := self.lines.cursor - (len(self.lines.rows) - len(self._entries))) >= 0 and self._entries:
+            self.change(lambda form: form.answered(self._entries[place], ""))
+
+    def action_add(self) -> None:
+        def chosen(source: Path | None) -> None:
+            if source is not None:
+                self.change(lambda form: replace(form, source=source))
+
+        self.app.push_screen(
+            PathPicker("Photos: a folder of class folders, a list or a zip", self.app.project.folder), chosen
+        )
+
+    def action_copy(self) -> None:
+        if self.form is not None:
+            self.app.copy_to_clipboard(plain(self._command(self.form)).plain)
+            self.notify("Copied the command.")
+
+    def action_train(self) -> None:
+        if (form := self.form) is not None:
+            dataset = self.app.dataset and self.app.dataset.dataset
+            arguments = form.arguments(dataset)
+            title = f"{form.method} on {form.source.name if form.source else dataset}"
+            self.app.launch([*arguments, "--json"], title, partial(self._heard, form))
+
+    def _heard(self, form: Form, launch: Launch, printed: list[Any]) -> None:
+        for trained in printed:
+            announce(self, trained)
+            if form.source is not None and self.form is not None and self.form.source == form.source:
+                self._use_photos(trained["dataset"])
+
+
+def announce(page: Page, trained: dict[str, Any]) -> None:
+    skipped = f" Skipped {counted(len(trained['skipped']), 'file')}." if trained["skipped"] else ""
+    result = f"{trained['method']} on {trained['dataset']}: {percent(trained['validation_accuracy'])} on validation."
+    page.app.notify(result + skipped, title=f"Run {trained['run']} is trained")

@@ -1,0 +1,1 @@
+"""The parts that screens share. Each owns its keys."""

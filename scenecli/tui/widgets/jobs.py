@@ -1,0 +1,65 @@
+"""The live and recent jobs of every process, and the curves of a network that is training."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from scenecli.tui.screens.dialogs import Notice
+from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.views.runs import STATUS_STYLES
+from scenecli.views.text import counts_line, duration, plain
+from store.jobs import Job
+
+if TYPE_CHECKING:
+    from scenecli.tui.app import Dashboard
+
+MARKS = {"running": "●", "finished": "✓", "failed": "✗", "interrupted": "■"}
+
+
+class JobList(Listing[Job]):
+    app: "Dashboard"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("x", "cancel", "cancel", tooltip="cancel this job")]
+
+    def __init__(self) -> None:
+        columns: Sequence[Column[Job]] = [
+            Column("", _title),
+            Column("", self._state),
+        ]
+        super().__init__(columns, id="jobs", title="Jobs", empty="No jobs yet. Those of other terminals show here too.")
+
+    def _state(self, job: Job) -> Text:
+        if job.status != "running":
+            took = f" after {duration(job.updated - job.started)}" if job.id else ""
+            return plain(job.error or job.status + took, "red" if job.error else "dim")
+        counts = counts_line(job.done, job.total, max(0.0, time.time() - job.stage_started))
+        if not job.total:
+            return Text.assemble(plain(job.stage), "  ", (counts, "dim"))
+        # The stage's name gives way to the figures, and the bar keeps its width while they change.
+        room = self.room - min(self.room // 4, max(_title(each).cell_len for each in self.rows)) - 2
+        width, stage = max(4, min(40, room - 54)), plain(job.stage)
+        stage.truncate(max(8, room - width - len(counts) - 3), overflow="ellipsis")
+        full = round(width * min(1, job.done / job.total))
+        return Text.assemble(stage, " ", ("━" * full, "green"), ("━" * (width - full), "black"), "  ", counts)
+
+    def action_cancel(self) -> None:
+        if self.current is not None and self.current.status == "running":
+            self.app.cancel(self.current)
+        else:
+            self.app.action_cancel_job()
+
+    def action_choose(self) -> None:
+        from scenecli.tui.screens.run import RunPage
+
+        if (job := self.current) is None:
+            return
+        if job.error:
+            self.app.push_screen(Notice(f"{job.kind} {job.title}", plain(job.error)))
+        elif job.run_id is not None:
+            self.app.push_screen(RunPage(job.run_id))
+
+
+def _title(job: Job) -> Text:
+    return Text.assemble((MARKS[job.status], STATUS_STYLES[job.status]), " ", plain(f"{job.kind} {job.title}"))

@@ -1,0 +1,157 @@
+"""Small photos in rows. Only those in sight are read and drawn, so their number does not matter."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.geometry import Offset, Region, Size
+from textual.strip import Strip
+
+from scenecli.tui.widgets.cells import Cells
+from scenecli.tui.widgets.photo import OPEN, Tile, drawn, open_original
+from scenecli.views.text import plain, short_path
+
+if TYPE_CHECKING:
+    from scenecli.tui.app import Dashboard
+
+PAGE = 500
+# About how many columns a photo takes at each zoom.
+WIDTHS = (14, 18, 24, 36, 50, 72)
+
+
+class Album:
+    """Photos by their place, fetched a page at a time. `fetch` takes an offset and a limit."""
+
+    def __init__(self, count: int, fetch: Callable[[int, int], Sequence[Tile]]) -> None:
+        self.count = count
+        self._page = functools.lru_cache(8)(lambda page: fetch(page * PAGE, PAGE))
+
+    @classmethod
+    def of(cls, tiles: Sequence[Tile]) -> "Album":
+        return cls(len(tiles), lambda offset, limit: tiles[offset : offset + limit])
+
+    def at(self, place: int) -> Tile | None:
+        """None if photos have gone since they were counted."""
+        page = self._page(place // PAGE)
+        return page[place % PAGE] if place % PAGE < len(page) else None
+
+
+class PhotoGrid(Cells):
+    app: "Dashboard"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *Cells.SIDEWAYS,
+        Binding("enter", "choose", "view"),
+        OPEN,
+        Binding("plus,equals_sign", "zoom(1)", "larger"),
+        Binding("minus", "zoom(-1)", "smaller"),
+    ]
+
+    def __init__(self, title: str = "Photos") -> None:
+        super().__init__(id="grid", title=title)
+        self.album = Album.of([])
+        self.tiles: dict[int, tuple[Tile, list[Strip]]] = {}
+        self._zoom: int | None = None
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._forget))
+
+    def fill(self, album: Album, empty: str = "No photos match.") -> None:
+        self.album, self.empty, self.tiles = album, empty, {}
+        self.fit()
+        self.go(0)
+
+    @property
+    def zoom(self) -> int:
+        return self._zoom if self._zoom is not None else 1 if self.size.height < 30 else 2
+
+    def action_zoom(self, by: int) -> None:
+        self._zoom = max(0, min(self.zoom + by, len(WIDTHS) - 1))
+        self.on_resize()
+
+    def fit(self) -> None:
+        across = max(1, self.room // WIDTHS[self.zoom])
+        width = max(2, self.room // across)
+        # Three high by four wide, a line being as high as two columns are wide; and a line for the caption.
+        cell = Size(width, max(2, min(self.size.height, round((width - 1) * 3 / 8) + 1)))
+        if cell != self.cell:
+            self.tiles = {}
+        self.lay_out(self.album.count, across, cell, Offset())
+
+    def go(self, place: int) -> None:
+        super().go(place)
+        self._describe()
+        self._load()
+
+    def redraw(self, place: int) -> None:
+        """Only the caption shows the cursor, since a line of photos is dear to draw."""
+        caption = (place // self.across + 1) * self.cell.height - 1 - self.scroll_offset.y
+        self.refresh(Region(0, caption, self.size.width, 1))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._load()
+
+    def _forget(self) -> None:
+        self.tiles = {}
+        self._load()
+
+    def _load(self) -> None:
+        """Those in sight, and then a row to either side."""
+        if not self.size:
+            return
+        top, bottom = (
+            y // self.cell.height for y in (self.scroll_offset.y, self.scroll_offset.y + self.size.height - 1)
+        )
+        seen = range(top * self.across, min(self.count, (bottom + 1) * self.across))
+        near = range(max(0, seen.start - self.across), min(self.count, seen.stop + self.across))
+        wanted = [place for place in seen if place not in self.tiles] or [p for p in near if p not in self.tiles]
+        album, cell, ground, app = self.album, self.cell, self.rich_style, self.app
+
+        def draw_tiles() -> dict[int, tuple[Tile, list[Strip]]]:
+            size, found = cell - (1, 1), ((place, album.at(place)) for place in wanted)
+            return {place: (tile, drawn(app.project, tile, size, app.console, ground)) for place, tile in found if tile}
+
+        def loaded(new: dict[int, tuple[Tile, list[Strip]]]) -> None:
+            if new and (album, cell) == (self.album, self.cell):
+                self.tiles = {place: tile for place, tile in (self.tiles | new).items() if place in near}
+                if any(place in seen for place in new):
+                    self._describe()
+                    self.refresh()
+                self._load()
+
+        if wanted:
+            app.read(self, draw_tiles, loaded)
+
+    def _describe(self) -> None:
+        place = f"{self.cursor + 1:,} of {self.count:,}" if self.count else ""
+        if self.cursor in self.tiles:
+            tile = self.tiles[self.cursor][0]
+            place += f"  {tile.about}  {short_path(tile.path).rpartition('/')[2]}"
+        self.border_subtitle = plain(place)
+
+    def draw(self, y: int) -> Strip:
+        row, line = divmod(y + self.scroll_offset.y, self.cell.height)
+        parts, width = [], self.cell.width - 1
+        for place in range(row * self.across, (row + 1) * self.across):
+            if place not in self.tiles:
+                parts.append(Strip.blank(width, self.rich_style))
+            elif line < len((found := self.tiles[place])[1]):
+                parts.append(found[1][line])
+            else:
+                caption = plain(found[0].caption, "" if place == self.cursor else "red" if found[0].wrong else "dim")
+                caption.truncate(width, overflow="ellipsis")
+                caption.align("center", width)
+                parts.append(self.strip(caption, self.cursor_style if place == self.cursor else None))
+            parts.append(Strip.blank(1, self.rich_style))
+        return Strip.join(parts)
+
+    def action_choose(self) -> None:
+        from scenecli.tui.screens.gallery import Viewer
+
+        if self.count:
+            self.app.push_screen(Viewer(self))
+
+    def action_open(self) -> None:
+        if self.cursor in self.tiles:
+            open_original(self.app, self.tiles[self.cursor][0].path)
