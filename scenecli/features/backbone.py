@@ -109,8 +109,8 @@ class Backbone(Feature[S]):
         except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
             cause = " ".join(str(error).split())[:120]
             raise SceneError(
-                f"{path} is damaged or is not {self.repository} ({cause}). Fetch it again with "
-                f"`hf download {self.repository} {path.name} --force-download`."
+                f"Could not load {self.repository} from {path.resolve()} ({cause}). "
+                "If that file is damaged, delete it and run again."
             ) from error
 
     @contextlib.contextmanager

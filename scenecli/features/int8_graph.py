@@ -8,6 +8,8 @@ rounding fails because a few channels and a few tokens are hundreds of times lar
   weights at no cost. Each attention head's values are rotated likewise.
 - The GELU's output cannot be rotated, so each token is divided by its own largest value there.
 - The first `exact_blocks` stay in float32, for a model that reads very faint channels at the start.
+
+Graphs are cached on disk. After a change here, raise `VisionBackbone.version`.
 """
 
 from collections.abc import Callable

@@ -100,12 +100,20 @@ class Siglip(VisionBackbone[SiglipSettings]):
 
     def build_torch(self, tensors: Path) -> Network:
         import torch
-        from transformers import SiglipConfig, SiglipModel
+        from transformers import SiglipVisionConfig, SiglipVisionModel
 
         from scenecli.features.torch_network import TorchNetwork
 
+        config = SiglipVisionConfig(
+            hidden_size=WIDTH,
+            intermediate_size=4 * WIDTH,
+            num_hidden_layers=DEPTH,
+            num_attention_heads=WIDTH // HEAD_WIDTH,
+        )
         with torch.device("meta"):
-            module = SiglipModel(SiglipConfig(text_config={"bos_token_id": None, "eos_token_id": None})).vision_model
+            module = SiglipVisionModel(config)
+        # Older releases of transformers wrap the tower in one more module.
+        module = getattr(module, "vision_model", module)
         read = open_tensors(tensors)
         state = {name: torch.from_numpy(read(f"vision_model.{name}")) for name in module.state_dict()}
         module.load_state_dict(state, assign=True)

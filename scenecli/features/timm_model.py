@@ -68,7 +68,7 @@ class TimmModel(Backbone[TimmSettings]):
             width, height = (min(side, _LONGEST_STRIP * min(image.size)) for side in image.size)
             left, top = (image.width - width) // 2, (image.height - height) // 2
             image = image.crop((left, top, left + width, top + height))
-        levels = self._resize_and_crop(image).transpose(1, 2, 0)
+        levels = np.asarray(self._resize_and_crop(image)).transpose(1, 2, 0)
         return standardise(levels, preprocessing["mean"], preprocessing["std"])
 
     def build(self, tensors: Path, progress: Progress) -> Network:
@@ -81,7 +81,7 @@ class TimmModel(Backbone[TimmSettings]):
     def _resize_and_crop(self) -> Any:
         from timm.data import create_transform
 
-        return create_transform(**self.card.preprocessing, use_prefetcher=True)
+        return create_transform(**self.card.preprocessing, normalize=False)
 
 
 def _pooled(module: Any, batch: Any) -> Any:

@@ -47,8 +47,12 @@ class TorchNetwork:
 
 def timm_module(name: str, tensors: Path, **options: Any) -> Any:
     """timm's model of this name without its classifier, with the weights of a safetensors file."""
+    import psutil
     import timm
     from safetensors.torch import load_file
 
+    # timm holds the weights twice while it loads them, and Linux kills a process that overreaches, with no error.
+    if 2 * tensors.stat().st_size > psutil.virtual_memory().available + psutil.swap_memory().free:
+        raise MemoryError
     source = {"state_dict": load_file(tensors), "custom_load": False}
     return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options).eval()

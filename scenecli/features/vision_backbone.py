@@ -16,6 +16,7 @@ from scenecli.user_cache import remembered
 
 
 class VisionBackbone(Backbone[S]):
+    version = 1
     offers_int8 = True
     patch_side: ClassVar[int]
 

@@ -1,0 +1,177 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from scenecli import hardware
+from scenecli.errors import SceneError, UsageError
+from scenecli.features import backbone
+from scenecli.features.backbone import unit_rows
+from scenecli.features.dinov2 import Dinov2, Dinov2Settings
+from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.parallel import parallel_map
+from scenecli.progress import Progress
+from scenecli.reference import dinov2 as reference
+from scenecli.runtime import Runtime
+
+CPU, FLOAT32 = Runtime("cpu"), Runtime("cpu", "float32")
+
+
+@pytest.fixture(scope="module")
+def images(sample):
+    return [Image.open(min(folder.iterdir())).convert("RGB") for folder in sorted(sample.iterdir())]
+
+
+def cosines(ours, theirs):
+    return (unit_rows(ours) * unit_rows(theirs)).sum(axis=1)
+
+
+@pytest.mark.parametrize("runtime", [CPU, FLOAT32], ids=["int8", "float32"])
+def test_dinov2_matches_the_stock_model(images, runtime):
+    (difference,) = reference.check(images[0], runtime)
+    assert difference.passed
+
+
+def test_int8_keeps_what_tells_real_photos_apart(data):
+    photos = [Image.open(path).convert("RGB") for path in sorted(data.glob("scene15/train/*/*"))[::200]]
+    feature = Dinov2(Dinov2Settings(), CPU)
+    exact = reference.stock_descriptors(feature, photos)
+    mean = exact.mean(axis=0)
+    assert cosines(feature.describe(photos, {}) - mean, exact - mean).min() > 0.99
+
+
+def test_a_descriptor_depends_on_neither_batch_nor_thread(images):
+    feature = Dinov2(Dinov2Settings(), CPU)
+    photos = [images[0], Image.new("RGB", (1, 1)), Image.new("RGB", (1, 5000), "white")]
+    together = feature.describe(photos, {})
+    assert together.shape == (3, feature.length())
+    np.testing.assert_array_equal(together, list(parallel_map(lambda photo: feature.describe([photo], {})[0], photos)))
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_the_short_formats_of_other_hardware_stay_close_to_float32(images, monkeypatch, precision):
+    features = [Dinov2(Dinov2Settings(size=28), CPU), TimmModel(TimmSettings(), CPU)]
+    if precision == "float16":
+        # Emulated float16 convolutions take minutes.
+        features.pop()
+    exact = [type(feature)(feature.settings, FLOAT32).describe(images[:1], {}) for feature in features]
+    monkeypatch.setattr(backbone, "number_format", lambda *_: precision)
+    for feature, theirs in zip(features, exact, strict=True):
+        ours = feature.describe(images[:1], {})
+        assert feature.descriptor_key()["precision"] == precision
+        assert ours.dtype == np.float32
+        assert not np.allclose(ours, theirs, atol=1e-5)
+        assert cosines(ours, theirs).min() > 0.99
+
+
+def test_the_default_method_starts_without_torch_or_a_network_client():
+    Dinov2(Dinov2Settings(), CPU).load(Progress())
+    assert TimmModel(TimmSettings(), CPU).weights_id(Progress())
+    script = """
+import sys
+from PIL import Image
+from scenecli.features.dinov2 import Dinov2, Dinov2Settings, Runtime
+from scenecli.features.timm_model import TimmModel, TimmSettings
+Dinov2(Dinov2Settings(), Runtime("cpu")).describe([Image.new("RGB", (9, 9))], {})
+resnet = TimmModel(TimmSettings(), Runtime("cpu"))
+resnet.length(), resnet.descriptor_key(), resnet.weights_id(None)
+print(*sys.modules)
+"""
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "timm", "onnx", "huggingface_hub.file_download"} & set(loaded)
+
+
+def test_the_transform_centres_and_normalises():
+    feature = Dinov2(Dinov2Settings(), CPU)
+    descriptors = np.array([[1, 1], [4, 5], [7, 9]], np.float32)
+    vectors = feature.transform(descriptors, feature.fit(descriptors))
+    np.testing.assert_allclose(vectors, [[-0.6, -0.8], [0, 0], [0.6, 0.8]])
+    assert descriptors[0].tolist() == [1, 1]
+
+
+def test_a_size_between_patches_is_refused():
+    with pytest.raises(UsageError, match="such as 196"):
+        Dinov2(Dinov2Settings(size=200), CPU)
+
+
+def test_a_timm_model_uses_its_own_preprocessing(images):
+    import timm
+
+    stock = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(stock))
+    photos = [images[0], images[1].resize((90, 400))]
+    with torch.inference_mode():
+        theirs = stock(torch.stack([transform(photo) for photo in photos]))
+    feature = TimmModel(TimmSettings("resnet18"), FLOAT32)
+    assert feature.length() == 512
+    np.testing.assert_allclose(feature.describe(photos, {}), theirs, atol=1e-4)
+    assert feature.describe([Image.new("RGB", (1, 50_000))], {}).shape == (1, 512)
+
+
+def test_describing_leaves_torchs_threads_alone(images):
+    before = torch.get_num_threads()
+    TimmModel(TimmSettings(), FLOAT32).describe(images[:1], {})
+    assert torch.get_num_threads() == before == next(parallel_map(lambda _: torch.get_num_threads(), [0]))
+
+
+@pytest.mark.parametrize("name", ["resnet81", "resnet18.nothing", "hf-hub:some/model", "local-dir:.", "../x", ""])
+def test_only_timms_own_names_are_accepted(name):
+    with pytest.raises(UsageError, match="Unknown timm model"):
+        TimmModel(TimmSettings(name), CPU).length()
+
+
+def test_a_model_too_large_for_memory_is_refused_before_loading(monkeypatch):
+    monkeypatch.setattr(backbone, "_loaded", {})
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**6))
+    monkeypatch.setattr("psutil.swap_memory", lambda: SimpleNamespace(free=0))
+    with pytest.raises(SceneError, match="Too little memory"):
+        TimmModel(TimmSettings(), CPU).load(Progress())
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [
+        (lambda _: torch.empty(2**58), "Too little memory"),
+        (lambda _: np.empty(2**58), "Too little memory"),
+        (lambda _: np.array([[np.inf]]), "--precision float32"),
+    ],
+)
+def test_a_failing_network_is_explained(images, monkeypatch, network, message):
+    monkeypatch.setattr(backbone, "_loaded", {})
+    monkeypatch.setattr(Dinov2, "build", lambda *_: network)
+    with pytest.raises(SceneError, match=message):
+        Dinov2(Dinov2Settings(), CPU).describe(images[:1], {})
+
+
+@pytest.mark.parametrize(
+    ("gpu", "bfloat16", "transformer", "others"),
+    [
+        (None, False, "int8", "float32"),
+        (None, True, "int8", "bfloat16"),
+        ("cuda", True, "bfloat16", "bfloat16"),
+        ("cuda", False, "float16", "float16"),
+        ("mps", False, "float16", "float16"),
+    ],
+)
+def test_each_machine_gets_its_fast_format(monkeypatch, gpu, bfloat16, transformer, others):
+    monkeypatch.setattr(hardware, "_has_cuda", lambda: gpu == "cuda")
+    monkeypatch.setattr(hardware, "_has_mps", lambda: gpu == "mps")
+    monkeypatch.setattr(hardware, "_has_bfloat16", lambda _: bfloat16)
+    assert hardware.torch_device(Runtime()).type == (gpu or "cpu")
+    assert Dinov2(Dinov2Settings(), Runtime()).descriptor_key()["precision"] == transformer
+    assert hardware.number_format(Runtime()) == others
+    assert hardware.number_format(Runtime(precision="float32"), offers_int8=True) == "float32"
+    with pytest.raises(SceneError, match="--device cpu"):
+        hardware.torch_device(Runtime("mps" if gpu == "cuda" else "cuda"))
+
+
+@pytest.mark.skipif(hardware.device_name(Runtime()) == "cpu", reason="needs a GPU")
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_a_gpu_agrees_with_the_cpu(images, precision):
+    for kind in (Dinov2, TimmModel):
+        on_gpu = kind(kind.Settings(), Runtime(precision=precision)).describe(images, {})
+        assert cosines(on_gpu, kind(kind.Settings(), FLOAT32).describe(images, {})).min() > 0.99

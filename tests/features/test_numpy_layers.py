@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional
+
+from scenecli.features import numpy_layers, vgg16
+from scenecli.features.vgg16 import Vgg16, Vgg16Settings
+from scenecli.reference.vgg16 import compare_layers
+from scenecli.runtime import Runtime
+
+counts = st.integers(1, 5)
+sides = st.integers(2, 45)
+
+
+def as_torch(maps):
+    return torch.from_numpy(maps).permute(0, 3, 1, 2)
+
+
+@given(counts, sides, sides, counts, counts, st.sampled_from([1, 3, 5]))
+def test_convolution_equals_torch(photos, height, width, inputs, outputs, side):
+    rng = np.random.default_rng(0)
+    maps = rng.normal(size=(photos, height, width, inputs))
+    weight, bias = rng.normal(size=(outputs, inputs, side, side)), rng.normal(size=outputs)
+    theirs = functional.conv2d(as_torch(maps), torch.from_numpy(weight), torch.from_numpy(bias), padding="same")
+    ours = numpy_layers.convolve(maps, weight.transpose(2, 3, 1, 0), bias)
+    np.testing.assert_allclose(as_torch(ours), theirs, atol=1e-12)
+
+
+@given(counts, sides, sides, counts)
+def test_max_pool_equals_torch(photos, height, width, channels):
+    maps = np.random.default_rng(0).normal(size=(photos, height, width, channels))
+    assert torch.equal(as_torch(numpy_layers.max_pool(maps)), functional.max_pool2d(as_torch(maps), 2))
+
+
+@pytest.fixture
+def narrow_vgg(monkeypatch, tmp_path):
+    """A weights folder with a random VGG-16 of four channels, stored as the hub stores the real one."""
+    import torchvision
+    from safetensors.torch import save_file
+
+    def make():
+        layers = [4 if layer != "M" else layer for layer in torchvision.models.vgg.cfgs["D"]]
+        with torch.device("meta"):
+            module = torchvision.models.VGG(torchvision.models.vgg.make_layers(layers), init_weights=False)
+            module.classifier[0], module.classifier[3] = torch.nn.Linear(4 * 49, 16), torch.nn.Linear(16, 16)
+        return module
+
+    monkeypatch.setattr(torchvision.models, "vgg16", make)
+    shapes = {name: values.shape for name, values in make().state_dict().items() if name.startswith("features")}
+    shapes |= {"pre_logits.fc1.weight": (16, 4, 7, 7), "pre_logits.fc2.weight": (16, 16, 1, 1)}
+    shapes |= {"pre_logits.fc1.bias": (16,), "pre_logits.fc2.bias": (16,)}
+    torch.manual_seed(0)
+    path = tmp_path / Vgg16.repository / "model.safetensors"
+    path.parent.mkdir(parents=True)
+    save_file({name: torch.randn(shape) / 4 for name, shape in shapes.items()}, path)
+    return path
+
+
+def test_the_engines_agree_layer_by_layer_and_a_wrong_layer_is_named(narrow_vgg, monkeypatch):
+    parameters = {name: values.astype(np.float64) for name, values in vgg16.read_parameters(narrow_vgg).items()}
+    pixels = np.random.default_rng(0).normal(size=(1, 224, 224, 3))
+    differences = compare_layers(pixels, parameters)
+    assert len(differences) == 36
+    assert all(difference.passed for difference in differences)
+    monkeypatch.setattr(numpy_layers, "max_pool", lambda maps: maps[:, ::2, ::2])
+    assert next(row.check for row in compare_layers(pixels, parameters) if not row.passed) == "vgg16 pool1"
+
+
+def test_both_engines_describe_a_photo_alike(narrow_vgg, tmp_path):
+    from PIL import Image
+
+    photos = [Image.radial_gradient("L").convert("RGB"), Image.linear_gradient("L").convert("RGB")]
+    runtime = Runtime("cpu", "float32", tmp_path)
+    ours, theirs = (Vgg16(Vgg16Settings(engine=name), runtime).describe(photos, {}) for name in ("numpy", "torch"))
+    assert ours.dtype == np.float32
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+
+
+def test_relu_changes_the_vectors_and_not_the_cached_descriptors():
+    after, before = (Vgg16(Vgg16Settings(relu=relu), Runtime()) for relu in (True, False))
+    descriptors = np.array([[-3, 4], [3, -4]], np.float32)
+    assert after.descriptor_key() == before.descriptor_key()
+    assert after.fit(descriptors)["mean"].tolist() == [1.5, 2]
+    zero = {"mean": np.zeros(2, np.float32)}
+    np.testing.assert_allclose(after.transform(descriptors, zero), [[0, 1], [1, 0]])
+    np.testing.assert_allclose(before.transform(descriptors, zero), [[-0.6, 0.8], [0.6, -0.8]])
