@@ -1,16 +1,28 @@
 """Sweeps and repeats: named groups of runs."""
 
 import itertools
+import math
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, null, select, true, update
 
 from store.database import Store, in_groups
 from store.errors import StoreError
-from store.tables import datasets, experiments, jobs, runs, tags
+from store.tables import (
+    datasets,
+    experiments,
+    extractors,
+    jobs,
+    model_chunks,
+    run_extractors,
+    run_vocabularies,
+    runs,
+    tags,
+    vocabularies,
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,28 @@ def complete(store: Store, experiment: Experiment) -> None:
     with store.write() as connection:
         plan = experiment.plan | {"complete": True}
         connection.execute(update(experiments).filter_by(id=experiment.id).values(plan=plan))
+
+
+def discard_model(store: Store, run_id: int, learned: Collection[str], own_jobs: Collection[int]) -> None:
+    """Remove a run's model and, for its `learned` methods, the vocabularies and descriptors that only it used.
+
+    Whatever was touched while another live job ran may be in use there, and is left for `gc`.
+    """
+    others = select(func.min(jobs.c.started)).where(jobs.c.status == "running", jobs.c.id.not_in(own_jobs))
+    of_learned = run_extractors.c.extractor_id.in_(select(extractors.c.id).where(extractors.c.method.in_(learned)))
+    with store.write() as connection:
+        connection.execute(update(runs).filter_by(id=run_id).values(model=null()))
+        connection.execute(delete(model_chunks).filter_by(owner_id=run_id))
+        busy_since = connection.scalar(others) or math.inf
+        for table, link, wanted in (
+            (extractors, run_extractors.c.extractor_id, of_learned),
+            (vocabularies, run_vocabularies.c.vocabulary_id, true()),
+        ):
+            unlink = delete(link.table).filter_by(run_id=run_id).where(wanted).returning(link)
+            freed = table.c.id.in_(connection.scalars(unlink).all())
+            connection.execute(
+                delete(table).where(freed, table.c.used_at < busy_since, ~exists().where(link == table.c.id))
+            )
 
 
 def _has_runs() -> Any:

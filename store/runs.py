@@ -144,6 +144,10 @@ def model(store: Store, run_id: int) -> tuple[dict[str, Any], bytes]:
     """A finished run's JSON and arrays."""
     with store.read() as connection:
         spec = connection.execute(select(runs.c.model).where(runs.c.id == run_id)).scalar_one()
+        if spec is None:
+            raise StoreError(
+                f"Run {run_id} kept its scores but not its model. `scene show {run_id}` says how to get it."
+            )
         return spec, chunks.read(connection, model_chunks, run_id)
 
 

@@ -123,6 +123,10 @@ class VisualWords(LearnedFeature[V]):
     def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
         return np.stack([self._votes(fit_within(image, self.settings.max_side), codebook) for image in images])
 
+    def word_map(self, image: Image, codebook: Arrays) -> np.ndarray:
+        """The nearest word (rows, columns) of each local descriptor, in an image already reduced to `max_side`."""
+        return self._nearest(image, codebook)[0].reshape(self.grid_size(*image.size)[::-1])
+
     def _descriptors_for(self, image: Image, codebook: Arrays) -> LocalDescriptors:
         """The local descriptors in the units of the codebook's vocabulary."""
         return self.local_descriptors(image)

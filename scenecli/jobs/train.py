@@ -42,6 +42,8 @@ class Order:
     per_class: int | None = None
     all: bool = False
     experiment_id: int | None = None
+    # What its sweep or repeat needs to know it again.
+    trial: dict[str, Any] | None = None
 
 
 def classifier_for(
@@ -60,7 +62,7 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order) -> Tra
     features = recipe.features(job.runtime)
     selection = fitting_sizes(job, features, selection)
     classifier_for(recipe, list(features.values()), selection.classes, len(selection.train), job.runtime)
-    run_id = job.run_id = _begin(job, dataset, order)
+    run_id = job.run_id = begin_run(job, dataset, order)
 
     prepared = prepare(job, features, selection.train, order.seed)
     views = range(1 + recipe.augmentation.views)
@@ -81,6 +83,7 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order) -> Tra
         "length": int(np.prod(training.task.shape)),
         "layers": [asdict(layer) for layer in model.classifier.layers()],
         "validated_on": _validated_on(selection, training, model.classifier),
+        "validation_images": len(training.held),
         "calibrated": model.temperature is not None,
         "computed": computed,
         "cached": cached,
@@ -99,8 +102,9 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order) -> Tra
     return Trained(run_id, *names, computed=computed, cached=cached, skipped=job.skipped, **columns)
 
 
-def _begin(job: Job, dataset: Dataset, order: Order) -> int:
+def begin_run(job: Job, dataset: Dataset, order: Order) -> int:
     settings = order.recipe.settings()
+    trial = {"trial": order.trial} if order.trial else {}
     return runs.begin(
         job.store,
         job.id,
@@ -110,7 +114,7 @@ def _begin(job: Job, dataset: Dataset, order: Order) -> int:
         origin="train" if order.experiment_id is None else "trial",
         method=order.recipe.method,
         classifier=order.recipe.classifier,
-        request={"settings": settings, "per_class": order.per_class, "all": order.all},
+        request={"settings": settings, "per_class": order.per_class, "all": order.all, **trial},
         settings=settings,
         seed=order.seed,
     )

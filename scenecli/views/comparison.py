@@ -35,7 +35,7 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         for test in comparison.tests
     ]
     return Group(
-        table(["", *titles], side_by_side(comparison)),
+        table(*side_by_side(comparison)),
         "",
         table(["Class", ">Photos", *(f">{title}" for title in titles)], per_class),
         "",
@@ -44,7 +44,7 @@ def comparison_view(comparison: Comparison) -> RenderableType:
     )
 
 
-def side_by_side(comparison: Comparison) -> list[list[str]]:
+def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     """A row for each fact and each setting that differs, with a column for each run."""
     runs = comparison.runs
     rows = [["Name", *(run.name or ABSENT for run in runs)]] if any(run.name for run in runs) else []
@@ -56,8 +56,8 @@ def side_by_side(comparison: Comparison) -> list[list[str]]:
     ]
     rows.append(["Validation", *(percent(run.validation_accuracy) for run in runs)])
     rows.append(["Training time", *(duration(run.seconds) for run in runs)])
-    rows.append(["From the cache", *map(_from_cache, runs)])
-    return rows
+    rows.append(["Descriptors cached", *map(_from_cache, runs)])
+    return ["", *(f"Run {run.run}" for run in runs)], rows
 
 
 def verdict(test: PairedTest) -> str:
@@ -91,4 +91,4 @@ def _changed(accuracy: float, baseline: float, style: str = "") -> Text:
 
 def _from_cache(run: ComparedRun) -> str:
     described = (run.cached or 0) + (run.computed or 0)
-    return f"{(run.cached or 0) / described:.0%} of descriptors" if described else ABSENT
+    return f"{(run.cached or 0) / described:.0%}" if described else ABSENT

@@ -34,7 +34,7 @@ class ConfusionMatrix:
         digits = len(str(len(self.classes)))
         cell = 1 + max(2, digits, len(str(max(map(max, self.counts)))))
         room = options.max_width - digits - 2
-        shown = self._most_confused(max(2, (room - SHORTEST_NAME) // cell))
+        shown = self.most_confused(max(2, (room - SHORTEST_NAME) // cell))
         names = [plain(name) for name in self.classes]
         longest = max(cell_len(names[place].plain) for place in shown)
         name_width = max(1, min(longest, LONGEST_NAME, room - cell * len(shown)))
@@ -52,7 +52,7 @@ class ConfusionMatrix:
                 line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], sum(row), true == predicted))
             yield line
 
-    def _most_confused(self, most: int) -> list[int]:
+    def most_confused(self, most: int) -> list[int]:
         """Both classes of the commonest mistakes, until there are `most`, in their usual order."""
         places = range(len(self.classes))
         pairs = sorted(((true, other) for true in places for other in places if true != other), key=self._rarity)

@@ -31,6 +31,7 @@ class LinePlot:
     # Lines for the plot itself. Its labels take up to four more.
     height: int = 10
     percent: bool = True
+    joined: bool = True
     # None decides by the values.
     log_x: bool | None = None
     # By series, how far above and below each point its error bar reaches.
@@ -61,7 +62,7 @@ class LinePlot:
     @property
     def logarithmic(self) -> bool:
         numbers = [] if self.categorical else [float(x) for x in self.xs]
-        if len(numbers) < 3 or numbers[0] <= 0:
+        if len(numbers) < 3 or numbers[0] <= 0 or not self.joined:
             return False
         if self.log_x is not None:
             return self.log_x
@@ -85,15 +86,15 @@ class LinePlot:
         def line_of(y: float) -> float:
             return (levels[-1] - y) / (levels[-1] - levels[0]) * (lines - 1)
 
-        legend = []
+        legend, joined = [], self.joined and not self.categorical
         for (name, own), colour, mark in zip(points.items(), itertools.cycle(COLOURS), itertools.cycle(MARKS)):
             spots = sorted((column_of[x], line_of(y)) for x, y, _ in own)
             for x, y, error in own:
                 if error:
                     canvas.line((column_of[x], line_of(y - error)), (column_of[x], line_of(y + error)), colour)
-            for start, end in () if self.categorical else itertools.pairwise(spots):
+            for start, end in itertools.pairwise(spots) if joined else ():
                 canvas.line(start, end, colour)
-            for spot in spots if 3 * len(spots) <= columns else spots[-1:]:
+            for spot in spots if 3 * len(spots) <= columns or not joined else spots[-1:]:
                 canvas.mark(spot, mark, colour)
             legend.append(Text.assemble((mark, colour), "\N{NO-BREAK SPACE}", plain(name)))
 

@@ -1,0 +1,142 @@
+"""The results of `sweep`, `repeat` and `report`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scenecli.results.evaluating import Evaluation
+from scenecli.results.runs import Comparison, RunDetail
+
+
+@dataclass(frozen=True)
+class SweepTrial:
+    run: int
+    # Its place in the grid, less the keys that its method and classifier do not have.
+    point: dict[str, Any]
+    method: str
+    classifier: str
+    status: str
+    error: str | None
+    validation_accuracy: float | None
+    # None until someone evaluates the run: the sweep does not.
+    accuracy: float | None
+    seconds: float | None
+    computed: int | None
+    cached: int | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    dataset: str | None
+    status: str
+    grid: dict[str, list[Any]]
+    # In the grid's order.
+    trials: list[SweepTrial]
+    winner: int | None
+    # Of the winner: what it was validated on, and the 95% interval of its validation accuracy.
+    validated_on: str | None
+    validation_interval: list[float] | None
+    # The plot, if one was written.
+    out: str | None = None
+
+
+@dataclass(frozen=True)
+class Draw:
+    run: int
+    # The size that was asked for; None for the whole train split.
+    train: int | None
+    seed: int
+    status: str
+    error: str | None
+    validation_accuracy: float | None
+    accuracy: float | None
+    mean_class_accuracy: float | None
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class DrawSize:
+    """The scored draws of one size. Deviations are of the sample, and need two draws."""
+
+    train: int | None
+    draws: int
+    # The photos of a draw, on average.
+    train_images: int
+    test_images: int
+    accuracy: float
+    deviation: float | None
+    lowest: float
+    highest: float
+    mean_class_accuracy: float
+    mean_class_deviation: float | None
+
+
+@dataclass(frozen=True)
+class Repeat:
+    name: str
+    dataset: str | None
+    status: str
+    method: str
+    classifier: str
+    # Whether sizes count the photos of each class, and whether draws ignored the dataset's splits.
+    per_class: bool
+    pool: bool
+    # Smallest first.
+    sizes: list[DrawSize]
+    draws: list[Draw]
+    out: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A photo on the report's page."""
+
+    path: str | None
+    hash: str
+    # For a mistake, the other class.
+    other: str | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Examples:
+    # How many there are, of which `shown` are the most confident.
+    total: int
+    shown: list[Example]
+
+
+@dataclass(frozen=True)
+class ClassExamples:
+    training: Examples
+    true_positives: Examples
+    false_positives: Examples
+    false_negatives: Examples
+
+
+@dataclass(frozen=True)
+class ReportedRun:
+    detail: RunDetail
+    evaluation: Evaluation
+    examples: dict[str, ClassExamples]
+    # Shares of the photos, most confident first, each with the accuracy on that share.
+    accuracy_by_coverage: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class ReportContent:
+    runs: list[ReportedRun]
+    comparisons: list[Comparison]
+    experiments: list[Sweep | Repeat]
+    notes: list[str]
+    # A small JPEG by content hash.
+    thumbnails: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Reported:
+    out: str
+    runs: list[int]
+    datasets: list[str]
+    experiments: list[str]
+    photos: int
+    bytes: int
