@@ -19,8 +19,10 @@ class UnreadableImage(SceneError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = list(known)
-    if nearest := difflib.get_close_matches(name.lower(), [lowered.lower() for lowered in names], n=1):
-        hint = f"Did you mean '{next(found for found in names if found.lower() == nearest[0])}'?"
+    spelled = {each.lower(): each for each in names}
+    swapped = [each for each in spelled if sorted(each) == sorted(name.lower())]
+    if nearest := swapped or difflib.get_close_matches(name.lower(), spelled, n=1):
+        hint = f"Did you mean '{spelled[nearest[0]]}'?"
     elif names:
         hint = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}."
     else:

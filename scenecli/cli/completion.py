@@ -1,4 +1,4 @@
-"""The values that an argument can take, by its metavar. The shell and the completion for bash, zsh and fish share it."""
+"""The values that an argument can take, by its metavar: for our shell, and for bash, zsh and fish."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, get_args

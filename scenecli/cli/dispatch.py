@@ -27,12 +27,9 @@ def run_command(arguments: Sequence[str], session: Session) -> int:
         status = root_command().main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        message = error.format_message().rstrip(".")
-        return fail(
-            UsageError(
-                f"{message}{'' if message.endswith('?') else '.'} See `{context.command_path if context else 'scene'} --help`."
-            )
-        )
+        message = error.format_message()
+        stop = "" if message.endswith((".", "?", ")")) else "."
+        return fail(UsageError(f"{message}{stop} See `{context.command_path if context else 'scene'} --help`."))
     except typer.Abort:
         return fail(SceneError("Stopped; nothing was changed."))
     except EXPECTED as error:

@@ -1,0 +1,98 @@
+import csv
+import io
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from scenecli.analysis import metrics
+from scenecli.views.confusion import ConfusionMatrix
+
+ODD_CLASSES = {"beach": "=1+1", "city": "a[bold]:smile:\x1b[31m", "forest": os.fsdecode(b"caf\xe9")}
+
+
+def run(*arguments):
+    return subprocess.run([sys.executable, "-m", "scenecli", *arguments], capture_output=True, check=True)
+
+
+def test_odd_names_stay_text_everywhere(scene, photos):
+    for old, new in ODD_CLASSES.items():
+        (photos / old).rename(photos / new)
+    (photos / "=1+1" / "beach-000.jpg").rename(photos / "=1+1" / "img[red].jpg")
+    commands = [["add", photos], ["train", "-m", "color", "--name", "a[/b]"], ["evaluate"], ["images"], ["show"]]
+    for arguments in [*commands, ["classify", photos]]:
+        printed = scene(*arguments).out
+        assert "a[bold]:smile:\\x1b[31m" in printed or "a[bold]:smile:\\x1b" in printed
+        assert "\x1b" not in printed
+    assert "img[red].jpg" in scene("images").out
+    assert "a[/b]" in scene("runs").out
+    assert "'[/x]'" in scene("show", "[/x]", status=2).err
+    assert "=1+1" in scene("evaluate", "--json").json["classes"]
+    rows = list(csv.reader(io.StringIO(run("evaluate", "--csv").stdout.decode(errors="surrogateescape"))))
+    assert "'=1+1" in [row[0] for row in rows]
+
+
+def rendered(renderable, width):
+    console = Console(width=width, file=io.StringIO())
+    console.print(renderable, crop=False)
+    return console.file.getvalue().splitlines()
+
+
+@pytest.mark.parametrize(("classes", "width", "shown"), [(15, 80, 15), (15, 40, 7), (100, 80, 17), (2, 20, 2)])
+def test_the_confusion_matrix_fits(classes, width, shown):
+    counts = np.eye(classes, dtype=int) * 250
+    counts[classes - 1, 0] = 77
+    lines = rendered(ConfusionMatrix([f"LivingRoom{n}" for n in range(classes)], counts.tolist()), width)
+    assert max(map(len, lines)) <= width
+    assert sum("250" in line for line in lines) == shown
+    assert "77" in lines[-1]
+
+
+def test_metrics_on_worked_examples():
+    assert metrics.wilson_interval(81, 263) == pytest.approx([0.2553, 0.3662], abs=1e-4)
+    confusion = np.array([[9, 1, 0], [1, 1, 0], [0, 0, 0]])
+    assert metrics.mean_class_accuracy(confusion)[0] == pytest.approx(0.7)
+    assert [(row.accuracy, row.precision, row.f1) for row in metrics.class_scores("abc", confusion)] == [
+        (0.9, 0.9, 0.9),
+        (0.5, 0.5, 0.5),
+        (None, None, None),
+    ]
+    confidence, right = np.array([1.0, 1.0, 0.5, 0.5]), np.array([True, False, True, False])
+    assert metrics.calibration_error(confidence, right) == pytest.approx(0.25)
+    assert [(row.coverage, row.accuracy) for row in metrics.accuracy_by_coverage(confidence, right)] == [
+        (1, 0.5),
+        (0.5, 0.5),
+    ]
+
+
+def test_a_closed_pipe_is_a_quiet_exit(project, sample):
+    project.train(sample, method="tiny")
+    for arguments in (["images"], ["images", "--json"], ["classify", str(sample), "--jsonl"]):
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run([sys.executable, "-m", "scenecli", *arguments], stdout=writer, stderr=subprocess.PIPE)
+        os.close(writer)
+        assert b"Error" not in done.stderr and b"Traceback" not in done.stderr
+    assert all(job.status != "running" for job in project.jobs())
+
+
+def imported_by(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "scenecli", *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_start_up_loads_nothing_heavy(project, sample):
+    project.train(sample, method="color")
+    project.evaluate()
+    heavy = {"torch", "sklearn", "numba", "scipy", "matplotlib", "textual", "alembic"}
+    assert not imported_by("--help") & (heavy | {"numpy", "sqlalchemy"})
+    for query in ("runs", "show", "datasets"):
+        assert not imported_by(query) & (heavy | {"numpy"})
+    assert not imported_by("methods") & heavy
+    assert "torch" not in imported_by("train", "--method", "color")

@@ -1,0 +1,92 @@
+import io
+import os
+import subprocess
+import sys
+
+import pexpect
+import pytest
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.document import Document
+
+from scenecli.cli.dispatch import root_command
+from scenecli.cli.line_completer import LineCompleter
+
+
+@pytest.fixture
+def script(scene, monkeypatch):
+    def run(text, status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(text))
+        return scene("shell", status=status)
+
+    return run
+
+
+def test_a_script_follows_use_and_stops_at_its_first_failure(script, photos):
+    lines = ["# two models", "train photos -m tiny", "scene train -m color", "use 1", "classify photos/city/*-000.jpg"]
+    outcome = script("\n".join([*lines, "train -m nonsense", "rm 1 --yes"]), status=2)
+    assert "Run 1: tiny" in outcome.err
+    assert "city-000.jpg" in outcome.out
+    assert "line 6" in outcome.err
+    assert "Removed" not in outcome.out
+
+
+def test_a_model_is_loaded_once(script, project, photos, monkeypatch):
+    from store import runs
+
+    project.train(photos, method="tiny")
+    loads = []
+    monkeypatch.setattr(runs, "model", lambda *given, real=runs.model: loads.append(given) or real(*given))
+    script("classify photos/city\nclassify photos/beach\nevaluate\n")
+    assert len(loads) == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("eva", "evaluate"),
+        ("train --meth", "train --method"),
+        ("train --method color+sif", "train --method color+sift"),
+        ("train -m spm --set wo", "train -m spm --set words="),
+        ("train -m spm -c knn --set metric=cos", "train -m spm -c knn --set metric=cosine"),
+        ("evaluate fir", "evaluate first"),
+        ("evaluate --json --dataset ph", "evaluate --json --dataset photos"),
+        ("images --class fo", "images --class forest"),
+        ("use pho", "use photos"),
+        ("classify a.jpg photos/be", "classify a.jpg photos/beach/"),
+        ("add 'my h", "add my\\ holiday/"),
+        ("add my\\ h", "add my\\ holiday/"),
+    ],
+)
+def test_completion(project, photos, typed, completed):
+    project.train(photos, method="tiny", name="first")
+    os.mkdir("my holiday")
+    (only,) = LineCompleter(root_command().commands, lambda: project).get_completions(Document(typed), CompleteEvent())
+    assert typed[: len(typed) + only.start_position] + only.text == completed
+
+
+def test_completion_for_bash():
+    asking = {"_SCENE_COMPLETE": "complete_bash", "COMP_WORDS": "scene train -m spm --set har", "COMP_CWORD": "5"}
+    done = subprocess.run([sys.executable, "-m", "scenecli"], env=os.environ | asking, capture_output=True, text=True)
+    assert done.stdout.split() == ["harris_k=", "harris_window="]
+
+
+def test_ctrl_c_cancels_the_command_and_not_the_shell(project, photos, tmp_path):
+    project.add(photos)
+    environment = os.environ | {
+        "XDG_STATE_HOME": str(tmp_path / "state"),
+        "TERM": "xterm",
+        "PROMPT_TOOLKIT_NO_CPR": "1",
+    }
+    shell = pexpect.spawn(sys.executable, ["-m", "scenecli"], env=environment, encoding="utf-8", timeout=90)
+    shell.expect("photos.*>")
+    shell.sendline("train -m spm --set augment=20")
+    shell.expect("Describing")
+    shell.sendintr()
+    shell.expect("Interrupted")
+    shell.expect("photos.*>")
+    shell.sendline("runs")
+    shell.expect("interrupted")
+    shell.expect("photos.*>")
+    shell.sendline("exit")
+    shell.expect(pexpect.EOF)
+    assert shell.wait() == 0
