@@ -101,7 +101,7 @@ def _look_up(name: str) -> ModelCard:
     if wanted not in known and wanted not in architectures:
         raise unknown("timm model", name, known if "." in wanted else architectures)
     source = timm.get_pretrained_cfg(wanted)
-    if not source.hf_hub_id or source.input_size[0] != 3:
+    if source is None or not source.hf_hub_id or source.input_size[0] != 3:
         raise UsageError(f"The hub has no weights of '{name}' for RGB photos. Choose another model.")
     full_name = ".".join(filter(None, [wanted.partition(".")[0], source.tag]))
     preprocessing = timm.data.resolve_data_config(pretrained_cfg=source.to_dict())

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
 
+from scenecli.features import winograd
 from scenecli.hardware import NumberFormat
 
 
@@ -36,6 +37,8 @@ class TorchNetwork:
                 layer.to(self._dtype)
             elif type(layer) is torch.nn.Conv2d:
                 layer.to(self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+                if (device.type, precision) == ("cpu", "float32") and winograd.suits(layer):
+                    layer.forward = winograd.Convolution(layer)  # type: ignore[method-assign, assignment]
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         # torch sets a thread's team size on first use, which would undo the limit below.

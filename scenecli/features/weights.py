@@ -55,7 +55,10 @@ class Weights:
 
         root = Path(constants.HF_HUB_CACHE, "models--" + self.repository.replace("/", "--"))
         revision = root / "refs" / "main"
-        return root / "snapshots" / revision.read_text() / name if revision.is_file() else None
+        main = revision.read_text() if revision.is_file() else None
+        # Fetching any other file of the repository can move `main` to a snapshot that lacks this one.
+        copies = [path for path in root.glob(f"snapshots/*/{name}") if path.is_file()]
+        return max(copies, key=lambda path: (path.parent.name == main, path.lstat().st_mtime), default=None)
 
     def _download(self, name: str, progress: Progress) -> Path:
         import huggingface_hub as hub
@@ -78,6 +81,8 @@ def _megabyte_bar(progress: Progress) -> Any:
     from tqdm import tqdm
 
     class Bar(tqdm):
+        n: int
+
         def __init__(self, *_: Any, initial: int = 0, total: int | None = None, **__: Any) -> None:
             super().__init__(total=total, disable=True)
             self.update(initial)

@@ -108,7 +108,7 @@ def test_a_timm_model_uses_its_own_preprocessing(images):
         theirs = stock(torch.stack([transform(photo) for photo in photos]))
     feature = TimmModel(TimmSettings("resnet18"), FLOAT32)
     assert feature.length() == 512
-    np.testing.assert_allclose(feature.describe(photos, {}), theirs, atol=1e-4)
+    np.testing.assert_allclose(feature.describe(photos, {}), theirs, atol=2e-4)
     assert feature.describe([Image.new("RGB", (1, 50_000))], {}).shape == (1, 512)
 
 

@@ -84,6 +84,12 @@ def test_weights_are_downloaded_once_with_progress_and_then_need_no_request(hub)
     assert hub == []
 
 
+def test_weights_are_still_found_after_the_repository_moves_on(hub, tmp_path):
+    path = Weights("some/model").file(Progress())
+    (tmp_path / "hub/models--some--model/refs/main").write_text("b" * 40)
+    assert Weights("some/model").on_disk("model.safetensors") == path
+
+
 @pytest.mark.parametrize(("name", "offline"), [("silent/model", False), ("no/model", False), ("some/model", True)])
 def test_a_failed_download_names_the_remedies_in_one_line(hub, monkeypatch, name, offline):
     monkeypatch.setattr(weights, "_PATIENCE_SECONDS", 0.2)
