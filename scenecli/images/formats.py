@@ -19,7 +19,7 @@ FORMATS = (
     Format("BMP", "bmp", rb"BM.{13}\0\0\0", "PIL.BmpImagePlugin"),
     Format("GIF", "gif", rb"GIF8[79]a", "PIL.GifImagePlugin"),
     Format("AVIF", "avif", rb"....ftyp(....)*?avi[fs]", "PIL.AvifImagePlugin"),
-    Format("HEIF", "heic heif hif", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pi_heif.HeifImagePlugin"),
+    Format("HEIF", "heic heif hif", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pillow_heif.HeifImagePlugin"),
 )
 SIGNATURE_BYTES = 48
 PHOTO_SUFFIXES = tuple(f".{suffix}" for known in FORMATS for suffix in known.suffixes.split())

@@ -76,6 +76,8 @@ def select(
     sizes = Counter(labels_of(train))
     if untrained := natural_order(set(labels_of(labelled)) - set(sizes)):
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
+    if not use_all and all(photo.split == "train" for photo in labelled):
+        job.note("Every photo is in train, so `evaluate` has none to score. `scene split --test 20` sets some aside.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
     return selection
