@@ -1,0 +1,64 @@
+"""Train and evaluate each method through the `scene` command, and print the rows of the table in docs/methods.md.
+
+    python -m benchmarks.accuracy DATA [--only TEXT]... [--keep DIR]
+
+DATA holds scene15, sun8 and backgrounds5. Each row starts from an empty store, unless --keep names a project to share.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.commands import scene
+
+ROWS = [
+    ("scene15", "tiny --set k=1 --set normalize=false"),
+    ("scene15", "sift --classifier knn --set k=1 --set levels=0"),
+    ("scene15", "sift --set words=200 --set levels=0"),
+    ("scene15", "sift"),
+    ("scene15", "fisher"),
+    ("scene15", "dinov2"),
+    ("scene15", "best"),
+    ("sun8", "spm --classifier knn --set k=1"),
+    ("sun8", "spm"),
+    ("sun8", "vgg16 --classifier knn --set k=1"),
+    ("backgrounds5", "color"),
+    ("backgrounds5", "mlp"),
+    ("backgrounds5", "cnn"),
+]
+
+
+def row(data: Path, dataset: str, method: str, folder: Path) -> str:
+    trained = scene(folder, "train", data / dataset, "--method", *method.split(), "--json")
+    scored = scene(folder, "evaluate", "--json")
+    result = scored.json
+    # The papers on 15-Scene quote the mean over classes, whose test sets differ in size.
+    figure, interval = (
+        ("mean_class_accuracy", "mean_class_interval") if dataset == "scene15" else ("accuracy", "accuracy_interval")
+    )
+    cells = [
+        dataset,
+        f"`{method}`",
+        f"{result[figure] * 100:.2f}",
+        " to ".join(f"{bound * 100:.1f}" for bound in result[interval]),
+        f"{result['excluded']} excluded",
+        f"{trained.seconds:.0f} s + {scored.seconds:.0f} s",
+        f"{trained.json['computed']} computed",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", action="append", help="rows whose 'dataset method…' ends with this")
+    parser.add_argument("--keep", type=Path)
+    arguments = parser.parse_args()
+    for dataset, method in ROWS:
+        if not arguments.only or f"{dataset} {method}".endswith(tuple(arguments.only)):
+            with tempfile.TemporaryDirectory() as empty:
+                print(row(arguments.data.resolve(), dataset, method, arguments.keep or Path(empty)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
