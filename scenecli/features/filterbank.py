@@ -32,6 +32,7 @@ class FilterBank(NamedTuple):
 
 def filter_bank(rgb: np.ndarray, scales: Sequence[float], spread: np.ndarray | float = 1.0) -> FilterBank:
     """From uint8 (height, width, 3). Responses will come out divided by `spread`."""
+    height, width, _ = rgb.shape
     radii = np.array([int(4 * sigma + 0.5) for sigma in scales])
     margin = int(radii.max())
     taps = np.zeros((len(scales), margin + 1, 3), np.float32)
@@ -42,10 +43,10 @@ def filter_bank(rgb: np.ndarray, scales: Sequence[float], spread: np.ndarray | f
         g /= 2 * g.sum()
         taps[scale, : radius + 1] = np.column_stack([g, g * x / sigma**2, g * (x**2 - sigma**2) / sigma**4])
     # An odd number of cache lines per row spreads a column of pixels over the whole cache.
-    columns = ((rgb.shape[1] + 2 * margin) // LANES + 3 | 1) * LANES
-    right = columns - rgb.shape[1] - margin
+    columns = ((width + 2 * margin) // LANES + 3 | 1) * LANES
+    right = columns - width - margin
     planes = np.pad(to_lab(rgb), ((0, 0), (margin, margin), (margin, right)), "symmetric")
-    return FilterBank(planes, *rgb.shape[:2], margin, taps, radii, np.full(12 * len(scales), 1 / spread, np.float32))
+    return FilterBank(planes, height, width, margin, taps, radii, np.full(12 * len(scales), 1 / spread, np.float32))
 
 
 @kernel

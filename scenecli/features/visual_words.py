@@ -148,7 +148,7 @@ class VisualWords(LearnedFeature[V]):
         if not self.settings.idf:
             return {}
         hard = descriptors[:, -1:] if self.settings.assign == "soft" else descriptors
-        return {"idf": inverse_document_frequency(hard.any(axis=1))}
+        return {"idf": inverse_document_frequency(hard.max(axis=1) > 0)}
 
     def transform(self, descriptors: np.ndarray, fitted: Arrays) -> np.ndarray:
         vectors = np.empty((len(descriptors), self.length()), np.float32)
