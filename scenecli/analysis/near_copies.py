@@ -2,7 +2,7 @@
 
 Each picture is squashed to SIDE × SIDE. Its outline, the lowest frequencies of its grey levels, finds a few
 candidates among all the others. A candidate is a copy if the two agree in their fine detail, the differences between
-neighbouring pixels, and in their colour: two shots of one horizon share an outline, but no detail.
+nearby pixels, and in their colour: two shots of one horizon share an outline, but no detail.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,11 +15,12 @@ from scenecli.features.backbone import unit_rows
 SIDE = 32
 FREQUENCIES = 6
 CANDIDATES = 4
-# Correlations.
+# Correlations. In detail, different photos with one outline stay under 0.4, and most copies pass 0.9.
 SAME_OUTLINE = 0.97
-SAME_DETAIL = 0.9
-# The mean difference in levels, out of 255.
+SAME_DETAIL = 0.7
+# Mean differences in levels, out of 255. The second is for pictures too smooth to have any detail.
 SAME_COLOUR = 12
+SAME_PIXELS = 1
 
 _COSINES = np.cos(np.pi * np.outer(np.arange(FREQUENCIES), np.arange(SIDE) + 0.5) / SIDE).astype(np.float32)
 
@@ -47,13 +48,15 @@ def candidate_pairs(points: np.ndarray, advance: Callable[[int], None]) -> Itera
 def same_picture(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For two stacks of squares, pair by pair."""
     difference = np.abs(first.astype(np.int16) - second).mean(axis=(1, 2, 3))
-    return (np.einsum("ij,ij->i", _detail(first), _detail(second)) > SAME_DETAIL) & (difference < SAME_COLOUR)
+    same_detail = np.einsum("ij,ij->i", _detail(first), _detail(second)) > SAME_DETAIL
+    return difference < np.where(same_detail, SAME_COLOUR, SAME_PIXELS)
 
 
 def _detail(squares: np.ndarray) -> np.ndarray:
     grey = _grey(squares)
     # Differences along both axes at once are blind to a horizon or a wall, which different photos share.
-    return unit_rows(np.diff(np.diff(grey, axis=1), axis=2).reshape(len(squares), -1))
+    down = grey[:, 2:] - grey[:, :-2]
+    return unit_rows((down[:, :, 2:] - down[:, :, :-2]).reshape(len(squares), -1))
 
 
 def _grey(squares: np.ndarray) -> np.ndarray:

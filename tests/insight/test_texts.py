@@ -1,0 +1,73 @@
+"""Zero-shot and search, with a small random SigLIP."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scenecli import Project
+from scenecli.classifiers.base import Task
+from scenecli.classifiers.zero_shot import ZeroShot, ZeroShotSettings
+from scenecli.extractor import open_image
+from scenecli.features.siglip import Siglip, SiglipSettings
+from scenecli.runtime import Runtime
+from tests.features.test_siglip import small  # noqa: F401
+
+
+@pytest.fixture
+def flags(small):  # noqa: F811
+    return ["--weights", small[1], "--precision", "float32"]
+
+
+def cosines(flags, paths, texts):
+    siglip = Siglip(SiglipSettings(), Runtime("cpu", "float32", flags[1]))
+    return siglip.describe([open_image(path, siglip.least_side) for path in paths], {}) @ siglip.embed_text(texts).T
+
+
+def test_labels_need_no_project_and_invent_no_confidence(scene, flags, unseen):
+    outcome = scene("classify", unseen, "--labels", "forest, a,beach,", "--prompt", "a {}", "--json", *flags)
+    literal = cosines(flags, [each["path"] for each in outcome.json], ["a forest", "a a", "a beach"])
+    ranked = np.array(["forest", "a", "beach"])[np.argsort(-literal)]
+    assert [[guess["label"] for guess in each["top"]] for each in outcome.json] == ranked.tolist()
+    assert {(each["run"], each["confidence"], each["unfamiliar"]) for each in outcome.json} == {(None, None, None)}
+    assert "no confidence" in outcome.err
+    assert not Path(".scenes").exists()
+
+
+def test_a_zero_shot_run_keeps_the_texts_scores_and_gains_a_confidence(scene, flags, sample, unseen):
+    assert scene("train", sample, "-c", "zero-shot", "-s", "prompt=a {}", "--json", *flags).json["method"] == "siglip"
+    with Project(weights=flags[1], precision="float32") as project:
+        model, paths = project.model(), sorted(unseen.glob("*/*"))
+        scores = model.scores([np.stack(model.extractors[0].describe_batch(paths))])
+        np.testing.assert_allclose(scores, cosines(flags, paths, ["a beach", "a city", "a forest"]), atol=1e-5)
+        assert project.evaluate().calibration_error is not None
+
+
+def test_search_orders_by_cosine_in_a_folder_or_a_dataset(scene, flags, unseen):
+    loose = scene("search", "a beach", unseen, "--top", 99, "--json", *flags).json
+    literal = cosines(flags, [each["path"] for each in loose], ["a beach"])[:, 0]
+    np.testing.assert_allclose([each["similarity"] for each in loose], np.sort(literal)[::-1], atol=1e-5)
+    np.testing.assert_allclose([each["similarity"] for each in loose], literal, atol=1e-5)
+    assert len(loose) == 15
+    assert not Path(".scenes").exists()
+    scene("add", unseen, "--unlabelled")
+    found = scene("search", "a beach", "--top", 3, "--json", *flags).json
+    assert [each["path"] for each in found] == [each["path"] for each in loose[:3]]
+
+
+def test_class_names_become_sentences():
+    task = Task(["LivingRoom", "open_country", "007"], "signed", (768,), 0)
+    sentences = ZeroShot(ZeroShotSettings("{x} {}!", {"007": "spy"}), task, Runtime()).sentences()
+    assert sentences == ["{x} living room!", "{x} open country!", "{x} spy!"]
+
+
+def test_mistakes_are_refused_before_any_weights_are_needed(scene, sample):
+    for arguments, said in [
+        (["classify", sample, "--labels", "beach,Beach"], "different labels"),
+        (["classify", sample, "--labels", "a,b", "--prompt", "a photo"], "needs {}"),
+        (["classify", sample, "--labels", "a,b", "--run", 1], "only one of"),
+        (["train", sample, "-m", "color", "-c", "zero-shot"], "only siglip"),
+        (["search", " ", sample], "what to look for"),
+        (["search", "beach"], "Name a folder"),
+    ]:
+        assert said in scene(*arguments, "--weights", "none", status=2).err

@@ -1,0 +1,90 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scenecli
+from scenecli.classifiers import familiarity
+from scenecli.classifiers.familiarity import Familiarity
+from scenecli.classifiers.space import WIDTH, Space, even_sample
+
+CENTRES = np.random.default_rng(0).normal(size=(8, 64))
+
+
+def drawn(classes, each, seed):
+    labels = np.repeat(classes, each)
+    noise = np.random.default_rng(seed).normal(size=(len(labels), CENTRES.shape[1]))
+    return (CENTRES[labels] + noise).astype(np.float32), labels
+
+
+def fit(vectors, labels, groups=None):
+    return Familiarity.fit(vectors, labels, np.arange(len(labels)) if groups is None else groups, root=False)
+
+
+def test_one_known_photo_in_twenty_is_flagged_and_most_strangers():
+    known = fit(*drawn(range(5), 200, seed=1))
+    assert 0.03 < known.unfamiliar(drawn(range(5), 400, seed=2)[0]).mean() < 0.07
+    assert known.unfamiliar(drawn(range(5, 8), 100, seed=3)[0]).mean() > 0.95
+
+
+def test_closeness_is_the_mean_cosine_to_the_nearest_three():
+    vectors, labels = drawn(range(3), 30, seed=1)
+    queries = drawn(range(5), 4, seed=2)[0]
+
+    def unit(rows):
+        return (rows - vectors.mean(0)) / np.linalg.norm(rows - vectors.mean(0), axis=1, keepdims=True)
+
+    literal = np.sort(unit(queries) @ unit(vectors).T)[:, -3:].mean(1)
+    np.testing.assert_allclose(fit(vectors, labels).closeness(queries), literal, atol=0.005)
+
+
+@pytest.mark.parametrize(("jitter", "grouped"), [(0, False), (0.05, False), (0.4, True)])
+def test_copies_and_groups_do_not_vouch_for_each_other(jitter, grouped):
+    vectors, labels = drawn(range(5), 40, seed=1)
+    copies = np.tile(vectors, (4, 1))
+    copies += jitter * np.random.default_rng(4).normal(size=copies.shape)
+    known = fit(copies, np.tile(labels, 4), np.tile(np.arange(len(labels)), 4) if grouped else None)
+    assert known.unfamiliar(drawn(range(5), 100, seed=2)[0]).mean() < 0.2
+
+
+def test_a_training_photo_is_familiar_however_lonely():
+    vectors, labels = (np.concatenate(pair) for pair in zip(drawn(range(3), 30, 1), drawn([7], 1, 2), strict=True))
+    assert not fit(vectors, labels).unfamiliar(vectors[-1:])[0]
+
+
+def test_its_size_is_bounded_and_rare_classes_stay(monkeypatch):
+    monkeypatch.setattr(familiarity, "MOST_REFERENCES", 50)
+    labels = np.repeat([0, 1], [297, 3])
+    vectors = np.random.default_rng(0).normal(size=(300, 5000)).astype(np.float32)
+    assert sum(array.nbytes for array in fit(vectors, labels).saved()[1].values()) == (50 + 4) * WIDTH
+    assert np.bincount(labels[even_sample(labels, 50)]).tolist() == [47, 3]
+
+
+def test_shortening_keeps_cosines():
+    rng = np.random.default_rng(0)
+    vectors = (rng.random((40, 9000)) ** 4 + rng.random((40, 1)) * rng.random(9000)).astype(np.float32)
+    unit, short = vectors / np.linalg.norm(vectors, axis=1, keepdims=True), Space()(vectors)
+    assert short.shape == (40, WIDTH)
+    assert np.abs(short @ short.T - unit @ unit.T).max() < 3 / WIDTH**0.5
+
+
+def test_a_stranger_shows_as_unknown_and_an_exported_model_agrees(scene, trained, photos):
+    Image.new("RGB", (120, 90), "magenta").save("stranger.png")
+    paths = ["stranger.png", trained.images(split="train")[0].path]
+    stranger, own = scene("classify", *paths, "--json").json
+    assert (stranger["unfamiliar"], own["unfamiliar"]) == (True, False)
+    assert f"unknown (closest: {stranger['label']})" in scene("classify", *paths).out
+    assert "unknown" not in scene("classify", *paths, "--no-unfamiliar").out
+    trained.export(1, "model.scene")
+    shutil.rmtree(photos.parent / ".scenes")
+    assert [each.unfamiliar for each in scenecli.load("model.scene").classify(paths)] == [True, False]
+
+
+def test_too_few_photos_get_a_statement_and_no_figure(scene, project, sample, unseen):
+    project.train(sample, method="color", per_class=3)
+    outcome = scene("classify", unseen, "--json")
+    assert {(each["confidence"], each["unfamiliar"]) for each in outcome.json} == {(None, None)}
+    assert "too few photos to calibrate" in outcome.err
+    assert "%" not in scene("classify", unseen).out
+    assert "no confidence" in scene("classify", unseen, "--into", "out", "--min-confidence", 0.5, status=2).err
