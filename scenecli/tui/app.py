@@ -34,6 +34,8 @@ T = TypeVar("T")
 
 POLL_SECONDS = 0.25
 ERROR_SECONDS = 10
+# Errors whose own message says all. Any other is a fault in this program.
+MISTAKES = (SceneError, StoreError, OSError, MemoryError)
 # Called at each look at a launch, with the lines of JSON that it has printed since the last.
 Listener = Callable[[Launch, list[Any]], object]
 
@@ -197,7 +199,7 @@ class Dashboard(App[None]):
             self.report(error)
 
     def report(self, error: Exception) -> None:
-        if isinstance(error, SceneError | StoreError | OSError | MemoryError):
+        if isinstance(error, MISTAKES):
             self.notify(explain(error), severity="error")
         else:
             self.notify(f"{type(error).__name__}: {error}", title="A fault in scene", severity="error")

@@ -11,7 +11,7 @@ from scenecli.tui.widgets.bars import keys_in_force
 from scenecli.tui.widgets.cells import Cells
 from scenecli.views.text import plain
 
-MOVING = [("↑↓←→", "move; also k j h l"), ("g G", "first, last"), ("tab", "next panel")]
+MOVING = [("↑↓←→", "move; also k j h l"), ("g G", "first, last"), ("pgup pgdn", "a page at a time")]
 
 
 def help_view(screen: Screen[Any]) -> RenderableType:

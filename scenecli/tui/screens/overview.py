@@ -43,7 +43,7 @@ class Overview(Page):
         below it. Enter opens a run, or the photos of a class."""
     AUTO_FOCUS = "#leaderboard"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "app.focus_next", "next panel"),
+        Binding("tab", "app.focus_next", "panel", tooltip="next panel"),
         Binding("a", "add", "add photos"),
         Binding("t", "app.go('train')", "train"),
         Binding("x", "app.cancel_job", "cancel job"),
@@ -66,6 +66,7 @@ class Overview(Page):
             [
                 Column("Class", lambda row: row[0]),
                 *map(_split_column, SPLITS),
+                Column(">All", lambda row: sum(row[1].values())),
                 Column("", lambda row: Bar(row[2], "cyan")),
             ],
             id="balance",
@@ -101,7 +102,7 @@ class Overview(Page):
     def sync(self) -> None:
         snapshot, dataset, jobs = self.app.snapshot, self.app.dataset, self.app.jobs
         self.set_class(dataset is None, "-empty")
-        self.jobs.fill(jobs)
+        self.jobs.show(jobs)
         self.curves.follow(snapshot)
         if dataset is None:
             return
@@ -164,4 +165,4 @@ def _ranked(runs: list[RunSummary]) -> list[RunSummary]:
 
 
 def _split_column(split: str) -> Column[tuple[str, dict[str, int], float]]:
-    return Column(f">{split.title()}", lambda row: row[1][split] or "", {"train": 0, "test": 1, "val": 2}[split])
+    return Column(f">{split.title()}", lambda row: row[1][split] or "", 1)

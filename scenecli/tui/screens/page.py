@@ -42,12 +42,15 @@ class Page(Screen[None]):
     def on_screen_resume(self) -> None:
         self.catch_up()
 
+    def on_resize(self) -> None:
+        if self.is_active:
+            self.catch_up()
+
     def catch_up(self) -> None:
         corner = Text()
         if running := live(self.app.jobs):
-            job = running[0]
-            done = f" {job.done / job.total:.0%}" if job.total else ""
-            corner = pressing("1", (f"● {len(running)} jobs " if running[1:] else f"● {job.kind}{done} ", "green"))
+            shares = (f" {job.done / job.total:.0%}" if job.total else "" for job in running[:3])
+            corner = pressing("1", ("".join(f"●{share} " for share in shares), "green"))
         dataset = self.app.dataset
         self._top.update(corner + pressing("d", plain(dataset.dataset if dataset else "", "bold")))
         with self.app.reporting():

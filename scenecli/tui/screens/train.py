@@ -81,7 +81,7 @@ class Train(Page):
             self.change(lambda form: form)
 
     def sync(self) -> None:
-        self.jobs.fill(self.app.jobs)
+        self.jobs.show(self.app.jobs)
         self.curves.follow(self.app.snapshot)
         if self.form is not None and self.changed("form", self.form, self._entries, self.app.dataset):
             self.lines.fill([*self._main_rows(self.form), *map(self._row, self._entries)])

@@ -55,7 +55,7 @@ class KeyLine(Widget):
             self.app.simulate_key(key)
 
     def spread(self, left: Text, right: Text) -> Text:
-        return Text.assemble(left, " " * max(1, self.size.width - left.cell_len - right.cell_len), right)
+        return Text.assemble(left, " " * max(0, self.size.width - left.cell_len - right.cell_len), right)
 
 
 class TopBar(KeyLine):
@@ -88,9 +88,11 @@ class KeyBar(KeyLine):
             for _, binding, *_ in keys_in_force(self.screen)
             if binding.show
         }
-        last = Text("  ").join(hints.pop(key) for key in ("question_mark", "q") if key in hints) + " "
-        line = Text(" ")
+        last, quit = hints.pop("question_mark", Text()) + " ", hints.pop("q", None)
+        line = Text(" " if self.parent is self.screen else "")
         for each in hints.values():
-            if line.cell_len + each.cell_len + last.cell_len + 2 <= self.size.width:
+            if line.cell_len + each.cell_len + 2 + last.cell_len <= self.size.width:
                 line += each + "  "
+        if quit and line.cell_len + quit.cell_len + 2 + last.cell_len <= self.size.width:
+            last = quit + "  " + last
         return self.spread(line, last)

@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from rich.console import RenderableType
-from rich.table import Table
+from rich.console import Group, RenderableType
+from rich.segment import SegmentLines
+from rich.table import Column, Table
+from rich.text import Text
 from textual.widget import Widget
 
 from scenecli.tui.snapshot import Snapshot
-from scenecli.views.plot import LinePlot
+from scenecli.views.plot import COLOURS, MARKS, LinePlot
 from scenecli.views.text import percent
 
-# What a plot draws around itself: its title, its axis, the epochs and its legend.
-LABEL_LINES = 4
+# Around each plot: its title, its axis and the epochs.
+LABEL_LINES = 3
 
 
 class Curves(Widget):
@@ -22,13 +24,11 @@ class Curves(Widget):
         self.run: int | None = None
         self.epochs: list[dict[str, Any]] = []
         self.display = False
+        self.border_subtitle = f"{MARKS[0]} train  {MARKS[1]} validation"
 
     def follow(self, snapshot: Snapshot) -> None:
         """Show the newest network that is training."""
-        if snapshot.epochs:
-            self.show(*next(iter(snapshot.epochs.items())))
-        else:
-            self.show(None, [])
+        self.show(*next(iter(snapshot.epochs.items()), (None, [])))
 
     def show(self, run: int | None, epochs: list[dict[str, Any]]) -> None:
         if (run, epochs) != (self.run, self.epochs):
@@ -37,18 +37,21 @@ class Curves(Widget):
             self.refresh()
 
     def render(self) -> RenderableType:
-        both = Table.grid(expand=True, padding=(0, 1))
-        both.add_column(ratio=1)
-        both.add_column(ratio=1)
+        both = Table.grid(Column(ratio=1), Column(ratio=1), expand=True)
         if self.epochs:
             both.add_row(self._plot("loss"), self._plot("accuracy"))
         return both
 
-    def _plot(self, measure: str) -> LinePlot:
-        keys = {"train": measure, "validation": f"validation_{measure}"}
-        series = {name: [(epoch["epoch"], epoch[key]) for epoch in self.epochs] for name, key in keys.items()}
-        last = [value for key in keys.values() if (value := self.epochs[-1][key]) is not None]
-        now = " / ".join(percent(value) if measure == "accuracy" else f"{value:.2f}" for value in last)
-        height, share = self.size.height - LABEL_LINES, measure == "accuracy"
-        title = f"{measure.title()} {now}" if self.size.width >= 48 else measure.title()
-        return LinePlot(series, y_label=title, height=height, percent=share, log_x=False)
+    def _plot(self, measure: str) -> RenderableType:
+        keys, share = (measure, f"validation_{measure}"), measure == "accuracy"
+        title = Text(measure.title(), "bold", no_wrap=True)
+        for key, mark, colour in zip(keys, MARKS, COLOURS, strict=False):
+            if (last := self.epochs[-1][key]) is not None:
+                title.append(f" {mark}{percent(last) if share else f'{last:.2f}'}", f"not bold {colour}")
+        # More points than the plot has dots would only cost time.
+        some = [*self.epochs[: -1 : 1 + len(self.epochs) // max(1, self.size.width)], self.epochs[-1]]
+        series = {key: [(epoch["epoch"], epoch[key]) for epoch in some] for key in keys}
+        plot = LinePlot(series, height=self.size.height - LABEL_LINES, percent=share, log_x=False)
+        options = self.app.console.options.update(width=max(1, self.size.width // 2 - 1), height=None)
+        # The last line is the legend, which the frame gives once for both plots.
+        return Group(title, SegmentLines(self.app.console.render_lines(plot, options)[:-1], new_lines=True))

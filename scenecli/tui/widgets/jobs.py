@@ -1,14 +1,14 @@
 """The live and recent jobs of every process, and the curves of a network that is training."""
 
 import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from scenecli.tui.screens.dialogs import Notice
-from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.tui.snapshot import live
+from scenecli.tui.widgets.listing import NARROWEST_BAR, Column, Listing
 from scenecli.views.runs import STATUS_STYLES
 from scenecli.views.text import counts_line, duration, plain
 from store.jobs import Job
@@ -24,11 +24,23 @@ class JobList(Listing[Job]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("x", "cancel", "cancel", tooltip="cancel this job")]
 
     def __init__(self) -> None:
-        columns: Sequence[Column[Job]] = [
-            Column("", _title),
-            Column("", self._state),
-        ]
+        columns: list[Column[Job]] = [Column("", self._title), Column("", self._state)]
         super().__init__(columns, id="jobs", title="Jobs", empty="No jobs yet. Those of other terminals show here too.")
+
+    def show(self, jobs: list[Job]) -> None:
+        """The list grows for the live jobs, up to half the screen."""
+        lines = self.app.size.height
+        self.styles.max_height = min(lines // 2, 2 + max(lines // 8, len(live(jobs))))
+        self.fill(jobs)
+
+    def fit(self) -> None:
+        self._title_width = max((self._title(job).cell_len for job in self.rows), default=0)
+        super().fit()
+
+    def _title(self, job: Job) -> Text:
+        title = Text.assemble((MARKS[job.status], STATUS_STYLES[job.status]), " ", plain(f"{job.kind} {job.title}"))
+        title.truncate(max(8, self.room // 3), overflow="ellipsis")
+        return title
 
     def _state(self, job: Job) -> Text:
         if job.status != "running":
@@ -37,10 +49,11 @@ class JobList(Listing[Job]):
         counts = counts_line(job.done, job.total, max(0.0, time.time() - job.stage_started))
         if not job.total:
             return Text.assemble(plain(job.stage), "  ", (counts, "dim"))
-        # The stage's name gives way to the figures, and the bar keeps its width while they change.
-        room = self.room - min(self.room // 4, max(_title(each).cell_len for each in self.rows)) - 2
-        width, stage = max(4, min(40, room - 54)), plain(job.stage)
-        stage.truncate(max(8, room - width - len(counts) - 3), overflow="ellipsis")
+        # The bar keeps its width while the figures change, and the stage's name gives way to both.
+        room = self.room - self._title_width - 4 - 2 * len(f"{job.total:,}") - 22
+        stage = plain(job.stage)
+        stage.truncate(max(10, room - NARROWEST_BAR), overflow="ellipsis")
+        width = max(NARROWEST_BAR, min(40, room - stage.cell_len))
         full = round(width * min(1, job.done / job.total))
         return Text.assemble(stage, " ", ("━" * full, "green"), ("━" * (width - full), "black"), "  ", counts)
 
@@ -59,7 +72,3 @@ class JobList(Listing[Job]):
             self.app.push_screen(Notice(f"{job.kind} {job.title}", plain(job.error)))
         elif job.run_id is not None:
             self.app.push_screen(RunPage(job.run_id))
-
-
-def _title(job: Job) -> Text:
-    return Text.assemble((MARKS[job.status], STATUS_STYLES[job.status]), " ", plain(f"{job.kind} {job.title}"))

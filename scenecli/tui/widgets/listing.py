@@ -97,9 +97,9 @@ class Listing(Cells, Generic[T]):
             needed = (min(w, NARROWEST_TEXT) if cut and c.title[:1] != ">" else w for c, w in widths.items())
             return self.room - sum(needed) - GAP * (len(widths) - 1)
 
-        for column in sorted((column for column in widths if column.spare), key=lambda column: -column.spare):
+        for spare in sorted({column.spare for column in widths} - {0}, reverse=True):
             if left_over(cut=True) < 0:
-                del widths[column]
+                widths = {column: width for column, width in widths.items() if column.spare != spare}
         texts = [column for column in widths if column.title[:1] != ">"]
         for _ in range(-left_over() if texts else 0):
             widest_text = max(texts, key=widths.__getitem__)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 PAGE = 500
 # About how many columns a photo takes at each zoom.
-WIDTHS = (14, 18, 24, 36, 50, 72)
+WIDTHS = (14, 18, 24, 32, 48, 72)
 
 
 class Album:
@@ -63,7 +63,7 @@ class PhotoGrid(Cells):
 
     @property
     def zoom(self) -> int:
-        return self._zoom if self._zoom is not None else 1 if self.size.height < 30 else 2
+        return self._zoom if self._zoom is not None else 2 if self.size.height < 30 else 3
 
     def action_zoom(self, by: int) -> None:
         self._zoom = max(0, min(self.zoom + by, len(WIDTHS) - 1))
@@ -73,7 +73,8 @@ class PhotoGrid(Cells):
         across = max(1, self.room // WIDTHS[self.zoom])
         width = max(2, self.room // across)
         # Three high by four wide, a line being as high as two columns are wide; and a line for the caption.
-        cell = Size(width, max(2, min(self.size.height, round((width - 1) * 3 / 8) + 1)))
+        rows = max(1, round(self.size.height / ((width - 1) * 3 / 8 + 1)))
+        cell = Size(width, max(2, self.size.height // rows))
         if cell != self.cell:
             self.tiles = {}
         self.lay_out(self.album.count, across, cell, Offset())

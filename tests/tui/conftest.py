@@ -1,0 +1,117 @@
+import asyncio
+import shutil
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from scenecli import Project
+from scenecli.tui import app as dashboard
+
+# Only a failing test waits this long.
+PATIENCE_SECONDS = 90
+
+
+@pytest.fixture(scope="session")
+def trained_folder(sample, tmp_path_factory):
+    """Run 1 (color) and run 2 (tiny) of `photos`, both evaluated. One beach is filed as a city, in the test split."""
+    folder = tmp_path_factory.mktemp("trained")
+    for path in sample.glob("*/*.jpg"):
+        split = "test" if int(path.stem[-3:]) >= 11 else "train"
+        label = "city" if path.name == "beach-014.jpg" else path.parent.name
+        (folder / "photos" / split / label).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder / "photos" / split / label)
+    with Project(folder) as project:
+        for method in ("color", "tiny"):
+            project.evaluate(project.train(folder / "photos", method=method).run)
+    return folder
+
+
+@pytest.fixture
+def trained(trained_folder, project, tmp_path):
+    shutil.copytree(trained_folder, tmp_path, dirs_exist_ok=True)
+    return project
+
+
+class User:
+    """Presses keys, and reads the screen."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def messages(self):
+        return [each.message for each in self.app._notifications]
+
+    async def until(self, holds):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not holds():
+            assert time.monotonic() < deadline, f"{self.text}\n{self.messages}"
+            await asyncio.sleep(0.02)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def hears(self, words):
+        await self.until(lambda: any(words in message for message in self.messages))
+
+    async def press(self, *keys, sees=()):
+        await self.pilot.press(*keys)
+        await self.sees(*([sees] if isinstance(sees, str) else sees))
+
+    async def answer(self, key, asked, text):
+        """Open a dialog with `key`, paste `text` into it, and press Enter."""
+        page = self.app.screen
+        await self.press(key, sees=asked)
+        await self.until(lambda: self.app.screen is not page and self.app.focused is not None)
+        self.app.focused.value = text
+        await self.press("enter")
+
+    async def click_on(self, text, times=1):
+        await self.sees(text)
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), times=times)
+
+    def has_in_order(self, *texts):
+        places = [self.text.find(text) for text in texts]
+        return -1 not in places and places == sorted(places)
+
+
+@pytest.fixture
+def dash(tmp_path, monkeypatch):
+    """Open the dashboard on the test's folder. Any error that is not a user's mistake fails the test."""
+    monkeypatch.setattr(dashboard, "POLL_SECONDS", 0.05)
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    faults, report = [], dashboard.Dashboard.report
+
+    def noting(app, error):
+        faults.extend([] if isinstance(error, dashboard.MISTAKES) else [error])
+        report(app, error)
+
+    monkeypatch.setattr(dashboard.Dashboard, "report", noting)
+
+    @asynccontextmanager
+    async def opened(size=(80, 24), toasts=False):
+        with Project(tmp_path) as project:
+            app = dashboard.Dashboard(project)
+            try:
+                async with app.run_test(size=size, notifications=toasts) as pilot:
+                    await User(pilot).sees("? help")
+                    yield User(pilot)
+            finally:
+                for launch in app.launches:
+                    launch.cancel()
+                if faults:
+                    raise faults[0]
+
+    opened.faults = faults
+    return opened

@@ -1,0 +1,50 @@
+async def test_sort_filter_rename_and_delete(dash, trained):
+    trained.tag(1, "prod")
+    async with dash() as user:
+        await user.press("3", sees="2 runs")
+        assert user.has_in_order("tiny", "color")
+        await user.answer("s", "Sort by", "method")
+        await user.until(lambda: user.has_in_order("Method↑", "color", "tiny"))
+        await user.click_on("Method↑")
+        await user.until(lambda: user.has_in_order("Method↓", "tiny", "color"))
+
+        await user.press("/", *"bins=4", "enter", sees=["1 of 2 runs", "Run 1: color"])
+        await user.press("D", sees="Delete run 1")
+        await user.press("y")
+        await user.hears("Run 1 is tagged")
+
+        await user.press("escape", "g", sees="Run 2: tiny")
+        await user.answer("r", "Name of run 2", "quick")
+        await user.until(lambda: trained.show(2).name == "quick")
+        await user.press("D", sees="Delete run 2")
+        await user.press("escape", sees="quick")
+        assert len(trained.runs()) == 2
+        await user.press("D", sees="Delete run 2")
+        await user.press("y", sees="1 run ")
+    assert [run.run for run in trained.runs()] == [1]
+
+
+async def test_compare_two(dash, trained):
+    from scenecli.views.comparison import verdict
+
+    async with dash((120, 40)) as user:
+        await user.press("3", sees="2 runs")
+        await user.press("c")
+        await user.hears("Mark a run")
+        await user.press("space", "c", sees=["Runs 2 and 1", verdict(trained.compare([2, 1]).tests[0])])
+
+
+async def test_evaluate_a_run_and_open_the_photos_behind_a_cell(dash, trained):
+    trained.train(method="color", classifier="knn", settings={"k": 1})
+    async with dash() as user:
+        await user.press("3", sees="3 runs")
+        await user.press("enter", sees=["not evaluated", "k=1"])
+        await user.press("e", sees="Confusion")
+        true, predicted, count = trained.evaluation(3).confused_pairs()[0]
+        await user.sees(f"{true} → {predicted}: {count} photo")
+        await user.press("g", "down", sees="city → beach")
+        await user.press("enter", sees=["city, taken for beach", "▀"])
+        assert "beach-014.jpg" in [tile.path[-13:] for tile, _ in user.app.screen.grid.tiles.values()]
+        await user.press("escape", "tab", sees="Accuracy")
+        await user.press("down", "enter", sees=["Run 3: city", "1 of 5"])
+        await user.press("escape", "tab", sees="Settings")

@@ -1,0 +1,48 @@
+import os
+import signal
+import sys
+
+import pexpect
+
+
+def test_without_a_terminal_it_refuses_in_one_line(scene):
+    outcome = scene("dash", status=1)
+    assert (outcome.out, outcome.err.count("\n")) == ("", 1)
+    assert "needs a terminal" in outcome.err
+
+
+def test_train_watch_cancel_and_quit_in_a_real_terminal(trained, tmp_path):
+    (tmp_path / "scenes.toml").write_text('method = "mlp"\n[mlp]\nepochs = 100000\n')
+    environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
+
+    def opened():
+        arguments = ["-m", "scenecli", "dash"]
+        return pexpect.spawn(sys.executable, arguments, env=environment, dimensions=(30, 100), timeout=120)
+
+    def press(key, then):
+        terminal.send(key)
+        terminal.expect_exact(then)
+
+    try:
+        terminal = opened()
+        terminal.expect_exact("Leaderboard")
+        press("2", "--method mlp")
+        press("t", "train mlp on photos")
+        press("q", "Still running: 1")
+        terminal.expect(pexpect.EOF)
+        terminal.close()
+        assert terminal.exitstatus == 0
+
+        terminal = opened()
+        terminal.expect_exact("Run 3, epoch")
+        press("x", "Cancel train mlp on photos")
+        press("y", "interrupted")
+        press("q", pexpect.EOF)
+        terminal.close()
+        assert terminal.exitstatus == 0
+        assert trained.show(3).status == "interrupted"
+    finally:
+        terminal.close(force=True)
+        for job in trained.jobs():
+            if job.status == "running":
+                os.kill(job.pid, signal.SIGKILL)

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from scenecli import UsageError
+from scenecli.tui.form import Form
+
+
+async def test_from_an_empty_store_to_a_trained_run(dash, project, photos):
+    async with dash() as user:
+        await user.press("a", sees="Type or paste a path")
+        await user.press(*"pho", "tab", sees="beach/")
+        await user.press("enter", sees="scene train photos --method dinov2")
+        await user.press("down")
+        await user.answer("enter", "Any timm model", "tiny")
+        await user.press("down", "down", sees="--method tiny --classifier knn")
+        await user.answer("enter", "accept", "-3")
+        await user.hears("size must be at least")
+        await user.answer("enter", "accept", "8")
+        await user.press("down", "right", sees=["size=8", "normalize=false"])
+        await user.press("backspace")
+        await user.until(lambda: "normalize=" not in user.text)
+        await user.press("t", sees=["✓ train tiny on photos", "--dataset photos"])
+        await user.hears("on validation")
+    (run,) = project.runs()
+    assert (run.status, run.method, run.settings["size"], run.settings["normalize"]) == ("finished", "tiny", 8, True)
+
+
+async def test_a_command_that_fails_before_it_has_a_job_shows_its_error(dash, trained):
+    trained.rename(1, "taken")
+    async with dash() as user:
+        await user.press("2", sees="--name")
+        await user.press("end", "up", "up", "up")
+        await user.answer("enter", "accept", "taken")
+        await user.press("t", sees=["✗ train", "The name 'taken' already stands for run 1"])
+        await user.hears("already stands for run 1")
+
+
+def entry(form, key):
+    return next(each for each in form.entries() if each.setting.key == key)
+
+
+def test_the_form_starts_from_scenes_toml_and_can_go_back_to_a_built_in_default(project):
+    Path("scenes.toml").write_text('method = "tiny"\n[tiny]\nsize = 8\n')
+    form = Form.begin(project)
+    assert (form.method, entry(form, "size").value, entry(form, "size").changed) == ("tiny", 8, False)
+    assert form.answered(entry(form, "size"), "16").arguments("d")[-2:] == ["--set", "size=16"]
+
+
+def test_settings_outlast_a_change_of_classifier_only_where_they_still_apply(project):
+    form = Form.begin(project).using("tiny")
+    form = form.answered(entry(form, "size"), "8").answered(entry(form, "k"), "3")
+    assert form.using("tiny", "svm").settings == {"size": 8}
+    assert form.using("dinov2").settings == {}
+
+
+def test_the_forms_command_is_one_that_scene_takes(project, photos, scene):
+    form = Form(project, "color+tiny", "knn", source=photos.rename("-photos").absolute())
+    for key, text in {"tiny.size": "8", "name": "-007", "seed": "4", "per_class": "6"}.items():
+        form = form.answered(entry(form, key), text)
+    scene(*form.arguments(None))
+    run = project.show("-007")
+    assert (run.seed, run.settings["tiny.size"], run.details["images"]["train"]) == (4, 8, 18)
+    with pytest.raises(UsageError, match="per_class must be at least 1"):
+        form.answered(entry(form, "per_class"), "0")
