@@ -1,5 +1,6 @@
 """Train a network with softmax and cross-entropy, and keep its best validation epoch."""
 
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from scenecli.progress import Epoch, Progress
 
 _WARM_UP = 0.15
 _MOST_SHIFT = 1 / 8
+# The weights that are validated and kept are a running mean over this share of the steps so far.
+_AVERAGED_SHARE = 0.1
 # Smaller batches for few photos, so that an epoch still has this many steps.
 _LEAST_STEPS = 8
 # With fewer multiplications than this in a step, another thread costs more in waiting than it saves.
@@ -71,7 +74,7 @@ def predict(network: Network[Any], arrays: Arrays, pixels: np.ndarray) -> np.nda
         module = network.build()
     device = torch_device(network.runtime)
     module.load_state_dict({key: torch.tensor(value, device=device) for key, value in arrays.items()}, assign=True)
-    parts = _logits(module, pixels, np.arange(len(pixels)), network.settings.batch_size)
+    parts = _logits(module, pixels, np.arange(len(pixels)), network.settings)
     return stack_scores(parts, len(network.task.classes))
 
 
@@ -82,10 +85,11 @@ def _train(module: nn.Module, settings: NetworkSettings, training: Training, pro
     rows = np.union1d(fit_rows, training.train[~np.isin(training.labels[training.train], fit_labels)])
     held, held_labels = training.held, training.labels[training.held]
     held_weights = row_weights(held_labels, settings.class_weight)
-    passes = _passes(module, settings, training, rows, progress)
+    averaged = copy.deepcopy(module)
+    passes = _passes(module, averaged, settings, training, rows, progress)
     best = (-math.inf, -math.inf)
     for number, (loss, right) in enumerate(passes, start=1):
-        scores = stack_scores(_logits(module, training.vectors, held, settings.batch_size), len(training.task.classes))
+        scores = stack_scores(_logits(averaged, training.vectors, held, settings), len(training.task.classes))
         if not (math.isfinite(loss) and np.isfinite(scores).all()):
             raise SceneError(f"Training diverged in epoch {number}. Lower learning_rate.")
         scores = demote_absent(scores, fit_labels)
@@ -97,13 +101,18 @@ def _train(module: nn.Module, settings: NetworkSettings, training: Training, pro
             rank = (accuracy(scores, held_labels, held_weights), -held_loss)
         progress.epoch(Epoch(number, loss, right, held_loss, held_right))
         if rank > best:
-            arrays = {key: value.cpu().numpy().copy() for key, value in module.state_dict().items()}
+            arrays = {key: value.cpu().numpy().copy() for key, value in averaged.state_dict().items()}
             best, fit = rank, Fit(arrays, scores, details={"best_epoch": number})
     return fit
 
 
 def _passes(
-    module: nn.Module, settings: NetworkSettings, training: Training, rows: np.ndarray, progress: Progress
+    module: nn.Module,
+    averaged: nn.Module,
+    settings: NetworkSettings,
+    training: Training,
+    rows: np.ndarray,
+    progress: Progress,
 ) -> Iterator[tuple[float, float]]:
     """Train, and give the loss and accuracy of each epoch. The step size rises linearly, then falls as a cosine."""
     device = next(module.parameters()).device
@@ -113,9 +122,10 @@ def _passes(
     optimiser = torch.optim.AdamW(module.parameters(), weight_decay=settings.weight_decay, fused=True)
     # Batch normalisation needs two photos.
     batches = max(1, min(len(rows) // 2, max(_LEAST_STEPS, math.ceil(len(rows) / settings.batch_size))))
+    pairs = zip(averaged.state_dict().values(), module.state_dict().values(), strict=True)
+    means = [(mean, current) for mean, current in pairs if mean.is_floating_point()]
     progress.stage("Training", settings.epochs)
     for epoch in range(settings.epochs):
-        module.train()
         total_loss, right = torch.zeros((), device=device), torch.zeros((), device=device)
         for step, batch in enumerate(np.array_split(rng.permutation(rows), batches)):
             done = (epoch + (step + 0.5) / batches) / settings.epochs
@@ -127,6 +137,8 @@ def _passes(
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
+            for mean, current in means:
+                mean.lerp_(current, 1 / (1 + _AVERAGED_SHARE * (epoch * batches + step)))
             total_loss += loss.detach() * len(batch)
             right += (logits.argmax(dim=1) == labels[batch]).sum()
         progress.advance()
@@ -134,11 +146,16 @@ def _passes(
 
 
 @torch.inference_mode()
-def _logits(module: nn.Module, pixels: np.ndarray, rows: np.ndarray, batch_size: int) -> list[np.ndarray]:
+def _logits(module: nn.Module, pixels: np.ndarray, rows: np.ndarray, settings: NetworkSettings) -> list[np.ndarray]:
+    """Batch by batch. A network that learned from mirrored photos gives the mean of both ways round."""
     module.eval()
     device = next(module.parameters()).device
-    batches = (rows[start : start + batch_size] for start in range(0, len(rows), batch_size))
-    return [module(_inputs(pixels[batch], device)).cpu().numpy() for batch in batches]
+    parts = []
+    for start in range(0, len(rows), settings.batch_size):
+        inputs = _inputs(pixels[rows[start : start + settings.batch_size]], device)
+        logits = (module(inputs) + module(inputs.flip(3))) / 2 if settings.jitter else module(inputs)
+        parts.append(logits.cpu().numpy())
+    return parts
 
 
 def _inputs(pixels: np.ndarray, device: torch.device) -> torch.Tensor:

@@ -19,7 +19,7 @@ from scenecli.settings import setting
 
 @dataclass(frozen=True)
 class SvmSettings:
-    C: float | dict[str, float] | None = setting(  # noqa: RUF009
+    C: float | dict[str, float] | None = setting(
         None,
         "The cost of a margin error, for all classes or by class; auto chooses on validation.",
         least=1e-6,

@@ -119,3 +119,10 @@ def test_pixels_are_squashed_bytes():
     pixels = feature.describe([Image.new("RGB", (50, 7), (1, 2, 3)), Image.new("RGB", (1, 1), (9, 8, 7))], {})
     assert (pixels.dtype, pixels.shape, pixels[0].size) == (np.uint8, (2, 6, 6, 3), feature.length())
     assert pixels[:, 3, 3].tolist() == [[1, 2, 3], [9, 8, 7]]
+
+
+@pytest.mark.parametrize("mirrored", [True, False])
+def test_only_jitter_makes_a_photo_and_its_mirror_image_score_alike(mirrored):
+    training = training_of(*sample([5, 5], "pixels"), "pixels", folds=0)
+    _, scores = fitted(Mlp, training, epochs=1, jitter=mirrored)
+    assert np.allclose(scores(training.vectors), scores(training.vectors[:, :, ::-1]), atol=1e-5) == mirrored
