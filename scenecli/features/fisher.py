@@ -32,7 +32,7 @@ COLOR_DIMENSIONS = 32
 @dataclass(frozen=True)
 class FisherSettings:
     components: int = setting(128, "Gaussians in the mixture of RootSIFT", least=1, most=2048)
-    dimensions: int = setting(64, "Principal components of RootSIFT that are kept", least=1, most=LENGTH)
+    dimensions: int = setting(80, "Principal components of RootSIFT that are kept", least=1, most=LENGTH)
     scales: int = setting(6, "Sizes at which the photo is read, each √2 smaller than the last", least=1, most=12)
     zoom: float = setting(1.4, "The first size enlarges a small photo this much, within max_side", least=1, most=8)
     bin_size: int = setting(4, "Side of each of a patch's 4×4 cells, in pixels", least=1, most=64)
@@ -56,8 +56,11 @@ class Channel(NamedTuple):
 
 
 class Fisher(LearnedFeature[FisherSettings]):
-    """For each channel that was learned, the codebook holds `NAME_centre` and `NAME_axes` of its PCA, and `NAME_weights`,
-    `NAME_means` and `NAME_variances` of its mixture. A sample row is the channel's number, then appearance and context."""
+    """For each channel that was learned, the codebook holds NAME_centre and NAME_axes of its PCA, and NAME_weights,
+    NAME_means and NAME_variances of its mixture.
+
+    A sample row is the channel's number, then a patch's appearance and context, padded with zeros.
+    """
 
     Settings = FisherSettings
     kind = "signed"
@@ -151,10 +154,10 @@ class Fisher(LearnedFeature[FisherSettings]):
         if channel is self.shape:
             grey = image.convert("F")
             for size in sizes:
-                yield root_sift(np.asarray(grey.resize(size, Resampling.BICUBIC)) / 255, s.step, s.bin_size)
+                yield root_sift(np.asarray(_resize(grey, size)) / 255, s.step, s.bin_size)
         elif channel.components and _has_color(image):
             for size in sizes[::2]:
-                yield color_statistics(image.resize(size, Resampling.BICUBIC), s.bin_size, stride=2)
+                yield color_statistics(_resize(image, size), s.bin_size, stride=2)
 
     def _sizes(self, width: int, height: int) -> list[tuple[int, int]]:
         """The photo's size at each scale that holds a patch."""
@@ -183,6 +186,11 @@ def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
 
 def project(patches: Patches, centre: np.ndarray, axes: np.ndarray) -> np.ndarray:
     return np.hstack([patches.appearance @ axes - centre @ axes, patches.context])
+
+
+def _resize(image: Image, size: tuple[int, int]) -> Image:
+    # Bilinear enlargement would blur the fine detail that the first scale is there to see.
+    return image.resize(size, Resampling.BICUBIC if size > image.size else Resampling.BILINEAR)
 
 
 def _has_color(image: Image) -> bool:

@@ -1,7 +1,7 @@
 """A mixture of Gaussians with diagonal covariances: fitting it by EM, and the Fisher vector that it gives.
 
 Component k has weight w, mean μ and variance σ². Both jobs need only S₀ = Σ γ, S₁ = Σ γx and S₂ = Σ γx², where γ is the
-posterior of k given the descriptor x. log(w·N(x)) is linear in (1, x, x²), so one matrix product scores every component.
+posterior of k given the descriptor x. log(w·N(x)) is linear in (1, x, x²), so one matrix product scores them all.
 
 Over n descriptors, with z = (x − μ)/σ, the Fisher vector (Perronnin, Sánchez and Mensink, 2010) is
 

@@ -1,7 +1,7 @@
 """The two kinds of local descriptor that `fisher` encodes, at one scale.
 
 Each is a patch's appearance and its context: x and y, from −¼ to ¼ across the image, and for RootSIFT the logarithm of
-the contrast that normalising took away. The context's range is that of a leading principal component.
+the contrast that normalising took away. These ranges matter only to the k-means that starts the mixture.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from scenecli.features.dense_sift import CELLS, LENGTH, dense_sift, frame_centre
 SHAPE_CONTEXT = 3
 COLOR_CONTEXT = 2
 COLOR_LENGTH = CELLS * CELLS * 6
-# About the gradient of one grey level's noise; fainter patches all count as equally blank.
+# The gradient of a step of one grey level; fainter patches all count as about equally blank.
 _NOISE = 0.002
 
 
@@ -39,8 +39,8 @@ def color_statistics(image: Image, cell: int, stride: int) -> Patches:
     """Mean and deviation of R, G and B in each of 4×4 cells of `cell` pixels, for a patch every `stride` cells."""
     rows, columns = image.height // cell, image.width // cell
     pixels = np.asarray(image)[: rows * cell, : columns * cell].astype(np.float32)
-    sums = [_cell_means(values, cell) for values in (pixels, pixels * pixels)]
-    cells = np.concatenate([sums[0], np.sqrt(np.maximum(sums[1] - sums[0] ** 2, 0))], axis=2) / 255
+    means, squares = _cell_means(pixels, cell), _cell_means(pixels * pixels, cell)
+    cells = np.concatenate([means, np.sqrt(np.maximum(squares - means**2, 0))], axis=2) / 255
     windows = sliding_window_view(cells, (CELLS, CELLS, 6))[::stride, ::stride]
     y, x = ((np.arange(0, count - CELLS + 1, stride) + CELLS / 2) / count for count in (rows, columns))
     return Patches(windows.reshape(-1, COLOR_LENGTH), _context(x, y))

@@ -19,7 +19,7 @@ MOST_FRAMES = 1_000_000
 @dataclass(frozen=True)
 class SiftSettings(VisualWordSettings):
     words: int = setting(1000, "Size of the vocabulary", least=1, most=20_000)
-    bin_size: int = setting(4, "Side of each of a descriptor's 4×4 cells, in pixels", least=1, most=64)
+    bin_size: int = setting(5, "Side of each of a descriptor's 4×4 cells, in pixels", least=1, most=64)
     step: int = setting(4, "Pixels from one descriptor to the next", least=1, most=256)
     vocabulary_step: int = setting(
         8, "The step of the descriptors that the vocabulary is drawn from", least=1, most=256

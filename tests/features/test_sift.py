@@ -68,7 +68,7 @@ def test_faint_noise_is_blank_unless_the_threshold_is_off():
 
 
 @pytest.mark.parametrize("assign", ["hard", "soft"])
-@pytest.mark.parametrize("image", [PHOTO, Image.new("RGB", (25, 25), "teal")])
+@pytest.mark.parametrize("image", [PHOTO, Image.new("RGB", (28, 28), "teal")])
 def test_the_vector_is_a_histogram(image, assign):
     feature = sift(assign=assign)
     feature.check_size(*image.size)
