@@ -85,7 +85,7 @@ class Model:
             "classifier_settings": asdict(self.classifier.settings),
             "task": asdict(self.classifier.task),
             "temperature": self.temperature,
-            "familiarity": familiarity,
+            "unfamiliar": familiarity,
         }
         return spec, arrays | _under("familiarity", references)
 
@@ -106,7 +106,7 @@ class Model:
         kind = methods.classifier_type(spec["classifier"])
         classifier = kind(build(kind.Settings, spec["classifier_settings"]), task, runtime)
         fitted = (classifier, _from("classifier", arrays), spec["temperature"])
-        known = spec.get("familiarity")
+        known = spec.get("unfamiliar")
         familiarity = Familiarity.restore(known, _from("familiarity", arrays)) if known else None
         return cls(spec["method"], extractors, transform, spec["classifier"], *fitted, run, familiarity)
 

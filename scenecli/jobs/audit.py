@@ -6,9 +6,9 @@ from statistics import median
 
 import numpy as np
 
-from scenecli.analysis.label_errors import held_out_scores
+from scenecli.analysis import label_errors
 from scenecli.classifiers.calibration import confidences, fit_temperature
-from scenecli.classifiers.familiarity import MOST_REFERENCES, held_out_closeness
+from scenecli.classifiers.familiarity import MOST_REFERENCES, held_out_cosines, largest
 from scenecli.classifiers.space import blocks, even_sample
 from scenecli.images.labels import natural_order
 from scenecli.images.split import SMALLEST_SPLIT_CLASS
@@ -73,11 +73,10 @@ def _suspects(photos: Sequence[Photo], points: np.ndarray) -> tuple[list[Suspect
     classes, labels = np.unique(np.array(labels_of(photos), object), return_inverse=True)
     if len(classes) < 2:
         return [], None
-    scores = held_out_scores(points, labels, len(classes))
+    scores = label_errors.held_out_scores(points, labels, len(classes))
     best, temperature = scores.argmax(axis=1), fit_temperature(scores, labels)
-    lead = scores.max(axis=1) - scores[np.arange(len(labels)), labels]
     suspects = []
-    for row in np.argsort(-lead, kind="stable")[: np.count_nonzero(lead > 0)]:
+    for row in label_errors.suspects(scores, labels):
         photo = photos[row]
         confidence = None if temperature is None else float(confidences(scores[row], temperature)[best[row]])
         suspects.append(
@@ -90,10 +89,11 @@ def _outliers(job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.
     job.stage("Looking for outliers", len(photos))
     kept = even_sample(np.unique(np.array(labels_of(photos), object), return_inverse=True)[1], MOST_REFERENCES)
     references, parts = points[kept], []
-    for part in parallel_map(
-        lambda block: held_out_closeness(points[block], groups[block], references, groups[kept]),
-        blocks(len(points), len(kept)),
-    ):
+
+    def closeness_of(block: slice) -> np.ndarray:
+        return largest(held_out_cosines(points[block], groups[block], references, groups[kept])).mean(axis=1)
+
+    for part in parallel_map(closeness_of, blocks(len(points), len(kept))):
         parts.append(part)
         job.advance(len(part))
     closeness = np.concatenate(parts)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from scenecli.analysis import near_copies
+from scenecli.analysis import label_errors, near_copies
 from scenecli.classifiers import space
 
 
@@ -53,6 +53,18 @@ def test_wrong_labels_come_first_with_the_right_one(trained, photos):
     assert {(each.path, each.label, each.suggested) for each in audit.suspect_labels[:3]} == {
         (str(photos / path), label, path.split("/")[0]) for path, label in wrong.items()
     }
+
+
+def test_held_out_scores_equal_a_fit_without_the_photo():
+    from sklearn.linear_model import Ridge
+
+    labels = np.repeat([0, 1, 2], [20, 8, 2])
+    points = space.Space()(np.random.default_rng(0).normal(size=(30, 12)) + np.eye(12)[labels])
+    weights, literal = 10 / np.bincount(labels)[labels], []
+    for rest in ~np.eye(30, dtype=bool):
+        ridge = Ridge(label_errors.ridge_for(30), fit_intercept=False)
+        literal += [*ridge.fit(points[rest], np.eye(3)[labels[rest]], weights[rest]).predict(points[~rest])]
+    np.testing.assert_allclose(label_errors.held_out_scores(points, labels, 3), literal, atol=1e-4)
 
 
 def test_a_stray_and_a_rare_class(project, photos):

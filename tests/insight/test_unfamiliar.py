@@ -28,14 +28,16 @@ def test_one_known_photo_in_twenty_is_flagged_and_most_strangers():
     assert known.unfamiliar(drawn(range(5, 8), 100, seed=3)[0]).mean() > 0.95
 
 
-def test_closeness_is_the_mean_cosine_to_the_nearest_three():
+def test_closeness_follows_its_definition():
     vectors, labels = drawn(range(3), 30, seed=1)
     queries = drawn(range(5), 4, seed=2)[0]
 
     def unit(rows):
         return (rows - vectors.mean(0)) / np.linalg.norm(rows - vectors.mean(0), axis=1, keepdims=True)
 
-    literal = np.sort(unit(queries) @ unit(vectors).T)[:, -3:].mean(1)
+    centres = np.array([unit(vectors)[labels == label].sum(0) for label in range(3)])
+    to_centres = unit(queries) @ centres.T / np.linalg.norm(centres, axis=1)
+    literal = (np.sort(unit(queries) @ unit(vectors).T)[:, -3:].mean(1) + to_centres.max(1)) / 2
     np.testing.assert_allclose(fit(vectors, labels).closeness(queries), literal, atol=0.005)
 
 
@@ -57,7 +59,7 @@ def test_its_size_is_bounded_and_rare_classes_stay(monkeypatch):
     monkeypatch.setattr(familiarity, "MOST_REFERENCES", 50)
     labels = np.repeat([0, 1], [297, 3])
     vectors = np.random.default_rng(0).normal(size=(300, 5000)).astype(np.float32)
-    assert sum(array.nbytes for array in fit(vectors, labels).saved()[1].values()) == (50 + 4) * WIDTH
+    assert sum(array.nbytes for array in fit(vectors, labels).saved()[1].values()) == 50 * (WIDTH + 4) + 4 * WIDTH
     assert np.bincount(labels[even_sample(labels, 50)]).tolist() == [47, 3]
 
 
