@@ -80,7 +80,7 @@ def _suspects(photos: Sequence[Photo], points: np.ndarray) -> tuple[list[Suspect
         photo = photos[row]
         confidence = None if temperature is None else float(confidences(scores[row], temperature)[best[row]])
         suspects.append(
-            Suspect(photo.path, photo.hash, classes[labels[row]], classes[best[row]], confidence, photo.split)
+            Suspect(photo.path, photo.hash, photo.label or "", str(classes[best[row]]), confidence, photo.split)
         )
     return suspects, float((best == labels).mean())
 
@@ -101,7 +101,8 @@ def _outliers(job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.
     if known.sum() < LEAST_FOR_OUTLIERS:
         return []
     low, high = np.quantile(closeness[known], [0.25, 0.75])
-    rows = sorted(np.flatnonzero(known & (closeness < low - FENCE * (high - low))), key=lambda row: closeness[row])
+    strays = known & (closeness < low - FENCE * (high - low))
+    rows = sorted(np.flatnonzero(strays).tolist(), key=lambda row: closeness[row])
     return [
         Outlier(photos[row].path, photos[row].hash, photos[row].label, photos[row].split, float(closeness[row]))
         for row in rows

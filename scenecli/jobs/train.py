@@ -18,6 +18,7 @@ from scenecli.jobs.codebooks import fitting_sizes, prepare
 from scenecli.jobs.descriptors import Descriptors, fill_all
 from scenecli.jobs.job import Job
 from scenecli.jobs.selection import Selection, holdouts, labels_of
+from scenecli.jobs.sharing import Shared
 from scenecli.model import Model, pack
 from scenecli.recipe import Recipe
 from scenecli.results.training import Trained
@@ -57,7 +58,7 @@ def classifier_for(
     return methods.classifier_type(recipe.classifier)(recipe.classifier_settings, task, runtime)
 
 
-def train(job: Job, dataset: Dataset, selection: Selection, order: Order) -> Trained:
+def train(job: Job, dataset: Dataset, selection: Selection, order: Order, shared: Shared | None = None) -> Trained:
     recipe = order.recipe
     features = recipe.features(job.runtime)
     selection = fitting_sizes(job, features, selection)
@@ -72,7 +73,7 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order) -> Tra
     selection = selection.without(fill_all(job, [each for own in caches for each in own[1:]], selection.train))
 
     job.stage(f"Fitting ({recipe.classifier})")
-    model, training, scores, details = _fit(job, order, features, caches, selection)
+    model, training, scores, details = _fit(job, order, features, caches, selection, shared or Shared())
     spec, arrays = model.saved()
     settings = recipe.tuned(asdict(model.classifier.settings)).settings()
     every_cache = [each for own in caches for each in own]
@@ -126,39 +127,47 @@ def _fit(
     features: Mapping[str, Feature[Any]],
     caches: Sequence[Sequence[Descriptors]],
     selection: Selection,
+    shared: Shared,
 ) -> tuple[Model, Training, dict[str, Any], dict[str, Any]]:
     recipe, count, views = order.recipe, len(selection.train), order.recipe.augmentation.views
     parts = list(features.values())
     classifier = classifier_for(recipe, parts, selection.classes, count, job.runtime)
 
-    descriptors = [_stacked(own, selection) for own in caches]
-    if recipe.classifier == methods.ZERO_SHOT:
-        # Centring the photos would take them out of the space that the texts are in.
-        transform = Transform.untrained(parts)
-    else:
-        root = getattr(classifier.settings, "root", False)
-        transform = Transform.fit(parts, [own[:count] for own in descriptors], root)
-    vectors = transform(descriptors)
-    del descriptors
+    root, zero_shot = getattr(classifier.settings, "root", False), recipe.classifier == methods.ZERO_SHOT
+
+    def transformed() -> tuple[Transform, np.ndarray]:
+        descriptors = [_stacked(own, selection) for own in caches]
+        # For zero-shot, centring the photos would take them out of the space that the texts are in.
+        learned = [own[:count] for own in descriptors]
+        transform = Transform.untrained(parts) if zero_shot else Transform.fit(parts, learned, root)
+        return transform, transform(descriptors)
+
+    shared.turn_to(
+        [list(recipe.parts.items()), views, root, zero_shot, classifier.holdout_share, selection, order.seed]
+    )
+    transform, vectors = shared.once("vectors", transformed)
     numbers = {name: number for number, name in enumerate(selection.classes)}
     labels = np.array([numbers[name] for name in labels_of(selection.train * (1 + views) + selection.val)])
-    tuning = holdouts(selection, views, classifier.holdout_share, order.seed)
+    tuning = shared.once("holdouts", lambda: holdouts(selection, views, classifier.holdout_share, order.seed))
     training = Training(classifier.task, vectors, labels, np.arange(count * (1 + views)), tuning, order.seed)
 
-    fit = classifier.fit(training, job)
+    fit = shared.fit(classifier, training, job)
     tuned = classifier_for(recipe.tuned(fit.chosen), parts, selection.classes, count, job.runtime)
     held_labels = labels[training.held]
     temperature = fit_temperature(fit.held_scores, held_labels) if tuning else None
     extractors = [own[0].extractor for own in caches]
     groups = np.unique([photo.group_name or photo.hash for photo in selection.train], return_inverse=True)[1]
     plain_histograms = classifier.task.kind == "histogram" and not transform.root
-    familiarity = Familiarity.fit(vectors[:count], labels[:count], groups, root=plain_histograms)
+    familiarity = shared.once(
+        "familiarity", lambda: Familiarity.fit(vectors[:count], labels[:count], groups, root=plain_histograms)
+    )
     fitted = (tuned, fit.arrays, temperature)
     model = Model(recipe.method, extractors, transform, recipe.classifier, *fitted, job.run_id, familiarity)
 
     sample = slice(0, count, 1 + (count - 1) // TRAINING_ERROR_PHOTOS)
+    answers = shared.training_scores(tuned, fit.arrays, vectors[sample]).argmax(1)
     scores = {
-        "training_error": float((tuned.scores(fit.arrays, vectors[sample]).argmax(1) != labels[sample]).mean()),
+        "training_error": float((answers != labels[sample]).mean()),
         "validation_accuracy": float((fit.held_scores.argmax(1) == held_labels).mean()) if tuning else None,
     }
     asked = asdict(classifier.settings)

@@ -67,6 +67,8 @@ class Classifying(Workspace):
 
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
+        if not os.fspath(folder):
+            raise UsageError("--into needs the name of a folder.")
         into = Path(os.path.abspath(os.path.expanduser(folder)))
         if not (nearest := next(each for each in (into, *into.parents) if os.path.lexists(each))).is_dir():
             raise UsageError(f"{nearest} is a file. Give --into a folder, new or old.")

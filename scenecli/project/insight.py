@@ -8,7 +8,7 @@ from scenecli import methods
 from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path
 from scenecli.jobs.job import Job
-from scenecli.project.classifying import Classifying, Paths, photos_in
+from scenecli.project.classifying import Classifying, Paths, listed, photos_in
 from scenecli.project.datasets import checked_split
 from scenecli.project.labelling import Labelling
 from scenecli.project.workspace import PathLike, RunName
@@ -16,6 +16,7 @@ from scenecli.recipe import resolve
 from scenecli.results.auditing import Audit
 from scenecli.results.explaining import USUAL_MATCHES, USUAL_NEIGHBOURS, Explanation, Match
 from scenecli.results.labelling import Suggestion
+from scenecli.wording import some
 from store import datasets, runs
 from store.datasets import Dataset
 from store.images import Photo
@@ -130,7 +131,10 @@ class Insight(Labelling, Classifying):
         if among is not None and dataset is not None:
             raise UsageError("Give a folder or --dataset, not both.")
         if among is not None:
-            return photos_in(among)
+            paths = listed(among)
+            if absent := [path for path in paths if not os.path.exists(path)]:
+                raise UsageError(f"There is no folder {some(absent)}. A text of several words needs quotes.")
+            return photos_in(paths)
         if not self.exists:
             raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
         return self._dataset(dataset)

@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.results.auditing import Audit, Copies
-from scenecli.views.text import Lines, facts, percent, plain, short_path
+from scenecli.views.classifications import confidence_text
+from scenecli.views.text import Lines, facts, plain, short_path
 from scenecli.wording import counted, some
 
 CSV_COLUMNS = ("finding", "set", "path", "label", "split", "suggested", "confidence", "closeness")
@@ -22,7 +23,7 @@ def audit_view(audit: Audit, limit: int) -> RenderableType:
         [
             ("Duplicates", _count(audit.duplicates, "set")),
             ("Near duplicates", _count(audit.near_duplicates, "set")),
-            ("Leaks across splits", _count(audit.leaks, "exact one") + _also(audit.near_leaks)),
+            ("Leaks across splits", _leaks(audit)),
             ("Conflicting labels", _count(audit.conflicts, "set")),
             ("Suspect labels", _count(audit.suspect_labels, "photo")),
             ("Outliers", _count(audit.outliers, "photo")),
@@ -38,8 +39,10 @@ def _count(findings: Sequence[Any], noun: str) -> Text:
     return plain(counted(len(findings), noun), "yellow") if findings else plain("none", "green")
 
 
-def _also(near: Sequence[Copies]) -> Text:
-    return plain(f", and {counted(len(near), 'near one')}", "yellow") if near else Text()
+def _leaks(audit: Audit) -> Text:
+    if audit.leaks or audit.near_leaks:
+        return plain(f"{len(audit.leaks):,} exact, {len(audit.near_leaks):,} near", "yellow")
+    return plain("none", "green")
 
 
 def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
@@ -61,7 +64,7 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
     yield from section("One picture under two labels", len(audit.conflicts), _copies_lines(audit.conflicts, limit))
 
     rows = [
-        [plain(each.label), plain(each.suggested, "bold"), plain(percent(each.confidence)), _path(each.path)]
+        [plain(each.label), plain(each.suggested, "bold"), plain(confidence_text(each.confidence)), _path(each.path)]
         for each in audit.suspect_labels[:limit]
     ]
     yield from section(
@@ -101,7 +104,7 @@ def _advice(audit: Audit) -> Iterator[RenderableType]:
         advice.append("`scene evaluate` leaves out exact leaks, but not near ones.")
     if audit.suspect_labels or audit.conflicts:
         advice.append("Correct labels in `scene dash`, or with `scene label PHOTO CLASS`.")
-    yield from ["", *(plain(line, "dim") for line in advice)] if advice else []
+    yield from (plain(line, "dim") for line in (["", *advice] if advice else []))
 
 
 def audit_rows(audit: Audit) -> Iterator[dict[str, Any]]:

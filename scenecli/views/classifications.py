@@ -16,6 +16,11 @@ CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_orig
 WORTH_SHOWING = 0.05
 
 
+def confidence_text(confidence: float | None) -> str:
+    """No model is certain, so no confidence is rounded up to 100%."""
+    return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
+
+
 def label_text(label: str, unfamiliar: bool | None) -> Text:
     return plain(f"unknown (closest: {label})", "yellow") if unfamiliar else plain(label, "bold")
 
@@ -32,7 +37,9 @@ def classifications_view(results: Sequence[Classification | Unreadable], every_g
             continue
         others = [guess for guess in result.top[1:] if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
         runners_up = plain(", ".join(map(_guess, others)), "dim")
-        rows.append([label_view(result), plain(percent(result.confidence)), runners_up, plain(short_path(result.path))])
+        rows.append(
+            [label_view(result), plain(confidence_text(result.confidence)), runners_up, plain(short_path(result.path))]
+        )
     calibrated = any(isinstance(result, Classification) and result.confidence is not None for result in results)
     columns = [0, *([1] if calibrated else []), *([2] if any(row[2] for row in rows) else []), 3]
     headers = ["Label", ">Confidence", "Or else", "Photo"]

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from scenecli.results.explaining import Explanation, Match, Region
-from scenecli.views.classifications import label_text
+from scenecli.views.classifications import confidence_text, label_text
 from scenecli.views.explanation_picture import heat_overlay, photo_at, strip
 from scenecli.views.photo import SHADES, PhotoView
-from scenecli.views.text import Lines, facts, percent, plain, run_title, short_path
+from scenecli.views.text import Lines, facts, plain, run_title, short_path
 
 PHOTO_COLUMNS = 48
 PHOTO_LINES = 18
@@ -21,7 +21,7 @@ STRIP_COLUMNS = 22
 
 def explanation_view(explanation: Explanation) -> RenderableType:
     verdict = label_text(explanation.label, explanation.unfamiliar)
-    sure = "too few photos to calibrate" if explanation.confidence is None else percent(explanation.confidence)
+    sure = "too few photos to calibrate" if explanation.confidence is None else confidence_text(explanation.confidence)
     rows = [
         ("Run", run_title(explanation)),
         ("Photo", short_path(explanation.path)),
@@ -30,8 +30,8 @@ def explanation_view(explanation: Explanation) -> RenderableType:
         ("Decided by", _deciding(explanation)),
         *([("Picture", short_path(explanation.picture))] if explanation.picture else []),
     ]
-    nearest = ["", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False)]
-    return Group(facts(rows), "", _Heat(explanation), *(nearest if explanation.nearest else []))
+    nearest = Group("", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False))
+    return Group(facts(rows), "", _Heat(explanation), nearest if explanation.nearest else Group())
 
 
 def _deciding(explanation: Explanation) -> str:
@@ -40,7 +40,7 @@ def _deciding(explanation: Explanation) -> str:
     said = f"the {_place(explanation.region)}"
     if explanation.whole_confidence is None:
         return f"{said}, whose hiding hurts {explanation.explained} most"
-    change = f"{percent(explanation.whole_confidence)} to {percent(explanation.hidden_confidence)}"
+    change = f"{confidence_text(explanation.whole_confidence)} to {confidence_text(explanation.hidden_confidence)}"
     return f"{said}: hiding it takes {explanation.explained} from {change}"
 
 

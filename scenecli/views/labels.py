@@ -7,8 +7,8 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from scenecli.results.labelling import ExportedLabels, Labelled, Suggestion
-from scenecli.views.classifications import label_text
-from scenecli.views.text import Lines, percent, plain, short_path, table
+from scenecli.views.classifications import confidence_text, label_text
+from scenecli.views.text import Lines, plain, short_path, table
 from scenecli.wording import counted
 
 CHANGE_COLUMNS = ("path", "old", "new", "split")
@@ -41,7 +41,7 @@ def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
     rows = [
         [
             label_text(each.suggested or "", each.unfamiliar),
-            plain(percent(each.confidence)),
+            plain(confidence_text(each.confidence)),
             plain(short_path(each.path)),
         ]
         for each in suggestions

@@ -82,6 +82,7 @@ def test_mistakes_are_refused_before_any_work(scene, trained, photos):
     Path("file").touch()
     assert "is a file" in scene("classify", photos, "--into", "file/out", status=2).err
     assert "from 0 to 1" in scene("classify", photos, "--into", "out", "--min-confidence", 80, status=2).err
+    assert "needs the name" in scene("classify", photos, "--into", "", status=2).err
     assert "go with --into" in scene("classify", photos, "--link", status=2).err
     assert "Would copy 45 photos" in scene("classify", photos, "--into", "out", "--dry-run").out
     assert not Path("out").exists()
