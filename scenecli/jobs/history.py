@@ -52,7 +52,7 @@ def detail_of(store: Store, run: Run) -> RunDetail:
         **vars(summary_of(run, experiment, point_of(run))),
         training_error=run.training_error,
         error=run.error,
-        command=shlex.join(["scene", *arguments_of(run)]),
+        command=command_of(run),
         details=run.details,
         epochs=runs.epochs_of(store, run.id),
         evaluations=[Evaluation.from_json(each.summary) for each in evaluations.of_run(store, run.id)],
@@ -118,16 +118,17 @@ def choices_of(run: Run, tuned: bool = True) -> dict[str, Any]:
     return (run.settings if tuned else run.request.get("settings", run.settings)) | {"seed": run.seed} | photos
 
 
-def arguments_of(run: Run) -> list[str]:
+def command_of(run: Run) -> str:
     """The command line that trains it again."""
     request = run.request
     recipe = (run.method, run.classifier, run.seed, request.get("settings", run.settings))
-    command, *flags = train_arguments(run.dataset, *recipe, request.get("per_class"), request.get("all", False))
-    if draw := request.get("trial", {}).get("draw"):
-        sizes = [word for key in ("train", "test") if draw[key] for word in (f"--{key}", str(draw[key]))]
-        switches = [f"--{key.replace('_', '-')}" for key in ("per_class", "pool") if draw[key]]
-        return ["repeat", "--draws", "1", *sizes, *switches, "--keep-models", *flags]
-    return [command, *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags]
+    _, *flags = train_arguments(run.dataset, *recipe, request.get("per_class"), request.get("all", False))
+    if not (draw := request.get("trial", {}).get("draw")):
+        return shlex.join(["scene", "train", *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags])
+    sizes = [word for key in ("train", "test") if draw[key] for word in (f"--{key}", str(draw[key]))]
+    switches = [f"--{key.replace('_', '-')}" for key in ("per_class", "pool") if draw[key]]
+    adding = "" if run.dataset else f"scene add {UNKNOWN_PHOTOS} && "
+    return adding + shlex.join(["scene", "repeat", "--draws", "1", *sizes, *switches, "--keep-models", *flags])
 
 
 def train_arguments(

@@ -1,6 +1,7 @@
 """What a feature makes of one photo, as panels and numbers."""
 
 import itertools
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,8 +18,8 @@ from scenecli.features.visual_words import VisualWords
 from scenecli.results.pictures import Bars, Panel
 from scenecli.wording import counted
 
-# Pixels of a block's tile, and between tiles.
-TILE, GAP = 96, 8
+# A block's colours are shown as this many stripes, shared out by their counts.
+STRIPES = 100
 
 
 class Drawing(NamedTuple):
@@ -32,10 +33,7 @@ def filters(feature: Spm, image: Image.Image, codebook: Arrays, seed: int) -> Dr
     image, scales = fit_within(image, feature.settings.max_side), feature.settings.scales
     responses = feature.responses(image).reshape(len(scales), len(FILTERS), len(CHANNELS), image.height, image.width)
     panels = [
-        [
-            Panel(f"{name}, σ={scale:.3g}", _from_lab(lab, name != FILTERS[0]))
-            for name, lab in zip(FILTERS, row, strict=True)
-        ]
+        [_response(f"{name}, σ={scale:.3g}", lab, name != FILTERS[0]) for name, lab in zip(FILTERS, row, strict=True)]
         for scale, row in zip(scales, responses, strict=True)
     ]
     caption = f"{len(scales) * len(FILTERS)} filters on L, a and b. In the Laplacian and the derivatives, grey is zero."
@@ -68,7 +66,7 @@ def histogram(feature: VisualWords[Any], image: Image.Image, codebook: Arrays, s
     if levels:
         edges = itertools.pairwise(itertools.accumulate((4**level for level in range(levels + 1)), initial=0))
         parts = {f"level {level}": cells[start:end].ravel().tolist() for level, (start, end) in enumerate(edges)}
-        bars.append(Bars("Pyramid histogram", "the words of each cell in turn", parts))
+        bars.append(Bars("Pyramid histogram", "word, cell by cell", parts))
     caption = (
         f"{counted(cells.shape[1], 'word')} in {counted(len(cells), 'cell')}: {cells.size:,} values that sum to 1."
     )
@@ -81,16 +79,20 @@ def blocks(feature: Color, image: Image.Image, codebook: Arrays, seed: int) -> D
     centres = (np.arange(s.bins) + 0.5) * 256 / s.bins
     colours = np.array(list(itertools.product(centres, repeat=3)), np.uint8)
     by_lightness = np.argsort(-colours.sum(axis=1, dtype=int), kind="stable")
-    height = max(1, round(TILE * image.height / image.width * s.blocks_x / s.blocks_y))
-    sheet = Image.new("RGB", (s.blocks_x * (TILE + GAP) - GAP, s.blocks_y * (height + GAP) - GAP), "white")
-    for number, own in enumerate(counts):
-        ends = np.cumsum(own[by_lightness]) / own.sum()
-        stripes = colours[by_lightness[np.searchsorted(ends, (np.arange(TILE) + 0.5) / TILE)]]
-        row, column = divmod(number, s.blocks_x)
-        sheet.paste(
-            Image.fromarray(stripes[None]).resize((TILE, height)), (column * (TILE + GAP), row * (height + GAP))
-        )
-    panels = [Panel("Blocks; the first is marked", image, boxes=boxes), Panel("The colours of each block", sheet, True)]
+    ends = np.cumsum(counts[:, by_lightness], axis=1) / counts.sum(axis=1, keepdims=True)
+    stripes = [colours[by_lightness[np.searchsorted(own, (np.arange(STRIPES) + 0.5) / STRIPES)]] for own in ends]
+    sheet = Image.fromarray(np.reshape(stripes, (s.blocks_y, -1, 3))).resize(image.size, Image.Resampling.NEAREST)
+    xs, ys = (
+        [side * n // count for n in range(count + 1)]
+        for side, count in zip(image.size, (s.blocks_x, s.blocks_y), strict=True)
+    )
+    tiles = [
+        (left, top, right, bottom) for top, bottom in itertools.pairwise(ys) for left, right in itertools.pairwise(xs)
+    ]
+    panels = [
+        Panel("Blocks; the first is marked", image, boxes=boxes),
+        Panel("The colours of each block", sheet, True, boxes=tiles),
+    ]
     caption = f"{s.blocks_x}×{s.blocks_y} blocks that overlap by half, each counted in {s.bins**3:,} colours."
     return Drawing(caption, {"size": image.size, "blocks": boxes, "counts": counts.tolist()}, [panels], [])
 
@@ -119,17 +121,15 @@ def word_colours(vocabulary: np.ndarray) -> np.ndarray:
     return _rgb(ranks * (70, 130, 130) + (22, -65, -65))
 
 
-def _from_lab(planes: np.ndarray, signed: bool) -> Image.Image:
+def _response(title: str, planes: np.ndarray, signed: bool) -> Panel:
     """Signed responses are stretched about middle grey, all three alike, so that a grey photo stays grey."""
     lab = planes.transpose(1, 2, 0)
     if signed:
         lab = (lab * 50 / max(float(np.percentile(np.abs(lab), 99.8)), 1e-2)).clip(-50, 50) + np.array([50, 0, 0])
-    return Image.fromarray(_rgb(lab))
+    return Panel(title, Image.fromarray(_rgb(lab)), signed=signed)
 
 
 def _rgb(lab: np.ndarray) -> np.ndarray:
-    import warnings
-
     from skimage.color import lab2rgb
 
     # It warns of colours outside sRGB, and clipping those is what a picture needs.

@@ -8,6 +8,7 @@ from scenecli.errors import SceneError
 from scenecli.jobs.grid import SweepRequest
 from scenecli.jobs.job import Job
 from scenecli.jobs.selection import holdouts, present_photos, select
+from scenecli.jobs.sharing import SharedNeighbours
 from scenecli.jobs.train import Order, train
 from scenecli.jobs.trials import Trials
 from scenecli.progress import Progress
@@ -32,10 +33,15 @@ def sweep(
     orders = [
         Order(recipe, request.seed, per_class=request.per_class, trial={"point": point}) for point, recipe in points
     ]
+    # Trials with equal features follow each other, so that they share their vectors.
+    features = [(order.recipe.parts, order.recipe.augmentation) for order in orders]
+    orders.sort(key=lambda order: features.index((order.recipe.parts, order.recipe.augmentation)))
+    ks = {recipe.classifier_settings.k for _, recipe in points if recipe.classifier == "knn"}
+    shared = SharedNeighbours(k for k in ks if k and k <= len(selection.train))
 
     def work(job: Job, order: Order, done: Run | None) -> None:
         if done is None:
-            trained = train(job, dataset, selection, order)
+            trained = train(job, dataset, selection, order, shared)
             point = " ".join(f"{key}={format_value(value)}" for key, value in (order.trial or {})["point"].items())
             parent.note(
                 f"Run {trained.run}, {point}: {trained.validation_accuracy or 0:.1%} in {trained.seconds:.1f} s"

@@ -20,6 +20,8 @@ class Panel:
     points: list[tuple[int, int]] = field(default_factory=list)
     # Left, top, right and bottom. The first stands out.
     boxes: list[tuple[int, int, int, int]] = field(default_factory=list)
+    # Whether middle grey is zero.
+    signed: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ from scenecli.views.photo import PhotoView
 from scenecli.views.plot import COLOURS, WIDEST
 from scenecli.views.text import plain, short_path
 
-MARK, FIRST_BOX, OTHER_BOXES = (255, 32, 64), (255, 214, 0), (255, 255, 255)
+MARK, FIRST_BOX, OTHER_BOXES = (255, 32, 64), (255, 214, 0), (255, 255, 255, 48)
+# The sRGB level of L = 50.
+ZERO, MOST_GAIN = 119, 12
 BAR_LINES = 6
 RISING = " ▁▂▃▄▅▆▇█"
 # Lines that the titles, the caption and the prompt need; and the fewest in which a photo can be made out.
@@ -43,7 +45,11 @@ def drawn(panel: Panel, width: int, height: int) -> Image.Image:
     """The panel at this size. Marks are drawn after resizing, so that they stay sharp however small it gets."""
     resample = Image.Resampling.NEAREST if panel.crisp else Image.Resampling.LANCZOS
     image = panel.image.convert("RGB").resize((width, height), resample)
-    across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image)
+    if panel.signed:
+        # Shrinking averages fine responses towards zero.
+        gain = min(MOST_GAIN, ZERO / max(1, *(abs(end - ZERO) for ends in image.getextrema() for end in ends)))
+        image = image.point(lambda level: round(ZERO + gain * (level - ZERO)))
+    across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image, "RGBA")
     reach = width // 250
     for x, y in ((int((x + 0.5) * across), int((y + 0.5) * down)) for x, y in panel.points):
         if reach:
@@ -57,7 +63,7 @@ def drawn(panel: Panel, width: int, height: int) -> Image.Image:
             min(width - 1, int(right * across)),
             min(height - 1, int(bottom * down)),
         )
-        pen.rectangle(box, outline=OTHER_BOXES if number else FIRST_BOX, width=1 if number else 1 + reach)
+        pen.rectangle(box, outline=OTHER_BOXES if number else FIRST_BOX, width=1 + reach // (2 if number else 1))
     return image
 
 

@@ -130,7 +130,9 @@ class LinePlot:
         yield Text.assemble(" " * (margin + 2), names, no_wrap=True, overflow="crop")
         if self.x_label:
             title = plain(self.x_label + (" (log scale)" if self.logarithmic else ""), "dim")
-            yield Text.assemble(" " * (margin + 2 + max(0, columns - title.cell_len) // 2), title)
+            yield Text.assemble(
+                " " * (margin + 2 + max(0, columns - title.cell_len) // 2), title, no_wrap=True, overflow="crop"
+            )
 
     def _y_text(self, level: float, levels: Sequence[float]) -> str:
         scale = 100 if self.percent else 1
