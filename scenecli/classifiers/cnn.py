@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CnnSettings(NetworkSettings):
+    epochs: int = setting(20, "Passes over the training photos.", least=1, most=100_000)
     depth: int = setting(4, "Stages of convolution and pooling.", least=1, most=8)
     width: int = setting(16, "Channels in the first stage; each later stage has twice as many.", least=1, most=4096)
     kernel: int = setting(3, "Side of the convolution kernels, an odd number.", least=1, most=31)

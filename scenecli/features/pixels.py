@@ -14,7 +14,7 @@ from scenecli.settings import setting
 
 @dataclass(frozen=True)
 class PixelsSettings:
-    size: int = setting(32, "Side of the square that the photo is resized to, in pixels.", least=1, most=256)
+    size: int = setting(48, "Side of the square that the photo is resized to, in pixels.", least=1, most=256)
 
 
 class Pixels(Feature[PixelsSettings]):
