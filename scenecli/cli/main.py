@@ -1,5 +1,6 @@
 """The `scene` program."""
 
+import gc
 import io
 import os
 import signal
@@ -31,4 +32,6 @@ def main() -> NoReturn:
         os._exit(status)
     for project in session.projects.values():
         project.close()
+    # Searching the loaded libraries for garbage, just to exit, would take a tenth of a quick query's time.
+    gc.freeze()
     sys.exit(status)
