@@ -52,7 +52,7 @@ def _split_votes(dx: np.ndarray, dy: np.ndarray, bins: np.ndarray, lower: np.nda
 
 
 @kernel
-def _total(lanes: Any, scratch: np.ndarray) -> float:
+def _total(lanes: Any, scratch: np.ndarray) -> np.float32:
     store(scratch, 0, lanes)
     a = b = c = d = F(0)
     for i in range(0, LANES, 4):

@@ -41,7 +41,8 @@ def learn_mixture(samples: np.ndarray, components: int, seed: int, progress: Pro
     seeds = np.random.default_rng(seed).permutation(len(samples))[: components * _SEEDS_PER_COMPONENT]
     centres = learn_vocabulary(samples[seeds], components, seed, Progress()).astype(np.float64)
     spread = samples.var(axis=0, dtype=np.float64)
-    floor = VARIANCE_FLOOR * np.maximum(spread, 1e-4)
+    # Where the samples do not vary at all, a lower floor would leave the float32 scores mostly rounding.
+    floor = np.maximum(VARIANCE_FLOOR * spread, 1e-5)
     mixture = Mixture(np.full(components, 1 / components), centres, np.tile(np.maximum(spread, floor), (components, 1)))
     parts = [samples[start : start + _SAMPLES_PER_TASK] for start in range(0, len(samples), _SAMPLES_PER_TASK)]
     for _ in range(ITERATIONS):
