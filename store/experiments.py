@@ -51,7 +51,7 @@ def named(store: Store, name: str) -> Experiment | None:
 def begin(
     store: Store, job_id: int, kind: str, dataset_id: int, name: str | None, plan: dict[str, Any], keys: Collection[str]
 ) -> tuple[Experiment, str | None]:
-    """Start an experiment, or take up the one with this name or, given none, with this plan.
+    """Start an experiment, or take up the one with this name or, given none, with the same `plan["trials"]`.
 
     Of its runs, the finished ones whose trial key is among `keys` stay, and the unfinished ones make way for another
     try. The rest no longer belong: they move to an experiment of their own, whose name is returned too.
@@ -60,7 +60,7 @@ def begin(
     with store.write() as connection:
         known = _read_all(connection)
         connection.execute(delete(experiments).where(~_has_runs(), ~_is_running()))
-        same = (each for each in known if each.dataset_id == dataset_id and plan.items() <= each.plan.items())
+        same = (each for each in known if each.dataset_id == dataset_id and each.plan["trials"] == plan["trials"])
         old = next((each for each in known if each.name == name) if name else same, None)
         moved_to = None
         if old is None:

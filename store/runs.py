@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, Table, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from store import chunks
@@ -66,7 +66,8 @@ def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = No
         for tag in connection.execute(select(tags).order_by(tags.c.name)):
             tagged.setdefault(tag.run_id, []).append(tag.name)
         rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit))
-        return [Run(*(*row, tagged.get(row.id, []))) for row in rows]
+        values: list[list[Any]] = [[*row, tagged.get(row.id, [])] for row in rows]
+    return [Run(*own) for own in values]
 
 
 def by_id(store: Store, run_id: int) -> Run | None:
@@ -118,7 +119,7 @@ def finish(store: Store, run_id: int, outcome: Outcome) -> None:
         image._asdict() | {"run_id": run_id, "path": image.path and store.portable(image.path)}
         for image in outcome.images
     ]
-    related = {
+    related: dict[Table, list[dict[str, Any]]] = {
         run_images: seen,
         run_extractors: [{"run_id": run_id, "extractor_id": each} for each in outcome.extractors],
         run_vocabularies: [{"run_id": run_id, "vocabulary_id": each} for each in outcome.vocabularies],

@@ -52,5 +52,7 @@ def compare(runs: Sequence[Run], predictions: Sequence[Sequence[Prediction]]) ->
 
 def _differing(runs: Sequence[Run]) -> dict[str, list[Any]]:
     choices = [choices_of(run) for run in runs]
-    values = {key: [own.get(key) for own in choices] for each in choices for key in each}
-    return {key: own for key, own in values.items() if any(value != own[0] for value in own)}
+    # A setting that only one method has says no more than the method's name does.
+    held = {key: [own[key] for own in choices if key in own] for each in choices for key in each}
+    varied = [key for key, values in held.items() if any(value != values[0] for value in values)]
+    return {key: [own.get(key) for own in choices] for key in varied}

@@ -49,7 +49,8 @@ def repeat_findings(store: Store, experiment: Experiment) -> Repeat:
         draws += [
             Draw(
                 *(run.id, count, run.seed, run.status, run.error, run.validation_accuracy),
-                *(scores.get(run.id, {}).get(key) for key in ("accuracy", "mean_class_accuracy")),
+                accuracy=scores.get(run.id, {}).get("accuracy"),
+                mean_class_accuracy=scores.get(run.id, {}).get("mean_class_accuracy"),
                 seconds=run.seconds,
             )
             for run in of_size

@@ -37,7 +37,7 @@ class SweepRequest(_Filed):
         given = {key: value for key, value in plain.items() if value is not None}
         if both := [key for key in grid if key in settings or key in given]:
             raise UsageError(f"'{both[0]}' is in the grid and is also fixed. Give one or the other.")
-        listed = {key: list(own) if isinstance(own, list | tuple | range) else [own] for key, own in grid.items()}
+        listed = {key: _listed(values) for key, values in grid.items()}
         kept_grid = {key: own for key, own in self.grid.items() if key not in settings and key not in given}
         kept_settings = {key: value for key, value in self.settings.items() if key not in grid}
         return replace(self, grid=kept_grid | listed, settings=kept_settings | dict(settings), **given)
@@ -83,6 +83,12 @@ def recipes(config: Config, request: SweepRequest) -> list[tuple[dict[str, Any],
     return found
 
 
+def _listed(values: Any) -> list[Any]:
+    """From a list, a range, a NumPy array or a single value."""
+    values = values.tolist() if hasattr(values, "tolist") else values
+    return list(values) if isinstance(values, list | tuple | range) else [values]
+
+
 def _has_setting(recipe: Recipe, key: str) -> bool:
     owner, _, bare = key.rpartition(".")
     owned = owner in ("", recipe.classifier, *recipe.parts)
@@ -91,7 +97,7 @@ def _has_setting(recipe: Recipe, key: str) -> bool:
 
 def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads `sift.words = 400` as a table called sift."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         owned = isinstance(value, dict) and (key in methods.METHODS or key in methods.CLASSIFIERS)
         flat |= {f"{key}.{name}": own for name, own in value.items()} if owned else {key: value}

@@ -143,8 +143,8 @@ class Pictures(Scores):
         except UnreadableImage as error:
             raise SceneError(f"Cannot show {photo}: {error}.") from None
         feature.load(self.progress)
-        source = (found.id, found.dataset) if found else (None, None)
-        return Picture(kind, photo, *source, *DRAWERS[kind](feature, image, codebook, seed))
+        run_id, dataset = (found.id, found.dataset) if found else (None, None)
+        return Picture(kind, photo, run_id, dataset, *DRAWERS[kind](feature, image, codebook, seed))
 
     def _feature(self, kind: str, run: Run | None, settings: Mapping[str, Any]) -> "tuple[Feature[Any], Arrays]":
         """As the run has it, or else as scenes.toml does; and then with `settings`."""

@@ -124,7 +124,7 @@ class Comparison:
     runs: list[ComparedRun]
     # The photos that every run was scored on; copies count once.
     images: int
-    # Only those that differ, with a value per run: as `--set` takes it, or None where the run has no such setting.
+    # Those that differ among the runs that have them, with a value per run; None where a run has none.
     settings: dict[str, list[Any]]
     per_class: list[ComparedClass]
     tests: list[PairedTest]

@@ -1,35 +1,23 @@
 """Runs side by side in the terminal."""
 
+from collections.abc import Sequence
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.results.runs import ComparedRun, Comparison, PairedTest
-from scenecli.views.text import ABSENT, duration, percent, plain, table
+from scenecli.views.text import ABSENT, Lines, duration, percent, plain, table
 from scenecli.views.training import brief
 from scenecli.wording import counted
 
 
 def comparison_view(comparison: Comparison) -> RenderableType:
     """The verdicts come last, where they stay on the screen."""
-    first, *others = comparison.runs
-    per_class = [
-        [
-            row.class_,
-            row.images,
-            percent(row.accuracies[0]),
-            *(_changed(accuracy, row.accuracies[0]) for accuracy in row.accuracies[1:]),
-        ]
-        for row in sorted(comparison.per_class, key=lambda row: row.accuracies[0] - row.accuracies[1])
-    ]
-    per_class.append(
-        [
-            plain("All", "bold"),
-            plain(f"{comparison.images:,}", "bold"),
-            plain(percent(first.accuracy), "bold"),
-            *(_changed(run.accuracy, first.accuracy, "bold") for run in others),
-        ]
-    )
-    titles = [f"Run {run.run}" for run in comparison.runs]
+    by_gain = sorted(comparison.per_class, key=lambda row: row.accuracies[0] - row.accuracies[1])
+    rows = [_class_row(row.class_, row.images, row.accuracies) for row in by_gain]
+    rows.append(_class_row("All", comparison.images, [run.accuracy for run in comparison.runs], "bold"))
+    first, *others = (f">Run {run.run}" for run in comparison.runs)
+    headers = ["Class", ">Photos", first, *(header for title in others for header in (title, ">Gain"))]
     verdicts = [
         Text.assemble((verdict(test), "bold" if test.could_be_chance else "bold cyan"), "\n", evidence(test))
         for test in comparison.tests
@@ -37,7 +25,7 @@ def comparison_view(comparison: Comparison) -> RenderableType:
     return Group(
         table(*side_by_side(comparison)),
         "",
-        table(["Class", ">Photos", *(f">{title}" for title in titles)], per_class),
+        Lines(headers, rows),
         "",
         *verdicts,
         plain(basis(comparison), "dim"),
@@ -84,9 +72,13 @@ def points(difference: float) -> str:
     return f"{difference * 100:+.1f}".replace("-", "−") if difference else "0.0"
 
 
-def _changed(accuracy: float, baseline: float, style: str = "") -> Text:
-    colour = "green" if accuracy > baseline else "red" if accuracy < baseline else "dim"
-    return Text.assemble(percent(accuracy), (f"{points(accuracy - baseline):>7}", colour), style=style)
+def _class_row(name: str, images: int, accuracies: Sequence[float], style: str = "") -> list[Text]:
+    baseline, *others = accuracies
+    row = [plain(cell, style) for cell in (name, f"{images:,}", percent(baseline))]
+    for accuracy in others:
+        colour = "green" if accuracy > baseline else "red" if accuracy < baseline else "dim"
+        row += [plain(percent(accuracy), style), plain(points(accuracy - baseline), colour)]
+    return row
 
 
 def _from_cache(run: ComparedRun) -> str:

@@ -36,7 +36,7 @@ def repeat_curve(repeat: Repeat) -> LinePlot:
     return LinePlot(
         {"": [(size.train or 0, size.accuracy) for size in repeat.sizes]},
         "training photos" + (" per class" if repeat.per_class else ""),
-        "Test accuracy: mean ± standard deviation",
+        "Test accuracy, mean ± SD",
         height=11,
         errors={"": [size.deviation for size in repeat.sizes]},
     )

@@ -8,7 +8,7 @@ from rich.text import Text
 from scenecli.results.experiments import Repeat, Reported, Sweep, SweepTrial
 from scenecli.views.curves import repeat_curve, sweep_curve
 from scenecli.views.runs import STATUS_STYLES
-from scenecli.views.text import ABSENT, duration, facts, percent, plain, short_path, table
+from scenecli.views.text import ABSENT, Lines, duration, facts, percent, plain, short_path
 from scenecli.views.training import brief, settings_line
 from scenecli.wording import counted, some
 
@@ -20,8 +20,10 @@ def experiment_view(result: Sweep | Repeat) -> RenderableType:
 def sweep_view(sweep: Sweep) -> RenderableType:
     headers, rows = sweep_table(sweep)
     styles = ["bold green" if t.run == sweep.winner else "" if t.status == "finished" else "red" for t in sweep.trials]
-    listed = table(headers, ([plain(cell, style) for cell in row] for row, style in zip(rows, styles, strict=True)))
-    plot = [sweep_curve(sweep), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
+    listed = Lines(headers, [[plain(cell, style) for cell in row] for row, style in zip(rows, styles, strict=True)])
+    plot: list[RenderableType] = (
+        [sweep_curve(sweep), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
+    )
     following = [("Next", f"scene evaluate {shlex.quote(sweep.name)}")] if sweep.winner else []
     return Group(
         listed, "", *plot, facts([*_heading("Sweep", sweep), *sweep_facts(sweep), *following, *_written(sweep)])
@@ -60,9 +62,10 @@ def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
 
 
 def repeat_view(repeat: Repeat) -> RenderableType:
-    plot = [repeat_curve(repeat), ""] if len(repeat.draws) > 1 and repeat.sizes else []
+    plot: list[RenderableType] = [repeat_curve(repeat), ""] if len(repeat.draws) > 1 and repeat.sizes else []
     about = facts([*_heading("Repeat", repeat), *repeat_facts(repeat), *_written(repeat)])
-    return Group(*plot, about, "", table(*repeat_table(repeat)))
+    headers, rows = repeat_table(repeat)
+    return Group(*plot, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))
 
 
 def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import os
 import textwrap
 import warnings
@@ -60,7 +61,7 @@ def plot_figure(plot: LinePlot, title: str = "", width: float = 6.4) -> Figure:
     figure = Figure((width, 0.62 * width + 0.21 * legend_lines))
     axes, xs = figure.subplots(), plot.xs
     place = {x: number if plot.categorical else float(x) for number, x in enumerate(xs)}
-    lines = []
+    lines: list[Any] = []
     for points, marker in zip(plot.points.values(), itertools.cycle("os^Dv")):
         x, y, error = np.array(sorted((place[x], y, error) for x, y, error in points)).reshape(-1, 3).T
         joined = plot.joined and not plot.categorical
@@ -71,7 +72,7 @@ def plot_figure(plot: LinePlot, title: str = "", width: float = 6.4) -> Figure:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
     if plot.categorical or plot.logarithmic or len(xs) <= MOST_TICKS:
-        ticks = xs if plot.categorical else xs[:: 1 + (len(xs) - 1) // MOST_TICKS]
+        ticks = xs if plot.categorical else xs[:: max(1, math.ceil(len(xs) / MOST_TICKS))]
         names = [_short(x_text(x)) for x in ticks]
         slanted: Any = {"rotation": 30, "ha": "right"} if sum(map(len, names)) > 8 * width else {}
         axes.set_xticks([place[x] for x in ticks], names, **slanted)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageStat
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
@@ -16,7 +16,7 @@ from scenecli.views.photo import PhotoView
 from scenecli.views.plot import COLOURS, WIDEST
 from scenecli.views.text import plain, short_path
 
-MARK, FIRST_BOX, OTHER_BOXES = (255, 32, 64), (255, 214, 0), (255, 255, 255, 48)
+MARK, FIRST_BOX = (255, 32, 64), (255, 214, 0)
 # The sRGB level of L = 50.
 ZERO, MOST_GAIN = 119, 12
 BAR_LINES = 6
@@ -45,12 +45,17 @@ def drawn(panel: Panel, width: int, height: int) -> Image.Image:
     """The panel at this size. Marks are drawn after resizing, so that they stay sharp however small it gets."""
     resample = Image.Resampling.NEAREST if panel.crisp else Image.Resampling.LANCZOS
     image = panel.image.convert("RGB").resize((width, height), resample)
-    if panel.signed:
+    if panel.signed and 4 * width < panel.image.width:
         # Shrinking averages fine responses towards zero.
-        gain = min(MOST_GAIN, ZERO / max(1, *(abs(end - ZERO) for ends in image.getextrema() for end in ends)))
-        image = image.point(lambda level: round(ZERO + gain * (level - ZERO)))
+        bands = [(band, ImageStat.Stat(band).median[0]) for band in image.split()]
+        gain = min(MOST_GAIN, ZERO / max(1, *(abs(level - zero) for band, zero in bands for level in band.tobytes())))
+        image = image.point(
+            [min(255, max(0, round(ZERO + gain * (level - zero)))) for _, zero in bands for level in range(256)]
+        )
     across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image, "RGBA")
     reach = width // 250
+    # In a terminal a line is thick, and would hide the photo if it were solid.
+    line = (255, 255, 255, 255 if reach else 64)
     for x, y in ((int((x + 0.5) * across), int((y + 0.5) * down)) for x, y in panel.points):
         if reach:
             pen.ellipse((x - reach, y - reach, x + reach, y + reach), MARK)
@@ -63,7 +68,7 @@ def drawn(panel: Panel, width: int, height: int) -> Image.Image:
             min(width - 1, int(right * across)),
             min(height - 1, int(bottom * down)),
         )
-        pen.rectangle(box, outline=OTHER_BOXES if number else FIRST_BOX, width=1 + reach // (2 if number else 1))
+        pen.rectangle(box, outline=line if number else FIRST_BOX, width=1 + reach // (2 if number else 1))
     return image
 
 

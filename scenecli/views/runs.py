@@ -10,7 +10,6 @@ from rich.text import Text
 
 from scenecli.images.labels import natural_order
 from scenecli.results.runs import BestRun, RunDetail, RunSummary
-from scenecli.views.curves import epoch_curve
 from scenecli.views.evaluation import scored_on
 from scenecli.views.text import ABSENT, Unbroken, duration, facts, percent, plain, printable, run_title, table
 from scenecli.views.training import brief, fit_facts, layers_view, per_class_fit, settings_line
@@ -64,7 +63,7 @@ class _Listing:
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         room = options.max_width - sum(widths) - 2 * len(widths) + 1
         indent = widths[0] + 2
-        for row, notes in zip(rows, [[("Notes" * (room >= 5), "bold")], *map(_notes, self.runs)], strict=True):
+        for row, notes in zip(rows, [[("Notes", "bold")] * (room >= 5), *map(_notes, self.runs)], strict=True):
             padded = (
                 cell + gap if 1 <= place <= len(names) else gap + cell
                 for place, (cell, width) in enumerate(zip(row, widths, strict=True))
@@ -130,14 +129,25 @@ def run_view(run: RunDetail) -> RenderableType:
         [scored_on(each), each.images, each.excluded, percent(each.accuracy), percent(each.mean_class_accuracy)]
         for each in run.evaluations
     ]
-    evaluations = [table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored), ""]
+    evaluations: list[RenderableType] = [
+        table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored),
+        "",
+    ]
     return Group(
         facts(row for row in rows if row[1]),
         "",
         *layers_view(details.get("layers", ())),
         *per_class_fit(details),
         *(evaluations if scored else []),
-        *([epoch_curve(run.epochs, "accuracy"), ""] if len(run.epochs) > 1 else []),
+        *_epochs_view(run),
         plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
         Unbroken(plain(run.command)),
     )
+
+
+def _epochs_view(run: RunDetail) -> list[RenderableType]:
+    if len(run.epochs) < 2:
+        return []
+    from scenecli.views.curves import epoch_curve
+
+    return [epoch_curve(run.epochs, "accuracy"), ""]

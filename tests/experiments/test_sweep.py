@@ -3,6 +3,7 @@ import io
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -12,7 +13,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.transform import Transform
 from store.errors import StoreError
 
-TEN_C = [10.0**power for power in range(-5, 5)]
+TEN_C = np.logspace(-5, 4, 10)
 
 
 @pytest.mark.parametrize(("method", "grid"), [("tiny", {"k": range(1, 11)}), ("color", {"C": TEN_C})])
