@@ -31,7 +31,7 @@ METHODS = {
     "fisher": Method("fisher:Fisher", "svm", "Fisher vectors: the best hand-made features"),
     "color": Method("color:Color", "svm", "Colour histograms of overlapping blocks"),
     "tiny": Method("tiny:Tiny", "knn", "The photo as a tiny grey square"),
-    "mlp": Method("pixels:Pixels", "mlp", "A fully connected network, from scratch"),
+    "mlp": Method("pixels:Pixels", "mlp", "A fully connected network, from scratch", {"size": 16}),
     "cnn": Method("pixels:Pixels", "cnn", "A convolutional network, from scratch"),
 }
 
