@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -33,6 +34,8 @@ class Store:
         self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
         self._prefix = os.path.join(self.root, "")
         self._watcher: sqlite3.Connection | None = None
+        # Closing a connection under another thread's query crashes Python.
+        self._watching = threading.Lock()
         with self._explained():
             if revision_of(self.path) != REVISION:
                 from store.upgrade import upgrade
@@ -66,15 +69,16 @@ class Store:
 
     def version(self) -> int:
         """A number that changes with every write, whoever makes it. Asking reads no table."""
-        with self._explained():
+        with self._explained(), self._watching:
             # SQLite counts only the writes of other connections, so this one does nothing else.
             self._watcher = self._watcher or connect(self.path)
             return self._watcher.execute("PRAGMA data_version").fetchone()[0]
 
     def close(self) -> None:
-        if self._watcher is not None:
-            self._watcher.close()
-            self._watcher = None
+        with self._watching:
+            if self._watcher is not None:
+                self._watcher.close()
+                self._watcher = None
         self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:
