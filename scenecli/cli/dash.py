@@ -1,5 +1,6 @@
 """dash."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -10,6 +11,10 @@ from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.errors import SceneError
 from scenecli.progress import Progress
+from scenecli.wording import some
+
+# New objects between garbage collections. A screen of photos is tens of thousands, and the usual 700 makes it stutter.
+COLLECT_AFTER = 100_000
 
 
 @command()
@@ -24,14 +29,19 @@ def dash(
     if "TMUX" in os.environ:
         # tmux takes true colour without saying so, and reduces it for a terminal that cannot show it.
         os.environ.setdefault("COLORTERM", "truecolor")
-    from scenecli.tui.app import Dashboard
+    usual = gc.get_threshold()
+    gc.set_threshold(COLLECT_AFTER)
+    try:
+        from scenecli.tui.app import Dashboard
 
-    project = call.project
-    project.progress = Progress()
-    app = Dashboard(project, dataset, light)
-    app.run()
-    if running := sum(launch.status == "running" for launch in app.launches):
-        call.progress.note(f"Still running: {running}. `scene dash` shows the progress again.")
+        project = call.project
+        project.progress = Progress()
+        app = Dashboard(project, dataset, light)
+        app.run()
+    finally:
+        gc.set_threshold(*usual)
+    if running := [f"{launch.kind} {launch.title}" for launch in app.launches if launch.status == "running"]:
+        call.progress.note(f"Still running: {some(running)}. `scene dash` shows the progress again.")
     if app.return_code:
         raise SceneError("The dashboard stopped on the fault above. Jobs and results are unharmed.")
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.screen import Screen
@@ -21,9 +21,10 @@ from scenecli.project import Project
 from scenecli.results.datasets import DatasetSummary
 from scenecli.tui import snapshot, themes
 from scenecli.tui.launch import Launch
-from scenecli.tui.screens.dialogs import Choice, Confirm, Notice, Picker
+from scenecli.tui.screens.dialogs import Choice, Confirm, Dialog, Notice, Picker
 from scenecli.tui.screens.help import help_view
 from scenecli.tui.screens.page import Page
+from scenecli.tui.typeahead import TypeaheadApp
 from scenecli.tui.widgets.bars import PAGES, keys_in_force
 from scenecli.views.text import printable
 from scenecli.wording import counted
@@ -32,6 +33,9 @@ from store.jobs import Job
 
 T = TypeVar("T")
 
+# The class that a screen has in the stylesheet, from each size up.
+WIDTHS = [(0, "-tiny"), (70, "-narrow"), (120, "-wide")]
+HEIGHTS = [(0, "-flat"), (18, "-short"), (36, "-tall")]
 POLL_SECONDS = 0.25
 ERROR_SECONDS = 10
 # Errors whose own message says all. Any other is a fault in this program.
@@ -45,13 +49,13 @@ def _page(name: str) -> Screen[None]:
     return pkgutil.resolve_name(f"scenecli.tui.screens.{name}:{name.title()}")()
 
 
-class Dashboard(App[None]):
+class Dashboard(TypeaheadApp):
     TITLE = "scene"
     CSS_PATH = "dashboard.tcss"
     MODES: ClassVar = {name: partial(_page, name) for name in PAGES}
     DEFAULT_MODE = PAGES[0]
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (70, "-narrow"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-flat"), (18, "-short"), (36, "-tall")]
+    HORIZONTAL_BREAKPOINTS = WIDTHS
+    VERTICAL_BREAKPOINTS = HEIGHTS
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(number), f"go('{name}')", f"go to {name}", show=False) for number, name in enumerate(PAGES, 1)),
         Binding("d", "choose_dataset", "dataset", tooltip="choose another dataset"),
@@ -71,8 +75,9 @@ class Dashboard(App[None]):
         super().__init__()
         self.project = project
         self.launches: dict[Launch, Listener | None] = {}
-        self.chosen_dataset = dataset
+        self.chosen_dataset = dataset or next((each.dataset for each in self.snapshot.datasets), None)
         self._reading, self._writing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._watching = ThreadPoolExecutor(2)
         self._stale = asyncio.Event()
         self.animation_level = "none"
         self.register_theme(themes.DARK)
@@ -84,6 +89,8 @@ class Dashboard(App[None]):
         self.run_worker(self._follow())
 
     def on_unmount(self) -> None:
+        # No thread may still be in the store when the project is closed.
+        self._watching.shutdown(cancel_futures=True)
         self._reading.shutdown(cancel_futures=True)
         self._writing.shutdown()
         for launch in self.launches:
@@ -91,9 +98,13 @@ class Dashboard(App[None]):
 
     @property
     def dataset(self) -> DatasetSummary | None:
-        """The one that was chosen here, or else the current one."""
+        """At first the current one. It changes only from here, not when another terminal trains on another."""
         known = self.snapshot.datasets
         return next((each for each in known if each.dataset == self.chosen_dataset), next(iter(known), None))
+
+    @property
+    def dataset_name(self) -> str | None:
+        return self.dataset.dataset if self.dataset else None
 
     @property
     def jobs(self) -> list[Job]:
@@ -106,6 +117,10 @@ class Dashboard(App[None]):
                 jobs[jobs.index(own)] = replace(own, status="failed", error=launch.error)
         return sorted(jobs, key=lambda job: (job.status != "running", -job.started))
 
+    async def survey(self, look: Callable[[], T]) -> T:
+        """For looks at the whole store, which must not hold up what the user asked for."""
+        return await asyncio.get_running_loop().run_in_executor(self._watching, look)
+
     async def _follow(self) -> None:
         last_fault = None
         while True:
@@ -115,7 +130,7 @@ class Dashboard(App[None]):
                 printed = {launch: launch.poll() for launch in self.launches if launch.status == "running"}
                 before = self.snapshot
                 try:
-                    self.snapshot = await asyncio.to_thread(snapshot.take, self.project, before)
+                    self.snapshot = await self.survey(partial(snapshot.take, self.project, before))
                 finally:
                     for launch, lines in printed.items():
                         self._hear(launch, lines)
@@ -139,9 +154,20 @@ class Dashboard(App[None]):
 
     def redraw(self) -> None:
         """Screens that are out of sight catch up when they come back."""
+        self.chosen_dataset = self.dataset_name
         pages = [screen for screen in self.screen_stack if isinstance(screen, Page)]
         if pages and pages[-1].is_mounted:
             pages[-1].catch_up()
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> None:
+        """`then` gets the answer, unless the dialog is closed without one."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                with self.reporting():
+                    then(answer)
+
+        self.push_screen(dialog, answered)
 
     def read(self, asker: DOMNode, work: Callable[[], T], then: Callable[[T], object], topic: str = "read") -> None:
         """Do `work` off the screen's thread and pass its result to `then`, unless asked again on the same topic."""
@@ -176,20 +202,23 @@ class Dashboard(App[None]):
         self.redraw()
         return started
 
+    def launch_of(self, job: Job) -> Launch | None:
+        return next((launch for launch in self.launches if launch.owns(job)), None)
+
     def cancel(self, job: Job) -> None:
         def interrupt() -> None:
             # Only a job that still holds its lock is sure to be the process with that number.
             if any(each.id == job.id for each in snapshot.live(self.project.jobs())):
                 os.kill(job.pid, signal.SIGINT)
 
-        def confirmed(yes: bool | None) -> None:
-            if yes and (own := next((launch for launch in self.launches if launch.owns(job)), None)):
+        def confirmed(_: bool) -> None:
+            if own := self.launch_of(job):
                 own.cancel()
-            elif yes:
+            else:
                 self.write(interrupt, lambda _: None)
 
         question = f"Cancel {job.kind} {job.title} (process {job.pid})? Finished work stays in the cache."
-        self.push_screen(Confirm("Cancel job", question), confirmed)
+        self.ask(Confirm("Cancel job", question), confirmed)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -207,7 +236,8 @@ class Dashboard(App[None]):
     def notify(self, message: str, *, title: str = "", **options: Any) -> None:
         """Messages quote users' names, so they are never markup."""
         options = {"timeout": ERROR_SECONDS if options.get("severity") == "error" else None} | options
-        super().notify(printable(message), title=printable(title), **options | {"markup": False})
+        options["markup"] = False
+        super().notify(printable(message), title=printable(title), **options)
 
     async def run_action(self, *action: Any, **options: Any) -> bool:
         with self.reporting():
@@ -219,22 +249,21 @@ class Dashboard(App[None]):
             await self.pop_screen()
         await self.switch_mode(name)
 
-    def use_dataset(self, name: str | None) -> None:
-        if name is not None:
-            self.chosen_dataset = name
-            self.redraw()
+    def use_dataset(self, name: str) -> None:
+        self.chosen_dataset = name
+        self.redraw()
 
     def action_choose_dataset(self) -> None:
         if self.dataset is None:
             raise SceneError("There is no dataset yet. Press 2, and choose your photos.")
         choices = [Choice(each.dataset, each.dataset, counted(each.images, "photo")) for each in self.snapshot.datasets]
-        self.push_screen(Picker("Dataset", choices, self.dataset.dataset), self.use_dataset)
+        self.ask(Picker("Dataset", choices, self.dataset.dataset), self.use_dataset)
 
     def action_cancel_job(self) -> None:
         live = snapshot.live(self.jobs)
         if len(live) > 1:
             choices = [Choice(job, f"{job.kind} {job.title}", job.stage) for job in live]
-            self.push_screen(Picker("Cancel which job?", choices), lambda job: job and self.cancel(job))
+            self.ask(Picker("Cancel which job?", choices), self.cancel)
         elif live:
             self.cancel(live[0])
         else:

@@ -23,7 +23,7 @@ class Launch:
         self.kind, self.title, self.started = arguments[0], title, time.time()
         self.status = "running"
         self.error: str | None = None
-        self.notes: list[str] = []
+        self._notes: list[str] = []
         # Files, since a pipe would stall the job when full and break it when the dashboard quits.
         self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self._taken = 0
@@ -44,13 +44,19 @@ class Launch:
         whole, newline, _ = _read(self._out, self._taken).rpartition(b"\n")
         self._taken += len(whole + newline)
         if code is not None:
-            self.notes = _read(self._err, 0).decode(errors="replace").splitlines()
+            notes = self.notes()
             self.status = "finished" if code in DONE else "interrupted" if code in INTERRUPTED else "failed"
             if self.status == "failed":
                 killed = f"It was ended by signal {-code}, as happens when memory runs out."
-                self.error = self.notes.pop().removeprefix("Error: ") if self.notes and code > 0 else killed
+                self.error = notes[-1].removeprefix("Error: ") if notes and code > 0 else killed
             self.close()
         return [json.loads(line) for line in whole.splitlines()]
+
+    def notes(self) -> list[str]:
+        """What it has said on standard error."""
+        if not self._err.closed:
+            self._notes = _read(self._err, 0).decode(errors="replace").splitlines()
+        return self._notes
 
     def cancel(self) -> None:
         """`scene` takes this signal as it takes Ctrl-C."""

@@ -22,7 +22,10 @@ def own_evaluation(run: RunDetail) -> Evaluation | None:
 def evaluate(app: "Dashboard", run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:
     def heard(launch: Launch, printed: list[Any]) -> None:
         for evaluation in map(Evaluation.from_json, printed):
-            app.notify(f"{percent(evaluation.accuracy)} on {scored_on(evaluation)}.", title=f"Run {run} is evaluated")
+            caution = ", which was used for tuning" if evaluation.split == "val" else ""
+            app.notify(
+                f"{percent(evaluation.accuracy)} on {scored_on(evaluation)}{caution}.", title=f"Run {run} is evaluated"
+            )
             then(evaluation)
 
     return app.launch(["evaluate", str(run), "--json"], f"run {run}", heard)

@@ -18,7 +18,7 @@ class Snapshot:
     datasets: list[DatasetSummary] = field(default_factory=list)
     runs: list[RunSummary] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
-    # Of the networks that are training, by run.
+    # Of the networks that are training, or else of the one that the last job trained, by run.
     epochs: dict[int, list[dict[str, Any]]] = field(default_factory=dict)
     # The store's version when the lists were read, and the time.
     version: int | None = None
@@ -29,6 +29,9 @@ def take(project: Project, last: Snapshot) -> Snapshot:
     version = project.version()
     if version == last.version and not live(last.jobs):
         return last
+    if version is None:
+        # The store was deleted. A new one in its place must be opened anew.
+        project.close()
     jobs = project.jobs()
     new = replace(last, jobs=jobs)
     if not live(jobs) or _outline(jobs) != _outline(last.jobs) or time.monotonic() - last.listed > LIST_SECONDS:
@@ -39,7 +42,7 @@ def take(project: Project, last: Snapshot) -> Snapshot:
             last.runs if runs == last.runs else runs,
         )
         new = replace(new, datasets=datasets, runs=runs, version=version, listed=time.monotonic())
-    training = [job.run_id for job in live(jobs) if job.run_id is not None]
+    training = [job.run_id for job in live(jobs) or jobs[:1] if job.run_id is not None]
     return replace(new, epochs={run: epochs for run in training if (epochs := project.show(run).epochs)})
 
 
@@ -47,5 +50,5 @@ def live(jobs: list[Job]) -> list[Job]:
     return [job for job in jobs if job.status == "running"]
 
 
-def _outline(jobs: list[Job]) -> list[tuple[int, str, int | None]]:
-    return [(job.id, job.status, job.run_id) for job in jobs]
+def _outline(jobs: list[Job]) -> list[tuple[int, str]]:
+    return [(job.id, job.status) for job in jobs]

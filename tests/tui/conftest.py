@@ -4,12 +4,14 @@ import time
 from contextlib import asynccontextmanager
 
 import pytest
+from textual import events
 
 from scenecli import Project
 from scenecli.tui import app as dashboard
 
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 90
+NAMES = {"?": "question_mark", "/": "slash", ":": "colon", "]": "right_square_bracket", "=": "equals_sign"}
 
 
 @pytest.fixture(scope="session")
@@ -64,15 +66,18 @@ class User:
         await self.until(lambda: any(words in message for message in self.messages))
 
     async def press(self, *keys, sees=()):
-        await self.pilot.press(*keys)
+        """All in one burst, as a terminal may send them."""
+        for key in keys:
+            character = key if len(key) == 1 else " " if key == "space" else None
+            self.app.post_message(events.Key(NAMES.get(key, key), character))
+        await self.pilot.pause(0)
+        await asyncio.wait_for(self.app.typed.join(), PATIENCE_SECONDS)
         await self.sees(*([sees] if isinstance(sees, str) else sees))
 
     async def answer(self, key, asked, text):
-        """Open a dialog with `key`, paste `text` into it, and press Enter."""
-        page = self.app.screen
+        """Open a dialog with `key`, paste `text` over what it holds, and press Enter."""
         await self.press(key, sees=asked)
-        await self.until(lambda: self.app.screen is not page and self.app.focused is not None)
-        self.app.focused.value = text
+        self.app.post_message(events.Paste(text))
         await self.press("enter")
 
     async def click_on(self, text, times=1):

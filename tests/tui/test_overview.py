@@ -16,9 +16,8 @@ async def test_an_empty_folder_shows_how_to_begin_on_every_screen_and_stays_empt
         await user.press("4", "enter", "s", "]", "o", sees="No photos yet")
         await user.press("5", "f")
         await user.hears("no run yet")
-        await user.press("6", "enter", "space", "u", sees="No photos yet")
-        await user.press("q")
-    assert user.app.return_code == 0
+        await user.press("6", "enter", "space", "u", "S", sees="Press P")
+        await user.hears("no photos yet")
     assert not list(tmp_path.iterdir())
 
 
@@ -51,7 +50,7 @@ async def test_it_follows_a_job_and_its_curves_that_it_did_not_start(dash, train
             await user.sees("50/200", "/s", "left", "● 25%")
             job.epoch(Epoch(1, 1.5, 0.4, 1.6, 0.3))
             job.epoch(Epoch(2, 0.75, 0.8, 0.9, 0.6))
-            await user.sees("Run 3, epoch 2", "Loss ●0.75 ■0.90", "Accuracy ●80.0% ■60.0%")
+            await user.sees("Run 3, epoch 2", "Loss ●0.75 ■0.90", "Accuracy ●80% ■60%")
         await user.sees("✓ train mlp on photos")
 
 

@@ -9,14 +9,14 @@ def labels(project):
 
 
 async def test_label_the_pool_undo_and_train_again(dash, trained):
-    trained.add(write_sample(Path("pool"), [50, 51], ["beach", "desert"]), dataset="photos", unlabelled=True)
+    write_sample(Path("pool"), [50, 51], ["beach", "desert"])
     async with dash() as user:
-        await user.press("6", sees="pool of 4 unlabelled")
-        await user.press("P", sees=["0 of 4 done", "▀", "f\N{NO-BREAK SPACE}forest"])
+        await user.press(
+            "6", "A", *"pool", "enter", sees=["pool of 4 unlabelled", "0 of 4 done", "▀", "f\N{NO-BREAK SPACE}forest"]
+        )
         first, second, third, fourth = user.app.screen.cases.rows
-        await user.press("enter", "f", "u", "c")
-        await user.answer("/", "Type to narrow", "dunes")
-        await user.press("b", "u", sees="3 of 4 done")
+        # In one burst: none of the letters of the new class may be taken for a key of the screen.
+        await user.press("enter", "f", "u", "c", "/", *"dunes", "enter", "b", "u", sees=["3 of 4 done", "✓ dunes"])
         await user.press("t")
         await user.hears("tiny on photos")
     stored = labels(trained)
@@ -32,7 +32,7 @@ async def test_keep_or_correct_a_suspect_label(dash, trained):
     trained.label("photos/train/forest/forest-000.jpg", "woods")
     before = labels(trained)
     async with dash() as user:
-        await user.press("6", sees="Press P or S")
+        await user.press("6", sees="Press P")
         await user.press("S", sees=["0 of", "▀"])
         cases = user.app.screen.cases
         await user.press(*["down"] * [case.path for case in cases.rows].index(misfiled), sees="beach?")

@@ -3,12 +3,21 @@ import signal
 import sys
 
 import pexpect
+import pytest
+
+from scenecli import UsageError
+from scenecli.tui.app import Dashboard
 
 
 def test_without_a_terminal_it_refuses_in_one_line(scene):
     outcome = scene("dash", status=1)
     assert (outcome.out, outcome.err.count("\n")) == ("", 1)
     assert "needs a terminal" in outcome.err
+
+
+def test_an_unknown_dataset_is_refused_before_the_screen_is_taken(trained):
+    with pytest.raises(UsageError, match="Did you mean 'photos'"):
+        Dashboard(trained, "fotos")
 
 
 def test_train_watch_cancel_and_quit_in_a_real_terminal(trained, tmp_path):
@@ -28,7 +37,7 @@ def test_train_watch_cancel_and_quit_in_a_real_terminal(trained, tmp_path):
         terminal.expect_exact("Leaderboard")
         press("2", "--method mlp")
         press("t", "train mlp on photos")
-        press("q", "Still running: 1")
+        press("q", "Still running: train mlp")
         terminal.expect(pexpect.EOF)
         terminal.close()
         assert terminal.exitstatus == 0

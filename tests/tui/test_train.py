@@ -34,6 +34,7 @@ async def test_a_command_that_fails_before_it_has_a_job_shows_its_error(dash, tr
         await user.answer("enter", "accept", "taken")
         await user.press("t", sees=["✗ train", "The name 'taken' already stands for run 1"])
         await user.hears("already stands for run 1")
+        await user.press("tab", "enter", sees="Choose another.")
 
 
 def entry(form, key):

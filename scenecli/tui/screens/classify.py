@@ -70,7 +70,7 @@ class Classify(Page):
     def run(self) -> RunSummary | None:
         """The chosen one, or else the one that `scene classify` would use."""
         finished = [run for run in self.app.snapshot.runs if run.status == "finished"]
-        dataset = self.app.dataset and self.app.dataset.dataset
+        dataset = self.app.dataset_name
         usual = (run for run in finished if run.origin == "import" or (run.origin, run.dataset) == ("train", dataset))
         return next((run for run in finished if run.run == self.chosen_run), None) or next(usual, None)
 
@@ -80,20 +80,19 @@ class Classify(Page):
         self.headline.update(
             hint("r", plain("run ") + plain(run_title(run) if run else "none yet", "bold"))
             + "   "
-            + hint("f", plain("photos ") + plain(short_path(self.path and str(self.path)), "bold"))
+            + hint("f", plain("photos ") + plain(short_path(str(self.path or "")), "bold"))
         )
 
     def action_choose_photos(self) -> None:
         if self.run is None:
             raise SceneError("This dataset has no run yet. Press 2 to train one, or r to choose another's.")
 
-        def chosen(path: Path | None) -> None:
-            if path is not None:
-                self.path = path
-                self._start()
+        def chosen(path: Path) -> None:
+            self.path = path
+            self._start()
 
         folder = self.path.parent if self.path else self.app.project.folder
-        self.app.push_screen(PathPicker("A photo, or a folder of them", folder), chosen)
+        self.app.ask(PathPicker("A photo, or a folder of them", folder), chosen)
 
     def action_choose_run(self) -> None:
         choices = [
@@ -104,12 +103,11 @@ class Classify(Page):
         if not choices:
             raise SceneError("There is no run yet. Press 2 to train one.")
 
-        def chosen(run: int | None) -> None:
-            if run is not None:
-                self.chosen_run = run
-                self._start()
+        def chosen(run: int) -> None:
+            self.chosen_run = run
+            self._start()
 
-        self.app.push_screen(Picker("Run", choices, self.run and self.run.run), chosen)
+        self.app.ask(Picker("Run", choices, self.run.run if self.run else None), chosen)
 
     def _start(self) -> None:
         if self.path is not None and (run := self.run) is not None:
@@ -118,8 +116,7 @@ class Classify(Page):
             self.results, self.table.empty = [], "Classifying…"
             self.table.border_title = f"Labels by run {run.run}"
             arguments = ["classify", str(self.path), "--run", str(run.run), "--top", str(TOP), "--jsonl"]
-            with self.app.reporting():
-                self._launch = self.app.launch(arguments, f"run {run.run}", self._heard)
+            self._launch = self.app.launch(arguments, f"run {run.run}", self._heard)
             self._list()
         self.sync()
 
@@ -144,7 +141,7 @@ class Classify(Page):
     @on(Listing.Moved, "#results")
     def show_current(self) -> None:
         result = self.table.current
-        self.photo.show(result and Tile(result.path or "", None, "", label_view(result).plain))
+        self.photo.show(Tile(result.path or "", None, "", label_view(result).plain) if result else None)
         self.guesses.empty = result.error if isinstance(result, Unreadable) else ""
         self.guesses.fill(result.top if isinstance(result, Classification) else [])
 

@@ -55,7 +55,9 @@ class Notice(Dialog[None]):
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "yes", "yes"), Binding("n", "dismiss(False)", "no")]
+    """No is no answer."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "yes", "yes"), Binding("n", "dismiss", "no")]
 
     def __init__(self, title: str, question: str) -> None:
         super().__init__(title)

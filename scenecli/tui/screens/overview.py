@@ -1,6 +1,5 @@
 """Datasets, the leaderboard and the jobs at a glance."""
 
-import asyncio
 import time
 from typing import ClassVar
 
@@ -124,12 +123,13 @@ class Overview(Page):
     @work(exclusive=True)
     async def measure_cache(self) -> None:
         with self.app.reporting():
-            status = await asyncio.to_thread(self.app.project.status)
+            status = await self.app.survey(self.app.project.status)
             self.datasets.border_subtitle = f"cache {decimal(status.cache_bytes)}"
 
     @on(Listing.Moved, "#datasets")
     def dataset_moved(self) -> None:
-        self.app.use_dataset(self.datasets.current and self.datasets.current.dataset)
+        if self.datasets.current is not None:
+            self.app.use_dataset(self.datasets.current.dataset)
 
     @on(Listing.Chosen, "#datasets, #balance")
     async def open_photos(self, event: Listing.Chosen) -> None:

@@ -88,8 +88,10 @@ class Photos(Page):
         """The photos that the other filters let through, by class, after the total."""
         if (scored := self.evaluation) is not None:
             wrong = [sum(row) - row[place] for place, row in enumerate(scored.confusion)]
-            return {None: sum(wrong), **dict(zip(scored.classes, wrong, strict=True))}
-        by_class = {name: row[self.split] if self.split else sum(row.values()) for name, row in dataset.counts.items()}
+            return dict(zip([None, *scored.classes], [sum(wrong), *wrong], strict=True))
+        by_class: dict[str | None, int] = {
+            name: row[self.split] if self.split else sum(row.values()) for name, row in dataset.counts.items()
+        }
         return {None: dataset.splits[self.split] if self.split else dataset.images, **by_class}
 
     def narrow_to(self, label: str | None) -> None:
@@ -111,7 +113,7 @@ class Photos(Page):
     def action_choose_class(self) -> None:
         choices = [Choice(name or "", name or EVERY_CLASS, f"{count:,}") for name, count in self.sidebar.rows]
         picker = Picker("Class", choices, self.label or "")
-        self.app.push_screen(picker, lambda name: name is None or self.narrow_to(name or None))
+        self.app.ask(picker, lambda name: self.narrow_to(name or None))
 
     def action_next_split(self) -> None:
         if (dataset := self.app.dataset) is not None:
@@ -124,7 +126,7 @@ class Photos(Page):
             raise SceneError("There is no run yet. Press 2 to train one.")
 
         def show(evaluation: Evaluation | None) -> None:
-            if self.app.dataset and self.app.dataset.dataset == dataset.dataset:
+            if self.app.dataset_name == dataset.dataset:
                 self.evaluation = evaluation
                 self.catch_up()
 

@@ -6,6 +6,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -21,6 +22,7 @@ from scenecli.results.runs import RunDetail
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
@@ -29,7 +31,13 @@ from scenecli.views.text import percent, plain
 
 SUGGESTIONS = 50
 # The letters that do something else here.
-TAKEN = "dgGjkoqtTuxPS"
+TAKEN = "dgGjkoqtTuxAPS"
+BEGIN = (
+    "Press P to label the photos of the pool that would teach the model most, A to add a folder to the pool, "
+    "or S to check the labels that the other photos speak against."
+)
+# Below this share of labels borne out, most suspects are faults of the features.
+WEAK_AGREEMENT = 0.85
 
 
 @dataclass(eq=False)
@@ -62,12 +70,13 @@ class Review(Page):
         no photo is moved. Train again now and then, and the next suggestions will be better."""
     AUTO_FOCUS = "#cases"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "keep", "leave", tooltip="leave it as it is"),
+        Binding("space", "keep", "keep", tooltip="keep it as it is, and go on"),
         Binding("slash", "choose_class", "other", tooltip="any class by name, or a new one"),
         Binding("u", "undo", "undo"),
         Binding("t", "train", "train again"),
         Binding("P", "find('pool')", "suggest labels for the pool", show=False),
         Binding("S", "find('suspects')", "find suspect labels", show=False),
+        Binding("A", "add", "add unlabelled photos", show=False),
         OPEN,
     ]
 
@@ -81,10 +90,10 @@ class Review(Page):
         self._launch: Launch | None = None
         self.headline, self.legend, self.photo = KeyLine(id="headline"), KeyLine(id="legend"), Photo()
         columns: list[Column[Case]] = [
-            Column("Photo", lambda case: os.path.basename(case.path), 2),
+            Column("Photo", lambda case: os.path.basename(case.path), 3),
             Column("Label", _label),
             Column("Suggested", lambda case: case.suggested or "", 1),
-            Column(">Sure", lambda case: "" if case.confidence is None else percent(case.confidence), 3),
+            Column(">Sure", lambda case: "" if case.confidence is None else percent(case.confidence), 2),
         ]
         self.cases = self.Cases(columns, id="cases", title="Review")
         yield self.headline
@@ -93,17 +102,17 @@ class Review(Page):
 
     def sync(self) -> None:
         dataset = self.app.dataset
-        if self.changed("dataset", dataset and dataset.dataset):
+        if self.changed("dataset", self.app.dataset_name):
             self.kind, self._launch, self.letters = None, None, {}
-            self._begin([], "Press P or S to begin." if dataset else "No photos yet. Press 2, and choose some.")
-        if dataset is not None:
-            pool, suspects = ("bold" * (self.kind == kind) for kind in ("pool", "suspects"))
-            self.headline.update(
-                hint("P", plain(f"the pool of {dataset.unlabelled:,} unlabelled", pool))
-                + "   "
-                + hint("S", plain("labels that the audit suspects", suspects))
-            )
-            self._give_letters(dataset.classes)
+            self._begin([], BEGIN)
+        pool, suspects = ("bold" * (self.kind == kind) for kind in ("pool", "suspects"))
+        hints = [
+            hint("P", plain(f"pool of {dataset.unlabelled if dataset else 0:,} unlabelled", pool)),
+            hint("S", plain("suspect labels", suspects)),
+            hint("A", "add to the pool"),
+        ]
+        self.headline.update(Text("   ").join(hints))
+        self._give_letters(dataset.classes if dataset else [])
 
     def _give_letters(self, classes: Sequence[str]) -> None:
         """A letter of its own name where one is free. Once given, a letter keeps its class."""
@@ -120,6 +129,20 @@ class Review(Page):
         for each in hints:
             each.plain = each.plain.replace(" ", "\N{NO-BREAK SPACE}")
         self.legend.update(Text("  ").join(hints))
+
+    def action_add(self) -> None:
+        into = ["--dataset", self.app.dataset.dataset] if self.app.dataset else []
+
+        def added(launch: Launch, printed: list[Any]) -> None:
+            for result in printed:
+                self.app.use_dataset(result["dataset"])
+                self.sync()
+                self.action_find("pool")
+
+        def chosen(folder: Path) -> None:
+            self.app.launch(["add", str(folder), "--unlabelled", *into, "--json"], folder.name, added)
+
+        self.app.ask(PathPicker("A folder of unlabelled photos", self.app.project.folder), chosen)
 
     def action_find(self, kind: str) -> None:
         if (dataset := self.app.dataset) is None:
@@ -139,7 +162,10 @@ class Review(Page):
             cases = [
                 Case(row["path"], row["hash"], row.get("label"), row["suggested"], row["confidence"]) for row in rows
             ]
-            pool = "Every photo has a label. Bring more with: scene add FOLDER --unlabelled --dataset NAME"
+            pool = "Every photo has a label. Press A to bring more."
+            if self.kind == "suspects" and (agreement := result["agreement"] or 1) < WEAK_AGREEMENT:
+                doubt = f"{result['method']} bears out only {agreement:.0%} of the labels, so most of these are its own"
+                self.notify(f"{doubt} mistakes. Train a stronger method first.", severity="warning", timeout=10)
             self._begin(cases, pool if self.kind == "pool" else "The audit doubts no label.")
         if launch.status in ("failed", "interrupted"):
             self._begin([], launch.error or "Cancelled.")
@@ -154,7 +180,7 @@ class Review(Page):
     @on(Listing.Moved, "#cases")
     def show_current(self) -> None:
         case, cases = self.cases.current, self.cases.rows
-        self.photo.show(case and Tile(case.path, case.hash, "", _question(case)))
+        self.photo.show(Tile(case.path, case.hash, "", _question(case)) if case else None)
         decided = sum(each.verdict is not None for each in cases)
         self.cases.border_subtitle = f"{decided} of {len(cases)} done" if cases else ""
         self.cases.fit()
@@ -180,7 +206,7 @@ class Review(Page):
         if self.cases.current is not None and self.app.dataset is not None:
             names = natural_order({*self.app.dataset.classes, *self.letters.values()})
             picker = ClassPicker("Label", [Choice(name, name) for name in names], self.cases.current.suggested)
-            self.app.push_screen(picker, lambda name: name and self.decide(name))
+            self.app.ask(picker, self.decide)
 
     def decide(self, label: str, suggested: bool = False) -> None:
         """The screen moves on at once, and the store follows."""
@@ -210,7 +236,10 @@ class Review(Page):
                     "That took back a later change, made elsewhere. Press u again for this one.", severity="warning"
                 )
                 self.decisions.append(decision)
+                decision.case.verdict = verdict
+                self.show_current()
 
+        verdict = decision.case.verdict
         self._take_back(decision)
         self.app.write(lambda: project.undo_label(dataset=dataset) if decision.wrote else None, undone)
 
@@ -230,7 +259,9 @@ class Review(Page):
 
         def start(run: RunDetail | None) -> None:
             arguments = shlex.split(run.command)[1:] if run else ["train", "--dataset", dataset.dataset]
-            self.app.launch([*arguments, "--json"], f"on {dataset.dataset}", self._trained)
+            self.app.launch(
+                [*arguments, "--json"], f"{run.method if run else 'the default'} on {dataset.dataset}", self._trained
+            )
 
         self.app.write(lambda: None if latest is None else self.app.project.show(latest), start)
 
@@ -257,4 +288,4 @@ def _question(case: Case) -> str:
     if case.suggested is None:
         return "Which class?"
     sure = "" if case.confidence is None else f" {percent(case.confidence)}"
-    return f"{case.suggested}?{sure}" + (f"  Labelled {case.label}" if case.label else "")
+    return f"{case.suggested}?{sure}" + (f", not {case.label}" if case.label else "")

@@ -94,9 +94,7 @@ class RunPage(Subpage):
     def _head(self) -> None:
         if (detail := self.detail) is None:
             return
-        line = Text.assemble(
-            plain(f"Run {run_title(detail)}", "bold"), f"   val {percent(detail.validation_accuracy)}  "
-        )
+        line = Text(f"val {percent(detail.validation_accuracy)}  ")
         if (scored := self.evaluation) is not None:
             low, high = map(percent, scored.accuracy_interval)
             line += Text.assemble(
@@ -106,14 +104,18 @@ class RunPage(Subpage):
             line += pressing("e", "not evaluated: press ", ("e", "bold yellow"))
         else:
             line += plain(detail.status, STATUS_STYLES[detail.status])
-        self.headline.update(line)
+        title = plain(f"Run {run_title(detail)}", "bold")
+        apart = title.cell_len + line.cell_len + 5 > self.app.size.width
+        self.headline.update(Text.assemble(title, "\n" if apart else "   ", line))
 
     def on_resize(self) -> None:
         self._arrange_panels()
+        self._head()
 
     def _arrange_panels(self) -> None:
         """On a small terminal only one panel shows, and its frame names the others."""
         roomy = self.app.size.width >= ROOMY.width and self.app.size.height >= ROOMY.height
+        self.set_class(roomy, "-roomy")
         tabs = Text("  ").join(
             plain(name, "bold" if name == self._turned_to else "not bold dim") for name in self._offered
         )
@@ -161,6 +163,6 @@ class RunPage(Subpage):
             self._open(row.class_, row.class_, None)
 
     def _open(self, title: str, true: str, predicted: str | None) -> None:
-        split = self.evaluation and self.evaluation.split
+        split = self.evaluation.split if self.evaluation else None
         find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, split=split)
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))

@@ -35,7 +35,8 @@ ORDERS: dict[str, tuple[Callable[[RunSummary], Any], bool]] = {
 
 class Filter(Line):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down", "screen.leave_filter", "keep"),
+        Binding("enter", "screen.leave_filter", "keep"),
+        Binding("down", "screen.leave_filter", show=False),
         Binding("escape", "screen.clear", "clear"),
     ]
 
@@ -47,7 +48,7 @@ class Runs(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", "filter"),
         Binding("s", "choose_order", "sort"),
-        Binding("space", "mark", "mark"),
+        Binding("space", "mark", "mark", key_display="spc"),
         Binding("c", "compare", "compare", tooltip="compare the marked runs, or one with this"),
         Binding("e", "evaluate", "evaluate"),
         Binding("r", "rename", "rename"),
@@ -130,12 +131,12 @@ class Runs(Page):
         self.sync()
 
     def action_choose_order(self) -> None:
-        self.app.push_screen(Picker("Sort by", [Choice(name, name) for name in ORDERS], self.order), self.sort_by)
+        self.app.ask(Picker("Sort by", [Choice(name, name) for name in ORDERS], self.order), self.sort_by)
 
     def on_listing_heading_clicked(self, event: Listing.HeadingClicked) -> None:
         self.sort_by(event.title)
 
-    def sort_by(self, column: str | None) -> None:
+    def sort_by(self, column: str) -> None:
         if column in ORDERS:
             self.order, self.descending = column, not self.descending if column == self.order else ORDERS[column][1]
             self.sync()
@@ -175,13 +176,11 @@ class Runs(Page):
         if (run := self.table.current) is None:
             return
 
-        def answered(name: str | None) -> None:
-            if name not in (None, printable(run.name or "")):
+        def answered(name: str) -> None:
+            if name != printable(run.name or ""):
                 self.app.write(partial(self.app.project.rename, run.run, name or None), lambda _: None)
 
-        self.app.push_screen(
-            Prompt(f"Name of run {run.run}", run.name or "", "An empty line takes the name away."), answered
-        )
+        self.app.ask(Prompt(f"Name of run {run.run}", run.name or "", "An empty line takes the name away."), answered)
 
     def action_delete(self) -> None:
         if not (numbers := self.marked or self._here):
@@ -189,11 +188,8 @@ class Runs(Page):
         named = f"run {run_title(self.table.current)}" if not self.marked else f"{counted(len(numbers), 'marked run')}"
         listed = f" ({some([str(number) for number in numbers], 10)})" if self.marked else ""
 
-        def answered(yes: bool | None) -> None:
-            if yes:
-                self.app.write(
-                    partial(self.app.project.remove, runs=numbers), lambda _: self.notify(f"Deleted {named}.")
-                )
+        def answered(_: bool) -> None:
+            self.app.write(partial(self.app.project.remove, runs=numbers), lambda _: self.notify(f"Deleted {named}."))
 
         question = f"Delete {named}{listed}? Models and evaluations cannot be brought back."
-        self.app.push_screen(Confirm("Delete", question), answered)
+        self.app.ask(Confirm("Delete", question), answered)

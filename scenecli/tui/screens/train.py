@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from rich.text import Text
@@ -103,7 +102,7 @@ class Train(Page):
             Choice(each.dataset, each.dataset, counted(each.images, "photo")) for each in self.app.snapshot.datasets
         ]
         if form.source or dataset is None:
-            photos, about = short_path(form.source and str(form.source)), "A folder of class folders, a list or a zip"
+            photos, about = short_path(str(form.source or "")), "A folder of class folders, a list or a zip"
         else:
             photos = dataset.dataset
             about = f"{counted(dataset.images, 'photo')} in {counted(len(dataset.classes), 'class')}"
@@ -139,13 +138,13 @@ class Train(Page):
             self.change(lambda form: form.using(method))
         else:
             prompt = Prompt("Join methods", help="Their names with + between, such as color+sift")
-            self.app.push_screen(prompt, lambda joined: joined and self._use_method(joined))
+            self.app.ask(prompt, lambda joined: self.change(lambda form: form.using(joined) if joined else form))
 
     def _use_classifier(self, classifier: str) -> None:
         self.change(lambda form: form.using(form.method, classifier))
 
     def _command(self, form: Form) -> str:
-        return shlex.join(["scene", *form.arguments(self.app.dataset and self.app.dataset.dataset)])
+        return shlex.join(["scene", *form.arguments(self.app.dataset_name)])
 
     @on(Listing.Moved, "#form")
     def explain(self) -> None:
@@ -157,7 +156,7 @@ class Train(Page):
             return
         name = row.name.strip()
         dialog = Picker(name, row.choices, row.value) if row.choices else Prompt(name, row.value, row.help)
-        self.app.push_screen(dialog, lambda text: text is None or row.answer(text))
+        self.app.ask(dialog, row.answer)
 
     def action_step(self, by: int) -> None:
         row = self.lines.current
@@ -169,13 +168,8 @@ class Train(Page):
             self.change(lambda form: form.answered(self._entries[place], ""))
 
     def action_add(self) -> None:
-        def chosen(source: Path | None) -> None:
-            if source is not None:
-                self.change(lambda form: replace(form, source=source))
-
-        self.app.push_screen(
-            PathPicker("Photos: a folder of class folders, a list or a zip", self.app.project.folder), chosen
-        )
+        picker = PathPicker("Photos: a folder of class folders, a list or a zip", self.app.project.folder)
+        self.app.ask(picker, lambda source: self.change(lambda form: replace(form, source=source)))
 
     def action_copy(self) -> None:
         if self.form is not None:
@@ -184,7 +178,7 @@ class Train(Page):
 
     def action_train(self) -> None:
         if (form := self.form) is not None:
-            dataset = self.app.dataset and self.app.dataset.dataset
+            dataset = self.app.dataset_name
             arguments = form.arguments(dataset)
             title = f"{form.method} on {form.source.name if form.source else dataset}"
             self.app.launch([*arguments, "--json"], title, partial(self._heard, form))

@@ -12,6 +12,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from scenecli.views.text import plain
+
 
 @dataclass
 class _CursorMessage(Message):
@@ -123,8 +125,12 @@ class Cells(ScrollView, can_focus=True):
         raise NotImplementedError
 
     def render_line(self, y: int) -> Strip:
-        line = self.draw(y) if self.count else self.strip(Text("" if y else self.empty, "dim"))
+        line = self.draw(y) if self.count else self._excuse(y)
         return line.adjust_cell_length(self.size.width, self.rich_style)
+
+    def _excuse(self, y: int) -> Strip:
+        lines = plain(self.empty, "dim").wrap(self.app.console, max(1, self.room))
+        return self.strip(lines[y]) if y < len(lines) else Strip([])
 
     def strip(self, text: Text, style: Style | None = None) -> Strip:
         return Strip(Text.assemble(text).render(self.app.console)).apply_style(style or self.rich_style)

@@ -10,7 +10,6 @@ from textual.widget import Widget
 
 from scenecli.tui.snapshot import Snapshot
 from scenecli.views.plot import COLOURS, MARKS, LinePlot
-from scenecli.views.text import percent
 
 # Around each plot: its title, its axis and the epochs.
 LABEL_LINES = 3
@@ -27,7 +26,7 @@ class Curves(Widget):
         self.border_subtitle = f"{MARKS[0]} train  {MARKS[1]} validation"
 
     def follow(self, snapshot: Snapshot) -> None:
-        """Show the newest network that is training."""
+        """Show the newest network that is training, or has just been."""
         self.show(*next(iter(snapshot.epochs.items()), (None, [])))
 
     def show(self, run: int | None, epochs: list[dict[str, Any]]) -> None:
@@ -47,11 +46,11 @@ class Curves(Widget):
         title = Text(measure.title(), "bold", no_wrap=True)
         for key, mark, colour in zip(keys, MARKS, COLOURS, strict=False):
             if (last := self.epochs[-1][key]) is not None:
-                title.append(f" {mark}{percent(last) if share else f'{last:.2f}'}", f"not bold {colour}")
+                title.append(f" {mark}{last:{'.0%' if share else '.2f'}}", f"not bold {colour}")
         # More points than the plot has dots would only cost time.
         some = [*self.epochs[: -1 : 1 + len(self.epochs) // max(1, self.size.width)], self.epochs[-1]]
-        series = {key: [(epoch["epoch"], epoch[key]) for epoch in some] for key in keys}
+        series = {key[0]: [(epoch["epoch"], epoch[key]) for epoch in some] for key in keys}
         plot = LinePlot(series, height=self.size.height - LABEL_LINES, percent=share, log_x=False)
         options = self.app.console.options.update(width=max(1, self.size.width // 2 - 1), height=None)
-        # The last line is the legend, which the frame gives once for both plots.
+        # The last line is the legend, kept to one by the short names. The frame gives it once for both plots.
         return Group(title, SegmentLines(self.app.console.render_lines(plot, options)[:-1], new_lines=True))

@@ -69,6 +69,9 @@ class HeatMap(Cells):
             share = f", {percent(count / total)} of the class" if total else ""
             self.border_subtitle = plain(f"{' → '.join(self.current)}: {counted(count, 'photo')}{share}")
 
+    def _centred(self, figure: int | str) -> str:
+        return f"{figure:>{max(2, self._digits)}} ".center(self.cell.width)
+
     def draw(self, y: int) -> Strip:
         (width, tall), (at_true, at_predicted) = self.cell, divmod(self.cursor, self.across)
         first, cut = divmod(self.scroll_offset.x, width)
@@ -78,7 +81,7 @@ class HeatMap(Cells):
         if y == 0:
             name = Text("true ↓  predicted →" if self.headings.x > 20 else "true ↓", "dim")
             for column in columns:
-                cells.append(f"{column + 1:>{width - 1}} ", "bold cyan" if column == at_predicted else "dim")
+                cells.append(self._centred(column + 1), "bold cyan" if column == at_predicted else "dim")
         elif true < self.across:
             row, written = self.counts[true], line == (tall - 1) // 2
             total = sum(row)
@@ -88,6 +91,6 @@ class HeatMap(Cells):
             for column in columns:
                 here = (true, column) == (at_true, at_predicted)
                 style = self.cursor_style if here else shade(row[column], total, true == column)
-                cells.append(f"{(row[column] or '·') if written else '':>{width - 1}} ", style)
+                cells.append(self._centred((row[column] or "·") if written else ""), style)
         name.truncate(self.headings.x - 1, overflow="ellipsis", pad=True)
         return Strip.join([self.strip(name + " "), self.strip(cells).crop(cut)])

@@ -16,12 +16,16 @@ from store.jobs import Job
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard
 
+MOST_NOTES = 500
 MARKS = {"running": "●", "finished": "✓", "failed": "✗", "interrupted": "■"}
 
 
 class JobList(Listing[Job]):
     app: "Dashboard"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("x", "cancel", "cancel", tooltip="cancel this job")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("x", "cancel", "cancel", tooltip="cancel this job"),
+        Binding("n", "notes", "notes", tooltip="what this job has said"),
+    ]
 
     def __init__(self) -> None:
         columns: list[Column[Job]] = [Column("", self._title), Column("", self._state)]
@@ -68,7 +72,14 @@ class JobList(Listing[Job]):
 
         if (job := self.current) is None:
             return
-        if job.error:
-            self.app.push_screen(Notice(f"{job.kind} {job.title}", plain(job.error)))
-        elif job.run_id is not None:
+        if job.error or job.run_id is None:
+            self.action_notes()
+        else:
             self.app.push_screen(RunPage(job.run_id))
+
+    def action_notes(self) -> None:
+        if (job := self.current) is not None:
+            own = self.app.launch_of(job)
+            elsewhere = "It was started elsewhere, and its notes went there."
+            notes = (own and own.notes()[-MOST_NOTES:]) or [job.error or ("It has said nothing." if own else elsewhere)]
+            self.app.push_screen(Notice(f"{job.kind} {job.title}", Text("\n").join(map(plain, notes))))

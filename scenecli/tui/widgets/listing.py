@@ -19,7 +19,7 @@ T = TypeVar("T")
 MEASURED_ROWS = 200
 GAP = 2
 # Text is cut down to this before a whole column is given up.
-NARROWEST_TEXT = 14
+NARROWEST_TEXT = 11
 NARROWEST_BAR = 5
 
 

@@ -25,7 +25,7 @@ from scenecli.views.text import percent, plain, printable, short_path
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard
 
-OPEN = Binding("o", "open", "original", tooltip="open the original in the system's viewer")
+OPEN = Binding("o", "open", "original", tooltip="open the original file")
 # A photo that takes longer than this to read is not stood in for by the one before it.
 STALE_SECONDS = 0.15
 

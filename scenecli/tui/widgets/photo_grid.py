@@ -70,7 +70,7 @@ class PhotoGrid(Cells):
         self.on_resize()
 
     def fit(self) -> None:
-        across = max(1, self.room // WIDTHS[self.zoom])
+        across = max(1, round(self.room / WIDTHS[self.zoom]))
         width = max(2, self.room // across)
         # Three high by four wide, a line being as high as two columns are wide; and a line for the caption.
         rows = max(1, round(self.size.height / ((width - 1) * 3 / 8 + 1)))
