@@ -58,7 +58,7 @@ def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
                 low, high = map(percent, sweep.validation_interval)
                 score = f"{percent(trial.validation_accuracy)} on {sweep.validated_on} (95% interval {low} to {high})"
                 rows.append(("Validation", score))
-    return [*rows, ("Time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
+    return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
 
 
 def repeat_view(repeat: Repeat) -> RenderableType:
