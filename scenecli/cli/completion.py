@@ -8,6 +8,8 @@ import typer
 from scenecli.errors import SceneError
 from scenecli.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS
 from scenecli.results.datasets import SPLITS
+from scenecli.results.pictures import KINDS
+from scenecli.results.runs import STATUSES
 from scenecli.runtime import Device, Precision
 from store.errors import StoreError
 
@@ -16,6 +18,14 @@ if TYPE_CHECKING:
 
 # A value, and a few words about it.
 Candidate = tuple[str, str]
+
+_FIXED = {
+    "SPLIT": SPLITS,
+    "DEVICE": get_args(Device),
+    "PRECISION": get_args(Precision),
+    "STATUS": STATUSES,
+    "KIND": KINDS,
+}
 
 
 def candidates(metavar: str, typed: str, given: Mapping[str, Any], project: "Project") -> list[Candidate]:
@@ -41,25 +51,28 @@ def for_system_shell(metavar: str) -> Callable[..., list[Candidate]]:
 
 
 def _every_value(kind: str, typed: str, given: Mapping[str, Any], project: "Project") -> list[Candidate]:
+    if kind in _FIXED:
+        return [(value, "") for value in _FIXED[kind]]
     match kind:
         case "METHOD":
             joined = typed[: typed.rfind("+") + 1]
             return [(joined + name, method.summary) for name, method in METHODS.items()] + list(JOINS.items())
         case "CLASSIFIER":
             return [(name, summary) for name, (_, summary) in CLASSIFIERS.items()]
-        case "SPLIT" | "DEVICE" | "PRECISION":
-            values = {"SPLIT": SPLITS, "DEVICE": get_args(Device), "PRECISION": get_args(Precision)}[kind]
-            return [(value, "") for value in values]
         case "DATASET":
             return [(each.dataset, f"{each.images:,} photos") for each in project.datasets()]
         case "CLASS":
             chosen = [each for each in project.datasets() if given.get("dataset") in (None, each.dataset)]
             return [(name, "") for each in chosen[:1] for name in each.classes]
+        case "SWEEP":
+            return [(name, "in scenes.toml") for name in project.config.sweeps] + list(
+                project.experiment_kinds().items()
+            )
         case "RUN":
-            return [
+            return list(project.experiment_kinds().items()) + [
                 (str(name), f"{run.method} on {run.dataset}" if run.dataset else run.method)
                 for run in project.runs()
-                for name in (*run.tags, run.name, run.run)
+                for name in (*run.tags, None if run.trials else run.name, run.run)
                 if name is not None
             ]
         case "KEY":

@@ -21,7 +21,7 @@ TRIAL_COLUMNS = ("status", "validation_accuracy", "accuracy", "seconds", "comput
 @command(TABLE, RUNTIME, CLUSTER)
 def sweep(
     call: Call,
-    known: Annotated[str | None, Argument(metavar="NAME", help="A sweep in scenes.toml, or an earlier one.")] = None,
+    known: Annotated[str | None, Argument(metavar="SWEEP", help="A sweep in scenes.toml, or an earlier one.")] = None,
     grid: Annotated[
         list[str] | None, Option("--grid", "-g", metavar="KEY=A,B,C", help="A setting, method or classifier to vary.")
     ] = None,

@@ -5,11 +5,15 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import typer
 
 from scenecli.cli.call import Call, Session, command, console
 from scenecli.errors import SceneError, UsageError, unknown
+
+if TYPE_CHECKING:
+    from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 HELP = """\
 Type any command without `scene`. Tab completes, and Ctrl-C cancels a command.
@@ -74,7 +78,7 @@ def _interact(session: Session) -> int:
             console(stderr=True).print_exception()
 
 
-def _prompt(session: Session) -> list[tuple[str, str]]:
+def _prompt(session: Session) -> "StyleAndTextTuples":
     from scenecli.views.text import printable
     from store.errors import StoreError
 

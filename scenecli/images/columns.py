@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.errors import SceneError
-from scenecli.images.entries import some
+from scenecli.images.entries import quoted
 from scenecli.images.formats import named_like_photo
 from scenecli.images.labels import SPLIT_WORDS, class_key, split_named
 from scenecli.images.locate import Locator
@@ -134,7 +134,7 @@ def _label_column(source: Path, photos: list[Row], path: int, candidates: list[i
     if len(candidates) > 1:
         row = next(row for row in photos if row.cell(candidates[-1]))
         raise SceneError(
-            f"{source}, line {row.line}: the label could be any of {some(row.cell(column) for column in candidates)}. "
+            f"{source}, line {row.line}: the label could be any of {quoted(row.cell(column) for column in candidates)}. "
             "Add a header that calls one column 'label'."
         )
     return candidates[0] if candidates else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.labels import natural_order
+from scenecli.wording import some
 
 MAX_LIST_BYTES = 200_000_000
 MAX_LIST_ROWS = 5_000_000
@@ -42,14 +43,9 @@ def check_list_size(path: Path, size: int = 0, rows: int = 0) -> None:
         raise SceneError(f"{path} is over the limit of {limit} for a list. Divide it.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some(names: Iterable[str]) -> str:
+def quoted(names: Iterable[str]) -> str:
     """The first few names, for a message of one line."""
-    ordered = natural_order(names)
-    return ", ".join(f"'{name}'" for name in ordered[:5]) + (f" and {len(ordered) - 5:,} more" if ordered[5:] else "")
+    return some([f"'{name}'" for name in natural_order(names)], 5)
 
 
 def reason(error: OSError) -> str:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from scenecli.errors import SceneError
-from scenecli.images.entries import Entry, Scan, counted, some
+from scenecli.images.entries import Entry, Scan, quoted
 from scenecli.images.labels import SPLIT_WORDS, class_key, split_named
 from scenecli.images.walk import Folder
+from scenecli.wording import counted
 
 _Parts = tuple[str, ...]
 _SPLIT_WORD = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)))
@@ -33,7 +34,7 @@ def by_folders(root: Path, folders: list[Folder]) -> Scan:
     if loose:
         notes.append(f"Left out {counted(loose, 'photo')} outside any class folder.")
     if empty := ["/".join(parts) for parts, photos in class_folders.items() if not photos]:
-        notes.append(f"Class folders with no photos: {some(empty)}.")
+        notes.append(f"Class folders with no photos: {quoted(empty)}.")
     filled = [parts for parts, photos in class_folders.items() if photos]
     if len(filled) == 1 and any(folder.photos and len(folder.parts) > len(filled[0]) for folder in folders):
         notes.append(f"There is one class. If the folders inside it are the classes, add {root.joinpath(*filled[0])}.")
@@ -81,6 +82,6 @@ def _refuse_splits_among_classes(root: Path, parent: _Parts, children: dict[_Par
     stems = {_SPLIT_WORD.sub("", class_key(name)) for name in splits}
     if len(splits) > len(stems):
         raise SceneError(
-            f"{root.joinpath(*parent)} has the split folders {some(splits)} beside {some(children[parent] - splits)}. "
+            f"{root.joinpath(*parent)} has the split folders {quoted(splits)} beside {quoted(children[parent] - splits)}. "
             "Move what is not a split away, or add each split folder with --dataset NAME --split SPLIT."
         )

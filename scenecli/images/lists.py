@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.columns import find_columns, find_paths
-from scenecli.images.entries import Entry, Scan, Skipped, counted, some
+from scenecli.images.entries import Entry, Scan, Skipped, quoted
 from scenecli.images.formats import named_like_photo
 from scenecli.images.labels import as_number, class_key, split_named
 from scenecli.images.split import SPLITS
 from scenecli.images.tables import read_table
+from scenecli.wording import counted
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".npz")
 
@@ -124,7 +125,7 @@ def _with_folder_names(entries: list[Entry], notes: list[str]) -> list[Entry]:
     numbers = {label: as_number(label) for label in counts}
     if words := [label for label, number in numbers.items() if number is None]:
         if sum(counts[word] for word in words) < len(entries) / 2:
-            notes.append(f"Most labels are numbers. Took these as classes too: {some(words)}.")
+            notes.append(f"Most labels are numbers. Took these as classes too: {quoted(words)}.")
         return entries
     pairs = {(numbers[entry.label or ""], class_key(_folder_name(entry))) for entry in entries}
     names = {name for _, name in pairs}

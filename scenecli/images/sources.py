@@ -5,13 +5,14 @@ from pathlib import Path
 
 from scenecli.errors import SceneError
 from scenecli.images.columns import NotAList, PhotosAbsent
-from scenecli.images.entries import Entry, Scan, Skipped, counted, some
+from scenecli.images.entries import Entry, Scan, Skipped, quoted
 from scenecli.images.formats import named_like_photo
 from scenecli.images.labels import common_spellings, split_named
 from scenecli.images.layout import by_folders
 from scenecli.images.lists import LIST_SUFFIXES, Listed, combine, read_list
 from scenecli.images.tables import labels_file
 from scenecli.images.walk import Folder, is_hidden, passed_over, walk
+from scenecli.wording import counted
 
 __all__ = ["Entry", "Scan", "Skipped", "scan"]
 
@@ -57,7 +58,7 @@ def _scan_folder(root: Path, labelled: bool) -> Scan:
             if len({entry.label for entry in found.entries}) < 2:
                 lists, unused = _read_lists(root, names)
             elif tables := [name for name in names if name.lower().endswith((".csv", ".tsv"))]:
-                found.notes.append(f"The folders give the classes. To use a list, add that file: {some(tables)}.")
+                found.notes.append(f"The folders give the classes. To use a list, add that file: {quoted(tables)}.")
         if lists:
             found = _by_lists(root, lists, folders)
         found.notes.extend(unused)

@@ -15,7 +15,6 @@ from scenecli.settings import format_value, parse_value
 from store.experiments import Experiment
 from store.runs import Run
 
-STATUSES = ("running", "finished", "failed", "interrupted")
 # Each name that `sort` takes: the field, and whether the largest comes first.
 ORDERS = {
     "run": ("run", True),

@@ -11,7 +11,7 @@ from scenecli.jobs import history, listing, lookup
 from scenecli.jobs.history import train_arguments as train_arguments
 from scenecli.project.scores import Scores
 from scenecli.project.workspace import RunName
-from scenecli.results.runs import BestRun, RunDetail, RunSummary
+from scenecli.results.runs import STATUSES, BestRun, RunDetail, RunSummary
 from store import experiments, jobs, runs
 from store.jobs import Job
 
@@ -39,8 +39,8 @@ class Runs(Scores):
         A sweep or repeat is one row, unless `expand` is set or `experiment` names it. `best` keeps so many, by
         validation accuracy; the draws of a repeat are not ranked, as they learned from other photos.
         """
-        if status not in (None, *listing.STATUSES):
-            raise unknown("status", status or "", listing.STATUSES)
+        if status not in (None, *STATUSES):
+            raise unknown("status", status or "", STATUSES)
         if classifier not in (None, *methods.CLASSIFIERS):
             raise unknown("classifier", classifier or "", methods.CLASSIFIERS)
         if any(count is not None and count < 1 for count in (best, limit)):

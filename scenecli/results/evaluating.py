@@ -56,7 +56,8 @@ class Evaluation:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Evaluation":
         nested: dict[str, Any] = {"per_class": ClassScore, "coverage": Coverage, "skipped": Skipped}
-        return cls(**stored | {key: [kind(*row.values()) for row in stored[key]] for key, kind in nested.items()})
+        rows: dict[str, Any] = {key: [kind(*row.values()) for row in stored[key]] for key, kind in nested.items()}
+        return cls(**stored | rows)
 
     def confused_pairs(self) -> list[tuple[str, str, int]]:
         """Each true class, the class that it was taken for, and how often; the commonest first."""

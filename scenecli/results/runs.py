@@ -5,6 +5,8 @@ from typing import Any
 
 from scenecli.results.evaluating import Evaluation
 
+STATUSES = ("running", "finished", "failed", "interrupted")
+
 
 @dataclass(frozen=True)
 class RunSummary:
