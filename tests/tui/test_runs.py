@@ -1,3 +1,6 @@
+from scenecli.views.comparison import verdict
+
+
 async def test_sort_filter_rename_and_delete(dash, trained):
     trained.tag(1, "prod")
     async with dash() as user:
@@ -25,8 +28,6 @@ async def test_sort_filter_rename_and_delete(dash, trained):
 
 
 async def test_compare_two(dash, trained):
-    from scenecli.views.comparison import verdict
-
     async with dash((120, 40)) as user:
         await user.press("3", sees="2 runs")
         await user.press("c")
@@ -48,3 +49,6 @@ async def test_evaluate_a_run_and_open_the_photos_behind_a_cell(dash, trained):
         await user.press("escape", "tab", sees="Accuracy")
         await user.press("down", "enter", sees=["Run 3: city", "1 of 5"])
         await user.press("escape", "tab", sees="Settings")
+        await user.pilot.resize_terminal(80, 70)
+        command = "".join(trained.show(3).command.split())
+        await user.until(lambda: command in "".join(user.text.replace("│", " ").split()))

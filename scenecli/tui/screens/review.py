@@ -27,6 +27,7 @@ from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
+from scenecli.views.audit import WEAK_AGREEMENT
 from scenecli.views.text import percent, plain
 
 SUGGESTIONS = 50
@@ -36,8 +37,6 @@ BEGIN = (
     "Press P to label the photos of the pool that would teach the model most, A to add a folder to the pool, "
     "or S to check the labels that the other photos speak against."
 )
-# Below this share of labels borne out, most suspects are faults of the features.
-WEAK_AGREEMENT = 0.85
 
 
 @dataclass(eq=False)
@@ -164,8 +163,8 @@ class Review(Page):
             ]
             pool = "Every photo has a label. Press A to bring more."
             if self.kind == "suspects" and (agreement := result["agreement"] or 1) < WEAK_AGREEMENT:
-                doubt = f"{result['method']} bears out only {agreement:.0%} of the labels, so most of these are its own"
-                self.notify(f"{doubt} mistakes. Train a stronger method first.", severity="warning", timeout=10)
+                doubt = f"{result['method']} bears out only {agreement:.0%} of the labels, so doubt these suspects."
+                self.notify(f"{doubt} Train a stronger method first.", severity="warning", timeout=10)
             self._begin(cases, pool if self.kind == "pool" else "The audit doubts no label.")
         if launch.status in ("failed", "interrupted"):
             self._begin([], launch.error or "Cancelled.")
@@ -288,4 +287,4 @@ def _question(case: Case) -> str:
     if case.suggested is None:
         return "Which class?"
     sure = "" if case.confidence is None else f" {percent(case.confidence)}"
-    return f"{case.suggested}?{sure}" + (f", not {case.label}" if case.label else "")
+    return (f"{case.label} → " if case.label else "") + f"{case.suggested}?{sure}"

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
+from rich.console import Group, RenderableType
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -23,7 +24,7 @@ from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.views.evaluation import headline_view
 from scenecli.views.runs import STATUS_STYLES, run_view
-from scenecli.views.text import percent, plain, run_title
+from scenecli.views.text import Unbroken, percent, plain, run_title
 
 ROOMY = Size(120, 36)
 CLASS_COLUMNS: list[Column[ClassScore]] = [
@@ -78,7 +79,7 @@ class RunPage(Subpage):
 
     def _show(self, detail: RunDetail) -> None:
         self.detail, evaluation = detail, own_evaluation(detail)
-        self.facts.update(run_view(detail))
+        self.facts.update(_wrapped(run_view(detail)))
         self.curves.show(detail.run, detail.epochs)
         newly_scored = evaluation != self.evaluation
         if evaluation is not None and newly_scored:
@@ -166,3 +167,10 @@ class RunPage(Subpage):
         split = self.evaluation.split if self.evaluation else None
         find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, split=split)
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))
+
+
+def _wrapped(view: RenderableType) -> RenderableType:
+    """A line that the view leaves for the terminal to wrap would be cut off in a panel."""
+    if isinstance(view, Group):
+        return Group(*map(_wrapped, view.renderables))
+    return view.text if isinstance(view, Unbroken) else view
