@@ -1,1 +1,1 @@
-"""Speed and accuracy measurements. Run one as `python -m benchmarks.NAME DATA`."""
+"""Speed and accuracy measurements. `python -m benchmarks DATA` runs them all."""

@@ -133,8 +133,8 @@ def _label_column(source: Path, photos: list[Row], path: int, candidates: list[i
         )
     if len(candidates) > 1:
         row = next(row for row in photos if row.cell(candidates[-1]))
+        cells = quoted(row.cell(column) for column in candidates)
         raise SceneError(
-            f"{source}, line {row.line}: the label could be any of {quoted(row.cell(column) for column in candidates)}. "
-            "Add a header that calls one column 'label'."
+            f"{source}, line {row.line}: the label could be any of {cells}. Add a header that calls one column 'label'."
         )
     return candidates[0] if candidates else None

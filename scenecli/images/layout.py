@@ -81,7 +81,8 @@ def _refuse_splits_among_classes(root: Path, parent: _Parts, children: dict[_Par
     # Splits are named alike (seg_train, seg_test). Classes are not (train_station, test_track).
     stems = {_SPLIT_WORD.sub("", class_key(name)) for name in splits}
     if len(splits) > len(stems):
+        others = children[parent] - splits
         raise SceneError(
-            f"{root.joinpath(*parent)} has the split folders {quoted(splits)} beside {quoted(children[parent] - splits)}. "
+            f"{root.joinpath(*parent)} has the split folders {quoted(splits)} beside {quoted(others)}. "
             "Move what is not a split away, or add each split folder with --dataset NAME --split SPLIT."
         )

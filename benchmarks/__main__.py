@@ -1,0 +1,47 @@
+"""Run every benchmark, one after another: python -m benchmarks DATA [NAME]...
+
+DATA holds scene15, sun8 and backgrounds5, as docs/performance.md describes. All of it takes hours on two cores.
+"""
+
+import argparse
+import subprocess
+import sys
+
+SUITE = {
+    "word_map": ["DATA"],
+    "dense_sift": ["DATA"],
+    "color": ["DATA"],
+    "backbones": ["DATA speed", "DATA accuracy", "DATA equality"],
+    "classifiers": ["DATA", "--large"],
+    "end_to_end": ["DATA"],
+    "accuracy": ["DATA"],
+    "sweeps": ["DATA"],
+    "answers": ["DATA calibration", "DATA unfamiliar", "DATA explain", "DATA zero-shot"],
+    "labels": ["DATA flips", "DATA copies", "DATA suggest"],
+    "interfaces": ["DATA"],
+    "dashboard": [""],
+    "scanning": [""],
+    "scale": ["DATA --size 28", "DATA --images 100 1000"],
+    "faults": ["DATA/sun8"],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SUITE))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(SUITE):
+        parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
+    failed = []
+    for name in arguments.names or SUITE:
+        for line in SUITE[name]:
+            print(f"\n## {name} {line}", flush=True)
+            words = [word.replace("DATA", arguments.data) for word in line.split()]
+            if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *words]).returncode:
+                failed.append(name)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
