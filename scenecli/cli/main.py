@@ -11,6 +11,8 @@ INTERRUPTED = 130
 
 
 def main() -> NoReturn:
+    # A script's background job starts with SIGINT ignored, and the dashboard could not cancel it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
