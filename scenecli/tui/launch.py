@@ -60,7 +60,6 @@ class Launch:
 
     def cancel(self) -> None:
         """`scene` takes this signal as it takes Ctrl-C."""
-        # Unlike SIGINT, it is not ignored in a process that was started from a background job.
         self._process.terminate()
 
     def close(self) -> None:

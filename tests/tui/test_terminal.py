@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from functools import partial
 
 import pexpect
 import pytest
@@ -26,7 +27,11 @@ def test_train_watch_cancel_and_quit_in_a_real_terminal(trained, tmp_path):
 
     def opened():
         arguments = ["-m", "scenecli", "dash"]
-        return pexpect.spawn(sys.executable, arguments, env=environment, dimensions=(30, 100), timeout=120)
+        # As in a script's background job, whose children would inherit it.
+        deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        return pexpect.spawn(
+            sys.executable, arguments, env=environment, dimensions=(30, 100), timeout=120, preexec_fn=deaf
+        )
 
     def press(key, then):
         terminal.send(key)
