@@ -94,6 +94,10 @@ class Model:
         extractors = []
         for part in spec["parts"]:
             name, feature_type = part["method"], methods.feature_type(part["method"])
+            if part["version"] != feature_type.version:
+                raise SceneError(
+                    f"This model's {name} features are another release's. Use that release, or train again."
+                )
             feature = feature_type(build(feature_type.Settings, part["settings"]), runtime)
             extractors.append(Extractor(name, feature, _from(f"{name}/codebook", arrays), part["weights"]))
         transform = Transform(

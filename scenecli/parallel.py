@@ -2,15 +2,22 @@
 
 import itertools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+BLOCK_VALUES = 1 << 22
+
+_limits: list[Any] = []
+_limiting = threading.RLock()
 
 
 def cores() -> int:
@@ -21,6 +28,13 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
+
+
+def blocks(count: int, width: int, values: int | None = None) -> list[slice]:
+    """Cut `count` lines of `width` values into even slices that hold at most about `values` each."""
+    pieces = max(1, -(-count * width // (values or BLOCK_VALUES)))
+    step = max(1, -(-count // pieces))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def bounded_map(submit: Callable[[T], Any], items: Iterable[T], window: int) -> Iterator[Any]:
@@ -38,11 +52,25 @@ def bounded_map(submit: Callable[[T], Any], items: Iterable[T], window: int) -> 
             future.cancel()
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so of callers that overlap, the first sets it and the last lifts it."""
+    with _limiting:
+        _limits.append(_limits[0] if _limits else threadpool_limits(1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _limiting:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map in order on one thread per core. BLAS is held to one thread meanwhile, so calls do not compete."""
     pool = ThreadPoolExecutor(cores())
     try:
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             yield from bounded_map(lambda item: pool.submit(function, item), items, 3 * cores())
     finally:
         pool.shutdown(wait=False)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from scenecli.features.base import Arrays, Feature, Kind
-
-BLOCK_VALUES = 1 << 22
+from scenecli.parallel import blocks
 
 
 def joined_kind(features: Sequence[Feature[Any]]) -> Kind:
@@ -46,12 +45,12 @@ class Transform:
     def __call__(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """One row per photo. It goes block by block, so that the result is the only large array made."""
         rows = len(descriptors[0])
-        step = max(1, BLOCK_VALUES // sum(feature.length() for feature in self.features))
-        first = self._block([own[:step] for own in descriptors])
-        vectors = np.empty((rows, *first.shape[1:]), first.dtype)
-        vectors[:step] = first
-        for start in range(step, rows, step):
-            vectors[start : start + step] = self._block([own[start : start + step] for own in descriptors])
+        first, *others = blocks(rows, sum(feature.length() for feature in self.features))
+        block = self._block([own[first] for own in descriptors])
+        vectors = np.empty((rows, *block.shape[1:]), block.dtype)
+        vectors[first] = block
+        for part in others:
+            vectors[part] = self._block([own[part] for own in descriptors])
         return vectors
 
     def _block(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:

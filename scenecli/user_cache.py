@@ -4,11 +4,12 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from scenecli.files import replacing
 
 
 def cache_folder() -> Path:
@@ -33,10 +34,8 @@ def remembered(kind: str, key: Any, make: Callable[[], bytes]) -> bytes:
     content = make()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(_checksum(content) + content)
-            draft.replace(path)
+        with replacing(path) as draft:
+            draft.write(_checksum(content) + content)
     return content
 
 

@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+import sys
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -32,7 +34,7 @@ class Store:
         self.path = path.resolve()
         # Paths inside this folder are stored relative to it.
         self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
-        self._prefix = os.path.join(self.root, "")
+        self._root_name, self._prefix = str(self.root), os.path.join(self.root, "")
         self._watcher: sqlite3.Connection | None = None
         # Closing a connection under another thread's query crashes Python.
         self._watching = threading.Lock()
@@ -45,21 +47,23 @@ class Store:
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which never waits for a writer."""
-        return self._transaction("BEGIN")
+        return self._transaction(lambda connection: connection.exec_driver_sql("BEGIN"))
 
     def write(self) -> AbstractContextManager[Connection]:
         """All or nothing. It shuts out other writers, so nothing is computed inside."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(_begin_writing)
 
     def beside(self, name: str) -> Path:
         return beside(self.path, name)
 
     def portable(self, path: str) -> str:
         """An absolute path, as it is stored."""
-        return path.removeprefix(self._prefix)
+        return "." if path == self._root_name else path.removeprefix(self._prefix)
 
     def located(self, path: str) -> str:
         """A stored path, as it is on disk."""
+        if path == ".":
+            return self._root_name
         return path if os.path.isabs(path) else self._prefix + path
 
     def shrink(self) -> None:
@@ -86,12 +90,14 @@ class Store:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
+        # Python handles Ctrl-C only while it runs, so a long statement calls back into it now and then.
+        connection.set_progress_handler(lambda: None, 1_000_000)
         return connection
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, begin: Callable[[Connection], object]) -> Iterator[Connection]:
         with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql(begin)
+            begin(connection)
             yield connection
 
     @contextmanager
@@ -100,11 +106,37 @@ class Store:
             yield
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
+            if _code(cause) == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
             raise StoreError(f"Cannot use the store {self.path}: {cause}.{_remedy(cause)}") from error
 
 
+def _begin_writing(connection: Connection) -> None:
+    """Wait for other writers in short spells, since SQLite's own wait is deaf to Ctrl-C."""
+    driver: Any = connection.connection.driver_connection
+    deadline = time.monotonic() + BUSY_SECONDS
+    interrupt = sys.exception()
+    driver.execute("PRAGMA busy_timeout = 200")
+    try:
+        while not driver.in_transaction:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if isinstance(interrupt, KeyboardInterrupt):
+                    # This write is only tidying up on the way out.
+                    raise interrupt from None
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+
+def _code(cause: BaseException | None) -> int:
+    return getattr(cause, "sqlite_errorcode", 0) & 0xFF
+
+
 def _remedy(cause: BaseException | None) -> str:
-    match getattr(cause, "sqlite_errorcode", 0) & 0xFF:
+    match _code(cause):
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
             return " Free some disk space and run the command again; finished work is kept."
         case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:

@@ -80,8 +80,18 @@ def complete(store: Store, experiment: Experiment) -> None:
         connection.execute(update(experiments).filter_by(id=experiment.id).values(plan=plan))
 
 
-def discard_model(store: Store, run_id: int, learned: Collection[str], own_jobs: Collection[int]) -> None:
-    """Remove a run's model and, for its `learned` methods, the vocabularies and descriptors that only it used.
+def cache_marks(store: Store) -> dict[str, int]:
+    """The newest id in each table of the cache, by which `discard_model` tells what a run added."""
+    with store.read() as connection:
+        return {
+            table.name: connection.scalar(select(func.max(table.c.id))) or 0 for table in (extractors, vocabularies)
+        }
+
+
+def discard_model(
+    store: Store, run_id: int, learned: Collection[str], own_jobs: Collection[int], marks: dict[str, int]
+) -> None:
+    """Remove a run's model and, for its `learned` methods, the vocabularies and descriptors that it alone added.
 
     Whatever was touched while another live job ran may be in use there, and is left for `gc`.
     """
@@ -96,7 +106,7 @@ def discard_model(store: Store, run_id: int, learned: Collection[str], own_jobs:
             (vocabularies, run_vocabularies.c.vocabulary_id, true()),
         ):
             unlink = delete(link.table).filter_by(run_id=run_id).where(wanted).returning(link)
-            freed = table.c.id.in_(connection.scalars(unlink).all())
+            freed = table.c.id.in_(connection.scalars(unlink).all()) & (table.c.id > marks[table.name])
             connection.execute(
                 delete(table).where(freed, table.c.used_at < busy_since, ~exists().where(link == table.c.id))
             )

@@ -70,7 +70,7 @@ def problems(store: Store) -> list[str]:
     has_arrays = exists().where(model_chunks.c.owner_id == runs.c.id)
     shortest, longest = (bound(func.length(descriptors.c.data)) for bound in (func.min, func.max))
     rules = {
-        "Run {} is finished but has no model.": select(runs.c.id).where(runs.c.status == "finished", ~has_arrays),
+        "Run {} has lost the arrays of its model.": select(runs.c.id).where(runs.c.model.is_not(None), ~has_arrays),
         "Run {} is not finished but has a model.": select(runs.c.id).where(runs.c.status != "finished", has_arrays),
         "Image {} has no size or thumbnail.": select(images.c.id).where(images.c.hash.not_in(select(pictures.c.hash))),
         "The descriptors of extractor {} differ in length.": select(descriptors.c.extractor_id)

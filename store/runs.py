@@ -141,6 +141,10 @@ def keep_extractors(store: Store, run_id: int, extractors: Collection[int]) -> N
             )
 
 
+def has_model(store: Store, run_id: int) -> bool:
+    return bool(where(store, runs.c.id == run_id, runs.c.model.is_not(None)))
+
+
 def model(store: Store, run_id: int) -> tuple[dict[str, Any], bytes]:
     """A finished run's JSON and arrays."""
     with store.read() as connection:

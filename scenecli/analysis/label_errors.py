@@ -8,8 +8,8 @@ the leverage h = w·xᵀA⁻¹x, a photo with the fitted scores ŷ and the label
 
 import numpy as np
 
-from scenecli.classifiers.space import blocks
 from scenecli.classifiers.tuning import row_weights
+from scenecli.parallel import blocks
 
 # λ for each 1,000 photos, and the least that it is.
 RIDGE = 1.0

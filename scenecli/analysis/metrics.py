@@ -50,10 +50,12 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-def accuracy_by_coverage(confidence: np.ndarray, right: np.ndarray) -> list[Coverage]:
+def accuracy_by_coverage(
+    confidence: np.ndarray, right: np.ndarray, shares: Sequence[float] = COVERAGES
+) -> list[Coverage]:
     """Photos of equal confidence are kept or dropped together, so a row can cover more than was asked."""
     descending = np.sort(confidence)[::-1]
-    cuts = dict.fromkeys(float(descending[math.ceil(share * len(right)) - 1]) for share in COVERAGES)
+    cuts = dict.fromkeys(float(descending[math.ceil(share * len(right)) - 1]) for share in shares)
     return [Coverage(float((confidence >= cut).mean()), cut, float(right[confidence >= cut].mean())) for cut in cuts]
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from scenecli.classifiers.space import blocks
-from scenecli.features.backbone import unit_rows
+from scenecli.features.unit import unit_rows
+from scenecli.parallel import blocks
 
 SIDE = 32
 FREQUENCIES = 6

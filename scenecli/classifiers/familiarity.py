@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from scenecli.classifiers.space import COPY, Space, blocks, even_sample
-from scenecli.features.backbone import unit_rows
+from scenecli.classifiers.space import COPY, Space, even_sample
 from scenecli.features.base import Arrays
+from scenecli.features.unit import unit_rows
+from scenecli.parallel import blocks
 
 NEIGHBOURS = 3
 FLAGGED = 0.05

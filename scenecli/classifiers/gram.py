@@ -2,18 +2,10 @@
 
 import numpy as np
 
-from scenecli.parallel import interruptible, parallel_map
+from scenecli.parallel import blocks, interruptible, parallel_map
 
 # The most rows for which a matrix of all pairs is kept: 100 MB.
 GRAM_LIMIT = 5000
-_BLOCK_VALUES = 4_000_000
-
-
-def blocks(count: int, width: int, values: int = _BLOCK_VALUES) -> list[slice]:
-    """Cut `count` lines of `width` values into even slices that hold at most about `values` each."""
-    pieces = max(1, -(-count * width // values))
-    step = max(1, -(-count // pieces))
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def mean_vector(vectors: np.ndarray) -> np.ndarray:

@@ -12,13 +12,12 @@ from typing import Literal
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Task, Training
-from scenecli.classifiers.gram import blocks
 from scenecli.classifiers.neighbours import SEARCH_VALUES, Metric, Neighbours, index, search
 from scenecli.classifiers.pairing import need_histograms, need_vectors
 from scenecli.classifiers.tuning import ClassWeight, accuracy, class_weight_setting, row_weights, stack_scores
 from scenecli.errors import UsageError
 from scenecli.features.base import Arrays
-from scenecli.parallel import parallel_map
+from scenecli.parallel import blocks, parallel_map
 from scenecli.progress import Progress
 from scenecli.runtime import Runtime
 from scenecli.settings import setting

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from scenecli.classifiers.gram import blocks, mean_vector, squared_distances
+from scenecli.classifiers.gram import mean_vector, squared_distances
 from scenecli.classifiers.lbfgs import minimise
-from scenecli.parallel import interruptible
+from scenecli.parallel import blocks, interruptible
 
 _DIRECTIONS = 96
 _SAMPLE_VALUES = 8_000_000

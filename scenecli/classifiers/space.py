@@ -5,16 +5,16 @@ count sketch: u[j] = Σ s[i]·v[i] over i ≡ j (mod WIDTH), with fixed random s
 about 1/√WIDTH, and has no matrix to store.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from scenecli.features.backbone import unit_rows
+from scenecli.features.unit import unit_rows
 
 WIDTH = 1024
-BLOCK_VALUES = 1 << 22
+# Models keep these vectors, and must hold no photos. So pixels are always shortened, by at least this factor.
+PIXELS_MIXED = 16
 # Two photos this alike are taken for copies of one another.
 COPY = 0.97
 
@@ -31,24 +31,23 @@ class Space:
     def shortened(self, vectors: np.ndarray) -> np.ndarray:
         flat = vectors.reshape(len(vectors), -1)
         length = flat.shape[1]
-        short = np.zeros((len(flat), min(length, WIDTH)), np.float32)
-        for start in range(0, length, WIDTH):
-            piece = flat[:, start : start + WIDTH]
+        width = short_length(length, pixels=vectors.ndim > 2)
+        short = np.zeros((len(flat), width), np.float32)
+        for start in range(0, length, width):
+            piece = flat[:, start : start + width]
             piece = np.sqrt(piece) if self.root else piece
-            short[:, : piece.shape[1]] += piece * _signs(length)[start : start + WIDTH] if length > WIDTH else piece
+            short[:, : piece.shape[1]] += piece * _signs(length)[start : start + width] if length > width else piece
         return short
+
+
+def short_length(length: int, pixels: bool) -> int:
+    return min(WIDTH, max(1, length // PIXELS_MIXED) if pixels else length)
 
 
 @lru_cache(maxsize=4)
 def _signs(length: int) -> np.ndarray:
     # NumPy promises never to change RandomState's stream, and saved models depend on these.
     return np.where(np.random.RandomState(0).random_sample(length) < 0.5, np.float32(-1), np.float32(1))
-
-
-def blocks(rows: int, values_each: int) -> Iterator[slice]:
-    """Slices of rows that hold a bounded number of values."""
-    step = max(1, BLOCK_VALUES // max(values_each, 1))
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def even_sample(labels: np.ndarray, most: int) -> np.ndarray:

@@ -10,12 +10,12 @@ import numpy as np
 
 from scenecli.classifiers import one_vs_rest
 from scenecli.classifiers.base import Classifier, Fit, Task, Training
-from scenecli.classifiers.gram import GRAM_LIMIT, blocks, cholesky
+from scenecli.classifiers.gram import GRAM_LIMIT, cholesky
 from scenecli.classifiers.one_vs_rest import Solution, Space
 from scenecli.classifiers.pairing import need_histograms, need_vectors
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, row_weights, stack_scores
 from scenecli.features.base import Arrays
-from scenecli.parallel import interruptible, parallel_map
+from scenecli.parallel import blocks, interruptible, parallel_map
 from scenecli.progress import Progress
 from scenecli.runtime import Runtime
 from scenecli.settings import setting

@@ -3,6 +3,7 @@
 import glob
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -64,6 +65,8 @@ def _interact(session: Session) -> int:
         completer=LineCompleter(root_command().commands, session.project),
         complete_while_typing=False,
     )
+    # Elsewhere it acts as Ctrl-C, which here would only cancel the line.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     console().print("Type `help` for the commands, and `exit` to leave.", style="dim")
     while True:
         try:

@@ -16,6 +16,7 @@ from PIL.Image import Image
 
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays, Feature, S
+from scenecli.features.unit import unit_rows
 from scenecli.features.weights import TENSORS, Weights
 from scenecli.hardware import NumberFormat, device_name, number_format
 from scenecli.progress import Progress
@@ -136,9 +137,3 @@ def standardise(image: Image | np.ndarray, mean: Sequence[float], std: Sequence[
     gain = np.tile(1 / (255 * np.array(std, np.float32)), width)
     offset = np.tile(np.array(mean, np.float32) / np.array(std, np.float32), width)
     return (levels.reshape(height, -1) * gain - offset).reshape(levels.shape)
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """Each row at length 1. A row of zeros stays so."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return (rows / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)

@@ -20,6 +20,7 @@ from scenecli.features.length import check_length
 from scenecli.features.mixture import Mixture, fisher_vector, improve, learn_mixture
 from scenecli.features.patches import COLOR_CONTEXT, COLOR_LENGTH, SHAPE_CONTEXT, Patches, color_statistics, root_sift
 from scenecli.features.resize import fit_within, size_within
+from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 from scenecli.runtime import Runtime
 from scenecli.settings import setting
@@ -144,8 +145,7 @@ class Fisher(LearnedFeature[FisherSettings]):
     def transform(self, descriptors: np.ndarray, fitted: Arrays) -> np.ndarray:
         vectors = descriptors.astype(np.float32)
         vectors[:, self.shape.length :] *= self.settings.color_weight
-        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-20)[:, None]
-        return vectors
+        return unit_rows(vectors)
 
     def patches(self, image: Image, channel: Channel) -> Iterator[Patches]:
         """One scale at a time."""

@@ -1,7 +1,4 @@
-"""SigLIP 2 base (Tschannen et al., 2025): photos and texts as unit vectors in one space.
-
-The model's own probability that a text fits a photo is sigmoid(logit_scale · cosine + logit_bias).
-"""
+"""SigLIP 2 base (Tschannen et al., 2025): photos and texts as unit vectors in one space."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.features.backbone import Network, standardise, unit_rows
+from scenecli.features.backbone import Network, standardise
 from scenecli.features.base import Arrays
 from scenecli.features.resize import squash
 from scenecli.features.transformer import HEAD_WIDTH, Block, Linear, Tensors, VisionTransformer, normalise
+from scenecli.features.unit import unit_rows
 from scenecli.features.vision_backbone import VisionBackbone, open_tensors
 from scenecli.hardware import torch_device
 from scenecli.parallel import parallel_map
@@ -92,12 +90,6 @@ class Siglip(VisionBackbone[SiglipSettings]):
 
         return unit_rows(np.array(list(parallel_map(embed, texts)), np.float32).reshape(len(texts), len(head.bias)))
 
-    def logit_scale(self) -> float:
-        return float(np.exp(self._scalar("logit_scale")))
-
-    def logit_bias(self) -> float:
-        return self._scalar("logit_bias")
-
     def build_torch(self, tensors: Path) -> Network:
         import torch
         from transformers import SiglipVisionConfig, SiglipVisionModel
@@ -134,11 +126,6 @@ class Siglip(VisionBackbone[SiglipSettings]):
         )
         # The first block amplifies channels that are 30 times fainter than the rest, which 8 bits would lose.
         return int8_graph(network, lambda graph, tokens: _attention_pool(graph, tokens, tensors), exact_blocks=1)
-
-    def _scalar(self, name: str) -> float:
-        path = self.weights.file(Progress())
-        with self.reading(path):
-            return open_tensors(path)(name).item()
 
 
 def _read_blocks(tensors: Tensors, tower: str) -> list[Block]:

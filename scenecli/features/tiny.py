@@ -9,6 +9,7 @@ from PIL.Image import Image
 
 from scenecli.features.base import Arrays, Feature
 from scenecli.features.resize import squash
+from scenecli.features.unit import unit_rows
 from scenecli.settings import setting
 
 
@@ -41,6 +42,4 @@ class Tiny(Feature[TinySettings]):
         if not self.settings.normalize:
             return vectors / 255
         # Whole grey levels have an exact mean, so a flat image comes out as zeros and not as amplified rounding.
-        vectors -= vectors.mean(axis=1, keepdims=True)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return np.divide(vectors, lengths, out=vectors, where=lengths > 0)
+        return unit_rows(vectors - vectors.mean(axis=1, keepdims=True))

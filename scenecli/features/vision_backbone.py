@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from scenecli.features.backbone import Backbone, Network
 from scenecli.features.base import S
 from scenecli.features.transformer import Tensors, patches
-from scenecli.parallel import interruptible
+from scenecli.parallel import interruptible, one_blas_thread
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
 
@@ -35,7 +34,7 @@ class VisionBackbone(Backbone[S]):
         def convert() -> bytes:
             progress.stage(f"Preparing {self.repository} for this CPU (once)")
             # BLAS's threads spin against each other on these small matrices when the cores are busy.
-            with threadpool_limits(1, user_api="blas"):
+            with one_blas_thread():
                 return interruptible(lambda: self.convert(open_tensors(tensors)))
 
         key = [self.weights_id(progress), self.descriptor_key(), self.version]

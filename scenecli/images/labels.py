@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
+from scenecli.errors import unknown
+
 Split = Literal["train", "val", "test"]
 
 SPLIT_WORDS: dict[str, Split] = {
@@ -31,6 +33,14 @@ def clean_label(name: str) -> str:
 def class_key(name: str) -> str:
     """Equal for names that differ only in Unicode form, case or outer spaces."""
     return clean_label(unicodedata.normalize("NFD", name).casefold())
+
+
+def class_named(name: str, classes: Iterable[str]) -> str:
+    """The class that a user means, as it is spelled in `classes`."""
+    known = {class_key(each): each for each in classes}
+    if class_key(name) not in known:
+        raise unknown("class", name, natural_order(known.values()))
+    return known[class_key(name)]
 
 
 def natural_order(names: Iterable[str]) -> list[str]:

@@ -11,8 +11,8 @@ from scenecli.images.columns import find_columns, find_paths
 from scenecli.images.entries import Entry, Scan, Skipped, quoted
 from scenecli.images.formats import named_like_photo
 from scenecli.images.labels import as_number, class_key, split_named
-from scenecli.images.split import SPLITS
 from scenecli.images.tables import read_table
+from scenecli.results.datasets import SPLITS
 from scenecli.wording import counted
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".npz")

@@ -15,8 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from scenecli.errors import UsageError
+from scenecli.results.datasets import SPLITS
 
-SPLITS = ("train", "val", "test")
 SMALLEST_SPLIT_CLASS = 5
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from scenecli.analysis import label_errors
 from scenecli.classifiers.calibration import confidences, fit_temperature
 from scenecli.classifiers.familiarity import MOST_REFERENCES, held_out_cosines, largest
-from scenecli.classifiers.space import blocks, even_sample
+from scenecli.classifiers.space import even_sample
 from scenecli.images.labels import natural_order
 from scenecli.images.split import SMALLEST_SPLIT_CLASS
 from scenecli.jobs.copies import families_of
 from scenecli.jobs.job import Job
 from scenecli.jobs.lens import Lens
 from scenecli.jobs.selection import labels_of
-from scenecli.parallel import parallel_map
+from scenecli.parallel import blocks, parallel_map
 from scenecli.results.auditing import Audit, Copies, Imbalance, Outlier, Suspect
 from store.images import Photo
 

@@ -49,7 +49,7 @@ def fitting_sizes(job: Job, features: Mapping[str, Feature[Any]], selection: Sel
     job.skip([Skipped(photo.path, reasons[sizes[photo.hash]]) for photo in small])
     selection = selection.without({photo.hash for photo in small})
     for feature in features.values():
-        if isinstance(feature, LearnedFeature) and not _lender(feature):
+        if isinstance(feature, LearnedFeature) and not lender_of(feature.settings):
             feature.check_training([sizes[file.hash] for file in _sampled(selection.train)])
     return selection
 
@@ -59,7 +59,7 @@ def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Phot
     weights = {method: feature.weights_id(job) for method, feature in features.items()}
     for method, feature in features.items():
         codebook: Arrays = {}
-        if isinstance(feature, LearnedFeature) and (lender := _lender(feature)):
+        if isinstance(feature, LearnedFeature) and (lender := lender_of(feature.settings)):
             codebook, seen = _borrow(job, method, feature, lender)
             prepared.borrowed += seen
         elif isinstance(feature, LearnedFeature):
@@ -69,8 +69,9 @@ def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Phot
     return prepared
 
 
-def _lender(feature: Feature[Any]) -> str | None:
-    return getattr(feature.settings, "vocabulary", None)
+def lender_of(settings: Any) -> str | None:
+    """The run whose vocabulary a feature with these settings reuses."""
+    return getattr(settings, "vocabulary", None)
 
 
 def _sampled(train: Sequence[Photo]) -> list[File]:
@@ -80,12 +81,11 @@ def _sampled(train: Sequence[Photo]) -> list[File]:
 
 
 def _learn(job: Job, method: str, feature: LearnedFeature[Any], files: list[File], seed: int) -> tuple[int, Arrays]:
-    def sample(file: File) -> np.ndarray:
+    def sample(file: File) -> np.ndarray | None:
         try:
             image = open_image(file, feature.least_side)
-        except UnreadableImage as error:
-            # Going on would cache a vocabulary under a key that names a photo it never saw.
-            raise SceneError(f"Cannot read {file.path}: {error}. Run the command again.") from None
+        except UnreadableImage:
+            return None
         return feature.sample(image, len(files), np.random.default_rng([seed, int(file.hash[:16], 16)]))
 
     shaping = {"settings": feature.codebook_key(), "images": [file.hash for file in files], "seed": seed}
@@ -97,8 +97,15 @@ def _learn(job: Job, method: str, feature: LearnedFeature[Any], files: list[File
         for rows in parallel_map(sample, files):
             samples.append(rows)
             job.advance()
+        readable = {file: rows for file, rows in zip(files, samples, strict=True) if rows is not None}
+        if not readable:
+            raise SceneError(f"No training photo can be read now, such as {files[0].path}. Check their drive.")
+        if len(readable) < len(files):
+            # The key must name only photos that the vocabulary saw. The others are reported when they are described.
+            return _learn(job, method, feature, list(readable), seed)
         job.stage(f"Learning the vocabulary ({method})")
-        stored = cache.save_vocabulary(job.store, key, pack(feature.learn(np.concatenate(samples), seed, job)))
+        codebook = feature.learn(np.concatenate(list(readable.values())), seed, job)
+        stored = cache.save_vocabulary(job.store, key, pack(codebook))
     return stored[0], unpack(stored[1])
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from scenecli.analysis import metrics
 from scenecli.errors import SceneError
 from scenecli.images.labels import class_key, natural_order
-from scenecli.jobs.add import entries_of, refresh
+from scenecli.jobs.add import refresh
 from scenecli.jobs.descriptors import Descriptors, fill_all
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
 from scenecli.jobs.selection import labels_of, present_photos
+from scenecli.jobs.synchronise import entries_of
 from scenecli.model import Model, Verdicts
 from scenecli.parallel import batched
 from scenecli.results import as_json
@@ -50,7 +51,7 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if own_test and name == run.dataset and target.split in (None, "test"):
         photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in own_test]
         return photos, replace(target, split="test")
-    if name is None and not datasets.list_all(job.store):
+    if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
         raise SceneError(f"Run {run.id} has no dataset in this store. Score it with `scene evaluate --on PHOTOS`.")
     dataset = refresh(job, find_dataset(job.store, name))
     photos = [photo for photo in present_photos(job, dataset) if photo.label]
@@ -75,7 +76,11 @@ def _from_source(job: Job, target: Target, scratch: Path) -> tuple[list[Photo], 
     found = list(identify(entries))
     job.skip([each for each in found if isinstance(each, Skipped)])
     files = [each for each in found if not isinstance(each, Skipped)]
-    return [Photo(0, *file, label=entries[file.path].label) for file in files if entries[file.path].label], target
+    return [
+        Photo(0, *file, label=entry.label, label_origin="suggested" if entry.suggested else "source")
+        for file in files
+        if (entry := entries[file.path]).label
+    ], target
 
 
 def score(job: Job, run: Run, model: Model, photos: Sequence[Photo], target: Target) -> Evaluation:

@@ -7,9 +7,9 @@ from PIL.Image import Image
 
 from scenecli.analysis import occlusion
 from scenecli.classifiers.calibration import confidences
-from scenecli.errors import SceneError, unknown
+from scenecli.errors import SceneError
 from scenecli.extractor import open_image
-from scenecli.images.labels import class_key
+from scenecli.images.labels import class_named
 from scenecli.jobs.job import Job
 from scenecli.jobs.lens import Lens
 from scenecli.jobs.nearest import descriptors_of, nearest
@@ -25,14 +25,12 @@ LONGEST_SIDE = 1024
 
 
 def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None, neighbours: int) -> Explanation:
-    numbers = {class_key(name): number for number, name in enumerate(model.classes)}
-    if class_name is not None and class_key(class_name) not in numbers:
-        raise unknown("class", class_name, model.classes)
+    asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
     lens = Lens.of_model(model, job)
     descriptors = descriptors_of(job, lens, path)
     verdicts = model.judge(descriptors)
     best = int(verdicts.ranking[0, 0])
-    explained = best if class_name is None else numbers[class_key(class_name)]
+    explained = best if asked is None else asked
 
     image = open_image(path, max(each.feature.least_side for each in model.extractors))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

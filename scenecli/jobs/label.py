@@ -1,11 +1,10 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
-import os
 from collections.abc import Iterable, Sequence
 
-from scenecli.errors import SceneError, UsageError, unknown
-from scenecli.images.labels import class_key, clean_label, natural_order
-from scenecli.jobs.add import editing, with_splits
+from scenecli.errors import SceneError, UsageError
+from scenecli.images.labels import class_key, class_named, clean_label
+from scenecli.jobs.editing import editing, photos_at, with_splits
 from scenecli.progress import Progress
 from scenecli.results.labelling import LabelChange, Labelled
 from scenecli.wording import some
@@ -36,10 +35,7 @@ def merge(store: Store, dataset: Dataset, old: Sequence[str], into: str) -> Labe
     with editing(store):
         photos = images.find(store, dataset.id, state=None)
         classes = _classes(photos)
-        for name in old:
-            if class_key(name) not in classes:
-                raise unknown("class", name, natural_order(classes.values()))
-        keys = set(map(class_key, old))
+        keys = {class_key(class_named(name, classes.values())) for name in old}
         # A class that is merged into itself takes the new spelling.
         name = _checked(into) if class_key(into) in keys else classes.get(class_key(into)) or _checked(into)
         edited = [
@@ -104,23 +100,10 @@ def _checked(label: str) -> str:
 
 
 def _named(photos: Sequence[Photo], paths: Sequence[str], dataset: Dataset) -> list[Photo]:
-    by_path = {photo.path: photo for photo in photos if photo.state != "removed"}
-    found: dict[str, Photo] = {}
-    strangers = []
-    for path in paths:
-        absolute = os.path.abspath(os.path.expanduser(path))
-        # A link is known by where it sits, and the folder of its source by where that really is.
-        folder, name = os.path.split(absolute)
-        spellings = [absolute, os.path.join(os.path.realpath(folder), name), os.path.realpath(absolute)]
-        own = [spelling for spelling in spellings if spelling in by_path][:1]
-        if not own and os.path.isdir(absolute):
-            starts = tuple(os.path.join(spelling, "") for spelling in spellings)
-            own = [each for each in by_path if each.startswith(starts)]
-        found |= {each: by_path[each] for each in own}
-        strangers += [] if own else [path]
+    found, strangers = photos_at([photo for photo in photos if photo.state != "removed"], paths)
     if strangers:
         raise SceneError(
             f"Not among the photos of {dataset.name}: {some(strangers)}. Name another with --dataset, "
             f"or first run `scene add FOLDER --unlabelled --dataset {dataset.name}`."
         )
-    return list(found.values())
+    return found

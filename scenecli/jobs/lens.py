@@ -6,14 +6,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from scenecli.classifiers.space import WIDTH, Space, blocks
+from scenecli.classifiers.space import Space, short_length
 from scenecli.errors import SceneError, UsageError
 from scenecli.extractor import Extractor
-from scenecli.features.backbone import unit_rows
 from scenecli.features.base import LearnedFeature
+from scenecli.features.unit import unit_rows
 from scenecli.jobs.descriptors import Content, Descriptors, fill_all
 from scenecli.jobs.job import Job
 from scenecli.model import Model
+from scenecli.parallel import blocks
 from scenecli.progress import Progress
 from scenecli.recipe import Recipe
 from scenecli.runtime import Runtime
@@ -72,7 +73,8 @@ class Lens:
     def centred_points(self, job: Job, photos: Sequence[Content]) -> np.ndarray:
         """The unit vectors of photos that were `described`, about their own centre."""
         job.stage("Reading descriptors", len(photos))
-        width = min(sum(each.feature.length() for each in self.extractors), WIDTH)
+        features = [each.feature for each in self.extractors]
+        width = short_length(sum(feature.length() for feature in features), features[0].kind == "pixels")
         points = np.empty((len(photos), width), np.float32)
         for block, descriptors in self.descriptors(job, photos):
             points[block] = self.space.shortened(self.transform(descriptors))

@@ -82,13 +82,14 @@ def repeat(
 
     def work(job: Job, order: Order, run: Run | None) -> None:
         sizes = Sizes(**(order.trial or {}).get("draw", asdict(request.sizes[0])))
+        marks = experiments.cache_marks(job.store)
         if run is None or run.accuracy is None:
             selection = drawn(whole, unseen, sizes, order.seed)
             run = run or find_run(job.store, train(job, dataset, selection, order).run)
             model = model_of(job.store, run, job.runtime)
             score(job, run, model, selection.test or tests, Target("test", None, False))
         if not request.keep_models:
-            experiments.discard_model(job.store, run.id, learned, [parent.id, job.id])
+            experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
 
     # Seed by seed, so that an interrupted learning curve already has every size.
     seeds = range(request.seed, request.seed + request.draws)

@@ -1,10 +1,12 @@
 """Choosing the photos that a report shows, and making them small."""
 
 import io
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from scenecli.analysis.metrics import accuracy_by_coverage
 from scenecli.errors import UnreadableImage
 from scenecli.extractor import File, open_image
 from scenecli.jobs.history import detail_of
@@ -82,6 +84,6 @@ def _reduced(file: File) -> bytes | None:
 def _accuracy_by_coverage(made: Sequence[Prediction]) -> list[tuple[float, float]]:
     if made[0].confidence is None:
         return []
-    right = list(itertools.accumulate(int(each.label == each.predicted) for each in made))
-    counts = sorted({max(1, len(made) * step // COVERAGE_STEPS) for step in range(1, COVERAGE_STEPS + 1)})
-    return [(count / len(made), right[count - 1] / count) for count in counts]
+    confidence, right = np.array([each.confidence for each in made]), np.array([m.label == m.predicted for m in made])
+    shares = [step / COVERAGE_STEPS for step in range(1, COVERAGE_STEPS + 1)]
+    return [(row.coverage, row.accuracy) for row in accuracy_by_coverage(confidence, right, shares)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scenecli.errors import UsageError
-from scenecli.jobs.add import DEFAULT_SHARES, with_splits
+from scenecli.jobs.editing import DEFAULT_SHARES, with_splits
 from store import images
 from store.database import Store
 from store.datasets import Dataset

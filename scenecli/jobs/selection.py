@@ -78,6 +78,11 @@ def select(
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
         job.note("Every photo is in train, so `evaluate` has none to score. `scene split --test 20` sets some aside.")
+    trained_groups = {photo.group_name for photo in train if photo.group_name and not use_all}
+    if shared := natural_order(
+        {p.group_name for p in labelled if p.split != "train" and p.group_name} & trained_groups
+    ):
+        job.note(f"Groups in train and another split flatter the scores: {some(shared)}. `scene split` mends that.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
     return selection

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Training
-from scenecli.classifiers.gram import blocks
 from scenecli.classifiers.knn import Knn, vote
 from scenecli.classifiers.neighbours import SEARCH_VALUES, Neighbours, search
 from scenecli.classifiers.tuning import stack_scores
 from scenecli.features.base import Arrays
-from scenecli.parallel import parallel_map
+from scenecli.parallel import blocks, parallel_map
 from scenecli.progress import Progress
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ import itertools
 import os
 import re
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
 from scenecli.images.labels import class_key
 from scenecli.results.classifying import Classification, Placed, Unreadable
@@ -77,14 +77,10 @@ def _place(source: Path, destination: Path, link: bool) -> None:
     if link:
         destination.symlink_to(source.resolve())
         return
-    draft = destination.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with drafting(destination) as draft:
         shutil.copy2(source, draft)
         # This fails if another program has taken the name meanwhile, where the rename alone would overwrite.
         destination.touch(exist_ok=False)
-        draft.replace(destination)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _shortened(name: str) -> str:

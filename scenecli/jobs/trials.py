@@ -8,7 +8,9 @@ from typing import Any
 from scenecli import methods
 from scenecli.errors import explain
 from scenecli.extractor import digest
+from scenecli.jobs.codebooks import lender_of
 from scenecli.jobs.job import Job
+from scenecli.jobs.lookup import find_run
 from scenecli.jobs.train import Order, begin_run
 from scenecli.progress import Progress
 from scenecli.wording import counted
@@ -38,7 +40,7 @@ class Trials:
         self._job, self._dataset, self._front_end = job, dataset, _Numbered(front_end)
         self._noun = "trial" if kind == "sweep" else "draw"
         common = [job.runtime.precision, digest(sorted(map(_meaning, photos)))]
-        keys = [digest([*common, *_identity(order)]) for order in orders]
+        keys = [digest([*common, *_identity(job, order)]) for order in orders]
         plan = {"request": request, "trials": digest(keys)}
         self.experiment, moved_to = experiments.begin(job.store, job.id, kind, dataset.id, name, plan, set(keys))
         self._orders = [
@@ -110,7 +112,10 @@ def _meaning(photo: Photo) -> tuple[str, ...]:
     return photo.hash, photo.label or "", photo.split or "", photo.group_name or ""
 
 
-def _identity(order: Order) -> list[Any]:
+def _identity(job: Job, order: Order) -> list[Any]:
     recipe = order.recipe
     versions = [methods.feature_type(part).version for part in recipe.parts]
-    return [recipe.method, versions, recipe.classifier, recipe.settings(), order.seed, order.per_class, order.trial]
+    # A tag can move to another run.
+    lenders = [find_run(job.store, name).id for part in recipe.parts.values() if (name := lender_of(part))]
+    settings = [recipe.settings(), lenders]
+    return [recipe.method, versions, recipe.classifier, settings, order.seed, order.per_class, order.trial]

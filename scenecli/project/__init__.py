@@ -14,4 +14,4 @@ from scenecli.project.transfer import Transfer
 
 
 class Project(Experiments, Insight, Housekeeping, Transfer, Datasets, Models, Classifying, Runs):
-    """The store and the settings that hold for `folder`. See docs/python.md."""
+    """The store and the settings that hold for `folder`. See docs/scripting.md."""

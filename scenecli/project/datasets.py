@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenecli.config import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError, unknown
-from scenecli.images.labels import class_key, natural_order, split_named
+from scenecli.images.labels import class_named, natural_order, split_named
 from scenecli.project.workspace import PathLike, Workspace, existing_source
 from scenecli.results.datasets import SPLITS, Added, DatasetSummary, ImageRow
 from store import datasets, images
@@ -66,10 +66,7 @@ class Datasets(Workspace):
         found = self._dataset(dataset)
         if label is not None:
             labels = {count.label for count in images.counts(self._store()) if count.dataset_id == found.id}
-            known = {class_key(name): name for name in labels if name}
-            if class_key(label) not in known:
-                raise unknown("class", label, natural_order(known.values()))
-            label = known[class_key(label)]
+            label = class_named(label, filter(None, labels))
         state = "missing" if missing else "present"
         photos = images.find(
             self._store(), found.id, state=state, label=label, split=checked_split(split), limit=limit, offset=offset

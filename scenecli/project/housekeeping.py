@@ -8,9 +8,10 @@ from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup
 from scenecli.project.datasets import Datasets, checked_split
 from scenecli.project.models import check_seed
-from scenecli.project.workspace import PathLike, RunName, absolute
+from scenecli.project.workspace import PathLike, RunName
 from scenecli.results.housekeeping import Collected, Removal, Resplit, Status
-from store import cleaning, health, jobs, names
+from scenecli.wording import some
+from store import cleaning, experiments, health, jobs, names
 from store import images as stored_images
 from store import runs as stored_runs
 from store.database import REVISION
@@ -43,8 +44,8 @@ class Housekeeping(Datasets):
     def tag(self, run: RunName, name: str) -> int:
         """Point a tag at a finished run, moving it if need be. A tagged run cannot be removed. Returns the run's id."""
         found, store = self._run(run), self._store()
-        if found.status != "finished":
-            raise SceneError(f"Run {found.id} has no model to tag, because its status is {found.status}.")
+        if not stored_runs.has_model(store, found.id):
+            raise SceneError(f"Run {found.id} has no model to tag. See `scene show {found.id}`.")
         if name not in self._tags():
             lookup.check_name(store, name)
         names.set_tag(store, name, found.id)
@@ -77,7 +78,7 @@ class Housekeeping(Datasets):
         """Deal new splits by `shares`, such as {"val": 15, "test": 15}; or `rename` one split to another; or `reset`
         them to what the sources say."""
         from scenecli.jobs import resplit
-        from scenecli.jobs.add import editing
+        from scenecli.jobs.editing import editing
 
         if sum(map(bool, (shares, rename, reset))) != 1:
             raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
@@ -102,7 +103,7 @@ class Housekeeping(Datasets):
         dry_run: bool = False,
     ) -> Removal:
         """Remove runs, whole sweeps or repeats, and datasets. A dataset's runs stay, and still classify."""
-        from scenecli.jobs.add import editing
+        from scenecli.jobs.editing import editing
 
         store = self._store()
         trials = cleaning.experiment_runs(store)
@@ -112,6 +113,9 @@ class Housekeeping(Datasets):
         sweeps = [*sweeps, *(str(run) for run in runs if run in trials)]
         run_ids = {self._run(run).id for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
         found = {each.id: each.name for each in map(self._dataset, datasets)}
+        for each in experiments.list_all(store):
+            if each.running and (each.name in sweeps or each.dataset_id in found):
+                raise SceneError(f"The {each.kind} {each.name} is still running. Cancel it, or wait for it.")
         every_run = stored_runs.where(store)
         for run in every_run:
             if run.id in run_ids and run.tags:
@@ -130,18 +134,21 @@ class Housekeeping(Datasets):
         self, paths: Sequence[PathLike], *, dataset: str | None = None, restore: bool = False, dry_run: bool = False
     ) -> Removal:
         """Leave photos, or all under a folder, out of a dataset, however often it is added again; or `restore` them."""
-        from scenecli.jobs.add import editing, with_splits
+        from scenecli.jobs.editing import editing, photos_at, with_splits
 
         with editing(store := self._store()):
             found = self._dataset(dataset)
             photos = stored_images.find(store, found.id, state=None)
-            chosen = _under(paths, [photo for photo in photos if (photo.state == "removed") == restore], found.name)
+            eligible = [photo for photo in photos if (photo.state == "removed") == restore]
+            chosen, strangers = photos_at(eligible, [os.fspath(path) for path in paths])
+            if strangers:
+                raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
             if not dry_run:
-                state = {True: "present", False: "missing"} if restore else {True: "removed", False: "removed"}
-                after = [p._replace(state=state[os.path.exists(p.path)]) if p.path in chosen else p for p in photos]
+                states = {photo.id: _restored_state(photo) if restore else "removed" for photo in chosen}
+                after = [photo._replace(state=states.get(photo.id, photo.state)) for photo in photos]
                 changed = [new for old, new in zip(photos, with_splits(after, found), strict=True) if new != old]
                 stored_images.save(store, found, changed)
-        return Removal([], [], [], sorted(chosen), [], not dry_run)
+        return Removal([], [], [], sorted(photo.path for photo in chosen), [], not dry_run)
 
     def gc(self, dry_run: bool = False) -> Collected:
         """Remove the cached descriptors, vocabularies and thumbnails that no run, photo or live job uses."""
@@ -157,16 +164,5 @@ def _folder_space(what: str, folder: Path) -> Space:
     return Space(what, len(sizes), sum(sizes))
 
 
-def _under(paths: Sequence[PathLike], photos: Sequence[Photo], dataset: str) -> set[str]:
-    """The photos that are among `paths`, or in a folder that is."""
-    known = {photo.path for photo in photos}
-    chosen = set()
-    for path in paths:
-        spellings = (os.path.abspath(path), absolute(path))
-        found = known.intersection(spellings) or {
-            p for p in known if p.startswith(tuple(s + os.sep for s in spellings))
-        }
-        if not found:
-            raise UsageError(f"No such photo of {dataset} is at {os.fspath(path)}. See `scene images`.")
-        chosen |= found
-    return chosen
+def _restored_state(photo: Photo) -> str:
+    return "present" if os.path.exists(photo.path) else "missing"

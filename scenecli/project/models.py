@@ -122,9 +122,7 @@ class Models(Workspace):
         """Score a run on a split of its dataset (test unless named), or on another labelled source."""
         from scenecli.jobs.evaluate import evaluate
 
-        if split is not None and on is not None:
-            raise UsageError("Give --split or --on, not both.")
-        target = Target(checked_split(split), None if on is None else existing_source(on), keep_duplicates)
+        target = target_of(split, on, keep_duplicates)
         found = self._run(run, dataset)
         model = self._model(found)
         with self._job("evaluate", f"run {found.id}") as job:
@@ -153,3 +151,9 @@ class Models(Workspace):
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= LARGEST_SEED:
         raise UsageError(f"The seed must be from 0 to {LARGEST_SEED}, not {seed}.")
+
+
+def target_of(split: str | None, on: PathLike | None, keep_duplicates: bool = False) -> Target:
+    if split is not None and on is not None:
+        raise UsageError("Give --split or --on, not both.")
+    return Target(checked_split(split), None if on is None else existing_source(on), keep_duplicates)

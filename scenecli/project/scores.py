@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from scenecli.errors import UsageError, unknown
-from scenecli.images.labels import class_key
-from scenecli.project.datasets import checked_split
-from scenecli.project.workspace import PathLike, RunName, Workspace, existing_source
+from scenecli.errors import UsageError
+from scenecli.images.labels import class_key, class_named
+from scenecli.project.models import target_of
+from scenecli.project.workspace import PathLike, RunName, Workspace
 from scenecli.results.evaluating import Evaluation
 from scenecli.results.runs import Comparison, PhotoPrediction
 from store import evaluations, images
@@ -22,7 +22,7 @@ class Scores(Workspace):
         self, run: RunName | None = None, *, split: str | None = None, dataset: str | None = None
     ) -> Evaluation:
         """The run's latest own evaluation: the one that `predictions` and `mistakes` read."""
-        return Evaluation.from_json(self._scored(self._run(run, dataset), _target(split, None)).summary)
+        return Evaluation.from_json(self._scored(self._run(run, dataset), target_of(split, None)).summary)
 
     def predictions(
         self,
@@ -36,8 +36,8 @@ class Scores(Workspace):
     ) -> list[PhotoPrediction]:
         """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes."""
         found = self._run(run, dataset)
-        stored = self._scored(found, _target(split, on))
-        true, predicted = (_class_named(name, stored.summary["classes"]) for name in (true, predicted))
+        stored = self._scored(found, target_of(split, on))
+        true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
         rows = [
             PhotoPrediction(found.id, *each)
             for each in evaluations.predictions_of(self._store(), stored.id)
@@ -68,7 +68,7 @@ class Scores(Workspace):
         ids = [run.id for run in found]
         if twice := [each for each in ids if ids.count(each) > 1]:
             raise UsageError(f"Run {twice[0]} is named twice. Name different runs.")
-        return self._compare(found, _target(split, on))
+        return self._compare(found, target_of(split, on))
 
     def _compare(self, runs: Sequence[Run], target: Target = OWN) -> Comparison:
         from scenecli.jobs.compare import compare
@@ -85,32 +85,30 @@ class Scores(Workspace):
         suited = [each for each in known if (each.target.split, each.target.source) == (target.split or "test", None)]
         if not suited and target == OWN and not self._can_be_tested(run):
             suited = [each for each in known if each.target.split != "train"]
-        if suited and target.source is None:
+        if suited and target.source is None and not self._relabelled_since(run, suited[0]):
             return suited[0]
         from scenecli.jobs.evaluate import evaluate
 
         model = self._model(run)
         if target.source is None:
-            self.progress.note(f"Run {run.id} has no such evaluation yet, so it is evaluated now.")
+            reason = "was scored before some labels changed" if suited else "has no such evaluation yet"
+            self.progress.note(f"Run {run.id} {reason}, so it is evaluated now.")
         with self._job("evaluate", f"run {run.id}") as job:
             evaluate(job, run, model, target)
         return evaluations.of_run(store, run.id)[0]
+
+    def _relabelled_since(self, run: Run, stored: StoredEvaluation) -> bool:
+        """A repeat's draws are left as they were scored, since they keep their own labels and seldom a model."""
+        if run.dataset_id is None or stored.target.source or "keep_model" in run.request.get("trial", ()):
+            return False
+        photos = images.find(self._store(), run.dataset_id, split=stored.target.split)
+        made = evaluations.predictions_of(self._store(), stored.id)
+        keys = {label: class_key(label or "") for label in {photo.label for photo in photos} | {m.label for m in made}}
+        hashes, now = {photo.hash for photo in photos}, {(photo.hash, keys[photo.label]) for photo in photos}
+        return any(each.hash in hashes and (each.hash, keys[each.label]) not in now for each in made)
 
     def _can_be_tested(self, run: Run) -> bool:
         """Whether its dataset has a test split that it has not trained on."""
         if run.dataset_id is None or run.request.get("all"):
             return False
         return bool(images.find(self._store(), run.dataset_id, split="test", limit=1))
-
-
-def _target(split: str | None, on: PathLike | None) -> Target:
-    if split is not None and on is not None:
-        raise UsageError("Give --split or --on, not both.")
-    return Target(checked_split(split), None if on is None else existing_source(on), False)
-
-
-def _class_named(name: str | None, classes: Sequence[str]) -> str | None:
-    known = {class_key(each): each for each in classes}
-    if name is not None and class_key(name) not in known:
-        raise unknown("class", name, classes)
-    return None if name is None else known[class_key(name)]

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL.Image import Image, Resampling
 
-from scenecli.features.backbone import unit_rows
 from scenecli.features.dinov2 import MODEL, Dinov2, Dinov2Settings
+from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
 from scenecli.runtime import Runtime

@@ -136,3 +136,55 @@ def test_queries_make_no_store_and_init_makes_one(scene):
     assert os.listdir() == []
     scene("init")
     assert sorted(os.listdir()) == [".scenes", "scenes.toml"]
+
+
+def test_labels_follow_their_photos_when_files_are_renumbered(project, tmp_path):
+    (pool := tmp_path / "pool").mkdir()
+    kinds = ["beach", "city", "desert", "forest"]
+    for number, kind in enumerate(kinds):
+        draw_scene(kind, 0).save(pool / f"{number}.jpg")
+    project.add(pool, unlabelled=True)
+    for number, kind in enumerate(kinds):
+        project.label([pool / f"{number}.jpg"], kind)
+    for number in (1, 2, 3):
+        (pool / f"{number}.jpg").replace(pool / f"{number - 1}.jpg")
+    for _ in range(2):
+        assert project.add(pool, unlabelled=True).missing == 1
+        assert [image.label for image in project.images()] == kinds[1:]
+
+
+def test_without_a_test_split_later_photos_go_to_train(project, sample, tmp_path):
+    project.add(sample, dataset="d", split="train")
+    assert project.add(write_sample(tmp_path / "more", range(50, 56)), dataset="d").splits["test"] == 0
+
+
+def test_a_project_that_is_its_own_source_can_move(photos):
+    with Project(photos) as project:
+        project.train(photos, method="color")
+    with Project(photos.rename("moved")) as project:
+        assert project.evaluate().images == 9
+
+
+def test_a_few_copies_do_not_take_an_absent_drive_s_place(project, photos, tmp_path):
+    project.add(photos)
+    photos.rename("unmounted")
+    assert project.add(write_sample(tmp_path / "few", range(2), ["beach", "city"])).dataset == "few"
+
+
+def test_a_photo_damaged_unnoticed_does_not_block_a_vocabulary(project, photos):
+    project.add(photos)
+    damaged = Path(project.images(split="train")[0].path)
+    stat = damaged.stat()
+    damaged.write_bytes(bytes(stat.st_size))
+    os.utime(damaged, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    trained = project.train(method="sift", settings={"words": 10})
+    assert [file.path for file in trained.skipped] == [str(damaged)]
+
+
+def test_groups_that_come_too_late_to_shape_the_split_are_named(project, photos):
+    rows = [f"{path},{path.parent.name}" for path in sorted(photos.glob("*/*.jpg"))]
+    Path("list.csv").write_text("\n".join(["path,label", *rows]))
+    project.add("list.csv")
+    Path("list.csv").write_text("\n".join(["path,label,group", *(f"{row},trip" for row in rows)]))
+    project.train(method="tiny")
+    assert project.progress.said("flatter the scores: trip")

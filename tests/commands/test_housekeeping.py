@@ -100,4 +100,14 @@ def test_status_finds_damage(scene, sample):
     assert {"what": "tiny descriptors", "items": 36, "bytes": status["cache_bytes"]} in status["space"]
     with sqlite3.connect(status["store"]) as connection:
         connection.execute("DELETE FROM model_chunks")
-    assert "Run 1 is finished but has no model" in scene("status", status=1).out
+    assert "Run 1 has lost the arrays" in scene("status", status=1).out
+
+
+def test_a_repeat_leaves_the_store_whole_and_earlier_descriptors_alone(scene, project, sample):
+    sift = ["--method", "sift", "--set", "words=10"]
+    scene("add", sample)
+    scene("extract", *sift)
+    scene("repeat", *sift, "--draws", 2)
+    assert scene("status", "--json").json["problems"] == []
+    assert scene("extract", *sift, "--json").json["computed"] == 0
+    assert "no model to tag" in scene("tag", 1, "prod", status=1).err

@@ -246,3 +246,18 @@ def test_the_demo_calls_its_sample_a_sample(scene):
     assert "is a sample of drawn scenes" in outcome.out
     assert "Mean per class" in outcome.out
     assert "$ scene classify" in outcome.out
+
+
+def test_mistakes_are_scored_again_after_labels_change(project, sample):
+    project.train(sample, method="color")
+    right = next(row for row in project.predictions(true="beach", predicted="beach"))
+    project.label([right.path], "city")
+    assert right.path in [row.path for row in project.mistakes()]
+    project.mistakes()
+    assert len(project.show().evaluations) == 2
+
+
+def test_scoring_a_model_on_its_own_guesses_says_so(scene, sample):
+    scene("train", sample, "--method", "color")
+    Path("guesses.csv").write_text(scene("classify", sample, "--csv").out)
+    assert scene("evaluate", "--on", "guesses.csv", "--json").json["suggested_labels"] == 9

@@ -10,9 +10,9 @@ from PIL import Image
 from scenecli import hardware
 from scenecli.errors import SceneError, UsageError
 from scenecli.features import backbone
-from scenecli.features.backbone import unit_rows
 from scenecli.features.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 from scenecli.reference import dinov2 as reference

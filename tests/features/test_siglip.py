@@ -52,7 +52,5 @@ def test_texts_match_transformers(small):
     theirs = torch.nn.functional.normalize(model.text_model(ids).pooler_output)
     np.testing.assert_allclose(feature.embed_text(["A Beach", "forest " * 99, "", "\udcff"]), theirs, atol=1e-5)
     assert feature.embed_text([]).shape == (0, 128)
-    assert feature.logit_scale() == pytest.approx(model.logit_scale.exp().item())
-    assert feature.logit_bias() == pytest.approx(model.logit_bias.item())
     assert all(path == folder / place for place, path in feature.weight_files().items())
     assert len(feature.weight_files()) == 2

@@ -21,7 +21,7 @@ def test_class_folders_with_deeper_folders(tree, look, tmp_path):
         ("forest/c.heic", "forest", None),
     ]
     status = (root / "forest/c.heic").stat()
-    assert scan.entries[2][3:] == (None, status.st_size, status.st_mtime_ns)
+    assert scan.entries[2][3:6] == (None, status.st_size, status.st_mtime_ns)
     assert (scan.root, scan.skipped, scan.notes) == (root, [], [])
     assert not (tmp_path / "unpacked").exists()
 

@@ -89,7 +89,7 @@ def test_findings_do_not_depend_on_the_size_of_blocks(trained, photos, monkeypat
     with Image.open(photos / "beach" / "beach-000.jpg") as image:
         image.reduce(2).save(photos / "forest" / "small.png")
     whole = trained.audit()
-    monkeypatch.setattr(space, "BLOCK_VALUES", 200)
+    monkeypatch.setattr("scenecli.parallel.BLOCK_VALUES", 200)
     pieces = trained.audit()
     assert pieces.near_duplicates == whole.near_duplicates != []
     for finding in ("suspect_labels", "outliers"):

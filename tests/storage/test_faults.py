@@ -55,3 +55,14 @@ def test_first_commands_trainings_gc_and_a_reader_at_once(project, sample):
     assert [(each.dataset, each.images) for each in project.datasets()] == [("sample", 45)]
     assert [run.status for run in project.runs()] == ["finished"] * 3
     assert project.status(check=True).problems == []
+
+
+def test_ctrl_c_is_heard_while_another_command_holds_the_store(project, sample):
+    project.add(sample)
+    training = start("train", "--method", "spm", "--set", "augment=20")
+    wait_for(lambda: "Describing" in project.jobs()[0].stage)
+    with project._store().write():
+        time.sleep(1)
+        training.send_signal(signal.SIGINT)
+        training.communicate(timeout=60)
+    assert (training.returncode, project.runs()[0].status) == (130, "interrupted")

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import scenecli
 from scenecli import Project, SceneError, UsageError
@@ -42,8 +43,10 @@ def test_load_takes_paths_bytes_and_images_from_many_threads(exported, sample):
     model, path = scenecli.load(exported), sample / "city" / "city-000.jpg"
     with Image.open(path) as image:
         forms = [path, str(path), path.read_bytes(), image.copy()]
-    with ThreadPoolExecutor(4) as pool:
+    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
         answers = [each for (each,) in pool.map(model.classify, forms * 4)]
+        assert all(library in threadpool_info() for library in before)
     assert len({(each.label, each.confidence) for each in answers}) == 1
     assert model.classify(b"not a photo")[0].error
 
@@ -147,3 +150,15 @@ def test_arrays_are_plain_numpy_files(project, sample):
     assert (written["vocabulary"].shape, written["idf"].shape, written["levels"]) == ((20, 12), (20,), 1)
     assert written["features"].shape == (36, 100)
     assert written["classes"][written["labels"]].tolist() == [image.label for image in project.images(split="train")]
+
+
+def test_a_network_s_model_holds_no_pixels(project, sample):
+    project.train(sample, method="mlp", settings={"epochs": 1})
+    assert project.model().familiarity.references.shape == (36, 16 * 16 * 3 // 16)
+    assert project.audit().dataset == "sample"
+
+
+def test_features_of_another_version_are_refused(exported, monkeypatch):
+    monkeypatch.setattr("scenecli.features.color.Color.version", 99)
+    with pytest.raises(SceneError, match="another release"):
+        scenecli.load(exported)
