@@ -56,7 +56,7 @@ def write_model(path: Path, content: ModelFile, weight_files: Mapping[str, Path]
 
 def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Path | None = None) -> ModelFile:
     """Nothing in the file is run. Weights that it carries are unpacked once, by default into the user's cache."""
-    name = os.fspath(path)
+    name = os.path.expanduser(path)
     if not os.path.isfile(name):
         raise SceneError(f"There is no model file at {name}.")
     try:
@@ -72,15 +72,6 @@ def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Pat
         return ModelFile(model, header["run"], seen, weights.name if weights else None)
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise SceneError(f"{name} is damaged, or is not a model from `scene export` ({error}).") from None
-
-
-def may_replace(path: Path) -> bool:
-    """Whether this existing file is an earlier export, or empty."""
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            return (file.metadata() or {}).get("format") == FORMAT
-    except safetensors.SafetensorError:
-        return path.stat().st_size == 0
 
 
 def load(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from scenecli.errors import unknown
+from scenecli.errors import UsageError
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32"]
@@ -24,5 +24,5 @@ class Runtime:
         """From values as users give them."""
         for name, value, choices in (("device", device, Device), ("precision", precision, Precision)):
             if value not in get_args(choices):
-                raise unknown(name, str(value), get_args(choices))
+                raise UsageError(f"The {name} must be {' or '.join(get_args(choices))}, not '{value}'.")
         return cls(device, precision, Path(weights).expanduser().absolute() if weights else None)

@@ -57,7 +57,8 @@ def build(settings_type: type[T], values: Mapping[str, Any]) -> T:
         try:
             checked[key] = _convert(value, hints[key])
         except ValueError:
-            raise UsageError(f"{key} must be {_in_words(hints[key])}, not {format_value(value)}.") from None
+            found = f'the text "{value}"' if isinstance(value, str) else format_value(value)
+            raise UsageError(f"{key} must be {_in_words(hints[key])}, not {found}.") from None
         _check_bounds(key, checked[key], fields[key].metadata)
     return settings_type(**checked)
 

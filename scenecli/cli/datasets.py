@@ -17,7 +17,7 @@ def add(
     source: Annotated[str, Argument(metavar="SOURCE", help="A folder, list or zip of photos.")],
     dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset to join or make.")] = None,
     split: Annotated[
-        str | None, Option("--split", metavar="SPLIT", help="Put all of it in train, val or test.")
+        str | None, Option("--split", metavar="SPLIT", help="Put all of it in train, val or test; auto stops that.")
     ] = None,
     unlabelled: Annotated[bool, Option("--unlabelled", help="Keep the photos as a pool with no labels.")] = False,
 ) -> None:

@@ -19,10 +19,18 @@ EXPECTED = (SceneError, StoreError, OSError, MemoryError)
 
 @functools.cache
 def root_command() -> Any:
-    return typer.main.get_command(app)
+    root: Any = typer.main.get_command(app)
+    for each in (root, *root.commands.values()):
+        for parameter in each.params:
+            if getattr(parameter, "is_flag", False):
+                # Typer's help would print <bool>, as if the flag took a value.
+                parameter.metavar = ""
+    return root
 
 
 def run_command(arguments: Sequence[str], session: Session) -> int:
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
     try:
         status = root_command().main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
     except typer.TyperException as error:
@@ -31,7 +39,8 @@ def run_command(arguments: Sequence[str], session: Session) -> int:
         stop = "" if message.endswith((".", "?", ")")) else "."
         return fail(UsageError(f"{message}{stop} See `{context.command_path if context else 'scene'} --help`."))
     except typer.Abort:
-        return fail(SceneError("Stopped; nothing was changed."))
+        console(stderr=True).print("Nothing was changed.")
+        return FAILED
     except EXPECTED as error:
         return fail(error)
     if status == INTERRUPTED:

@@ -28,7 +28,7 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         status = INTERRUPTED
     except BrokenPipeError:
-        os._exit(0)
+        os._exit(1)
     if status == INTERRUPTED:
         # An ordinary exit would wait for worker threads, which may be deep in a long compiled call.
         os._exit(status)

@@ -54,11 +54,14 @@ def evaluate(
     on: Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")] = None,
     keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Count photos that the model has seen.")] = False,
     dataset: options.Dataset = None,
+    named_run: options.Run = None,
 ) -> None:
     """Score a model: accuracy by class, and its confusions."""
     from scenecli.views.evaluation import evaluation_view
 
-    result = call.project.evaluate(run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset)
+    result = call.project.evaluate(
+        run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset
+    )
     call.show(result, evaluation_view, result.per_class)
 
 

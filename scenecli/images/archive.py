@@ -13,13 +13,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from scenecli.errors import SceneError
-from scenecli.images.entries import Skipped, reason
+from scenecli.images.entries import STAMP, Skipped, reason
 from scenecli.images.walk import is_hidden
 
 MAX_UNPACKED_BYTES = 50_000_000_000
 MAX_MEMBERS = 1_000_000
 
-_STAMP = ".unpacked"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
@@ -34,7 +33,7 @@ def unpack(archive: Path, unpack_into: Path) -> tuple[Path, list[Skipped]]:
             stamp = hashlib.sha256(ascii(listing).encode()).hexdigest()
             unpack_into.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{target}.lock"):
-                if not (target / _STAMP).is_file() or (target / _STAMP).read_text() != stamp:
+                if not (target / STAMP).is_file() or (target / STAMP).read_text() != stamp:
                     _replace(target, zipped, members, stamp)
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError) as error:
         raise SceneError(f"{archive} is damaged or not a usual zip ({error}). Unpack it and add the folder.") from error
@@ -97,7 +96,7 @@ def _replace(target: Path, zipped: zipfile.ZipFile, members: dict[str, zipfile.Z
             # The zip's own times are not kept: they are too coarse to show that a file has changed.
             with zipped.open(member) as packed, path.open("wb") as file:
                 shutil.copyfileobj(packed, file)
-        (fresh / _STAMP).write_text(stamp)
+        (fresh / STAMP).write_text(stamp)
         if target.exists():
             target.rename(stale)
         fresh.rename(target)

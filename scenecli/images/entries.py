@@ -11,6 +11,9 @@ from scenecli.wording import some
 MAX_LIST_BYTES = 200_000_000
 MAX_LIST_ROWS = 5_000_000
 
+# The file in an unpacked zip that says which zip it was.
+STAMP = ".unpacked"
+
 
 class Entry(NamedTuple):
     """One photo. `path` has forward slashes and is relative to the root, unless a list gave it as absolute."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scenecli.images.entries import Skipped, reason
+from scenecli.images.entries import STAMP, Skipped, reason
 from scenecli.images.formats import SIGNATURE_BYTES, format_of, named_like_photo
 from scenecli.images.labels import natural_order
 
@@ -73,7 +73,11 @@ def find_photos(paths: Iterable[str]) -> Iterator[str]:
 
 def passed_over(names: Iterable[str]) -> list[str]:
     """At most one line that counts files that are not photos, by kind."""
-    kinds = Counter("hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix" for name in names)
+    kinds = Counter(
+        "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix"
+        for name in names
+        if name != STAMP
+    )
     if not kinds:
         return []
     commonest = sorted(kinds, key=lambda kind: (-kinds[kind], kind))

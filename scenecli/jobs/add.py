@@ -15,6 +15,8 @@ from scenecli.wording import counted
 from store import datasets, images
 from store.datasets import Dataset, Source
 
+# As a source's split: take back the one that an earlier `add` gave it.
+AUTO = "auto"
 RECOGNITION_SAMPLE = 25
 
 
@@ -30,7 +32,8 @@ def add(job: Job, source: Source, name: str | None) -> Update:
             or _with_moved_source(job, candidates, source, scanned[source.path])
             or _with_new_source(candidates if name else [], source, name)
         )
-        update = synchronise(job, dataset, scanned)
+        sources = [replace(each, split=None) if each.split == AUTO else each for each in dataset.sources]
+        update = synchronise(job, replace(dataset, sources=sources), scanned)
     datasets.make_current(job.store, update.dataset.id)
     return update
 

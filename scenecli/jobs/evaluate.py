@@ -58,7 +58,9 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     splits = {photo.split for photo in photos}
     split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
     if split not in splits:
-        raise SceneError(f"{dataset.name} has no {split} photos. Make a split with `scene split`, or use --on PHOTOS.")
+        raise SceneError(
+            f"{dataset.name} has no {split} photos. Make a split with `scene split`, or `scene evaluate --on`."
+        )
     if split == "val":
         lead = "Scoring val" if target.split else "There is no test split, so this scores val"
         job.note(f"{lead}. It was used for tuning, so the figures may flatter the model.")
@@ -90,8 +92,8 @@ def score(job: Job, run: Run, model: Model, photos: Sequence[Photo], target: Tar
     kept = [photo for photo in photos if not (excluding and photo.hash in seen)]
     if photos and not kept:
         raise SceneError(
-            f"Run {run.id} saw every one of these photos in training. Score it on new ones with --on PHOTOS, "
-            "or on these anyway with --keep-duplicates."
+            f"Run {run.id} saw every one of these photos in training. Run `scene evaluate {run.id}` with --on PHOTOS "
+            "for new ones, or with --keep-duplicates for these."
         )
     excluded = len(photos) - len(kept)
     caches = [Descriptors(job, extractor) for extractor in model.extractors]

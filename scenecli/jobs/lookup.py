@@ -1,5 +1,6 @@
 """From what users call a dataset or a run to its record."""
 
+import os
 import shlex
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,8 @@ def find_run(store: Store, reference: int | str) -> Run:
         run_id = names[text]
     elif experiment := experiments.named(store, text):
         return _winner(store, experiment)
+    elif os.path.isdir(text):
+        raise UsageError(f"{text} is a folder, where a run's number or name belongs. See `scene runs`, and --on.")
     else:
         known = [*names, *(each.name for each in experiments.list_all(store))]
         raise unknown("run", text, known) if known else UsageError(f"No run is called '{text}'. See `scene runs`.")
@@ -58,7 +61,10 @@ def latest_run(store: Store, dataset_name: str | None) -> Run:
         return run
     if dataset is None:
         raise SceneError(f"There is no model yet. {BEGIN}")
-    raise SceneError(f"No model has been trained on {dataset.name}. Run `scene train`, or name one from `scene runs`.")
+    raise SceneError(
+        f"No model has been trained on {dataset.name}, the current dataset. "
+        "Run `scene train`, name another --dataset, or name a run from `scene runs`."
+    )
 
 
 def check_name(store: Store | None, name: str) -> None:

@@ -63,6 +63,10 @@ def select(
     if per_class is not None and per_class < 1:
         raise UsageError(f"--per-class must be at least 1, not {per_class}.")
     labelled = sorted((photo for photo in photos if photo.label), key=lambda photo: (photo.hash, photo.label))
+    if not labelled:
+        raise SceneError("No photo here has a label. Begin with `scene label --suggest 20`, or name another --dataset.")
+    if not (use_all or any(photo.split == "train" for photo in labelled)):
+        raise SceneError("No photo is in the train split. Add some, or deal new splits with `scene split --test 20`.")
     train = _without_conflicts(job, [photo for photo in labelled if use_all or photo.split == "train"])
     val = [photo for photo in labelled if not use_all and photo.split == "val"]
     if per_class is not None:
@@ -103,6 +107,9 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
     fold_of = np.array(assign_folds(labels_of(train), [photo.hash for photo in train], groups, folds, seed))
     masks = [fold_of == fold for fold in range(folds)] if share is None else [fold_of % folds < held_together]
     labels = np.array(labels_of(train), object)
+    # With one photo a class, every held-out photo would be of a class that its fit never saw.
+    if len(set(labels)) == count:
+        return []
     return [
         Holdout(rows[np.tile(~held, 1 + views)], np.flatnonzero(held))
         for held in masks

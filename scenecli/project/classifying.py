@@ -146,7 +146,7 @@ class Classifying(Workspace):
 
 
 def listed(paths: Paths) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def photos_in(paths: Paths) -> list[str]:

@@ -30,11 +30,11 @@ class Datasets(Workspace):
         self, source: PathLike, *, dataset: str | None = None, split: str | None = None, unlabelled: bool = False
     ) -> Added:
         """Register a folder, list or zip, or bring it up to date."""
-        from scenecli.jobs.add import add
+        from scenecli.jobs.add import AUTO, add
 
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")
-        described = Source(existing_source(source), checked_split(split), not unlabelled)
+        described = Source(existing_source(source), split if split == AUTO else checked_split(split), not unlabelled)
         with self._job("add", Path(described.path).name, create=True) as job:
             update = add(job, described, dataset)
         self.pinned_dataset = self.pinned_run = None

@@ -76,11 +76,6 @@ class Insight(Labelling, Classifying):
         from scenecli.jobs.explain import explain
 
         path, picture = _one_photo(image, top), None if out is None else output_path(out, ".png")
-        if picture is not None and picture.exists():
-            from scenecli.views.explanation_picture import is_explanation
-
-            if not is_explanation(picture):
-                raise UsageError(f"{out} exists, and `scene explain` did not draw it. Name another file.")
         found = self._run(run, dataset)
         model = self._model(found)
         with self._job("explain", f"run {found.id}") as job:
@@ -133,7 +128,7 @@ class Insight(Labelling, Classifying):
         if among is not None:
             paths = listed(among)
             if absent := [path for path in paths if not os.path.exists(path)]:
-                raise UsageError(f"There is no folder {some(absent)}. A text of several words needs quotes.")
+                raise UsageError(f"There is no folder {some(absent)}. Put quotes around anything that has spaces.")
             return photos_in(paths)
         if not self.exists:
             raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")

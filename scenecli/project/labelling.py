@@ -8,7 +8,7 @@ from scenecli.files import output_path, replacing
 from scenecli.project.classifying import Paths, listed
 from scenecli.project.workspace import PathLike, Workspace
 from scenecli.results.labelling import ExportedLabels, Labelled
-from store import images
+from store import datasets, images
 
 EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
 
@@ -38,8 +38,9 @@ class Labelling(Workspace):
         from scenecli.views.spreadsheet import csv_lines
 
         path, found = output_path(file, ".csv"), self._dataset(dataset)
-        if any(os.path.realpath(source.path) == os.path.realpath(path) for source in found.sources):
-            raise UsageError(f"{os.fspath(file)} is a source of {found.name}. Export to another file.")
+        for each in datasets.list_all(self._store()):
+            if any(os.path.realpath(source.path) == os.path.realpath(path) for source in each.sources):
+                raise UsageError(f"{os.fspath(file)} is a source of {each.name}. Export to another file.")
         if not (photos := [photo for photo in images.find(self._store(), found.id) if photo.label]):
             raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")
         # Paths below the file's own folder are relative, so that the list can move with the photos.

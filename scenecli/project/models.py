@@ -132,7 +132,7 @@ class Models(Workspace):
         """How far each fast path is from its literal definition on this photo. It needs no store."""
         from scenecli.jobs.verify import verify
 
-        return verify(os.fspath(image), only, self.runtime, self.progress)
+        return verify(os.path.expanduser(image), only, self.runtime, self.progress)
 
     def _up_to_date(self, job: Job, source: str | None, dataset: str | None) -> Dataset:
         """The dataset to train on, which becomes the current one."""

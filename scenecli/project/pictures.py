@@ -57,7 +57,7 @@ class Pictures(Scores):
         elif path is not None and path.exists() and os.path.exists(image) and path.samefile(image):
             raise UsageError("--out names the photo itself. Choose another file.")
         else:
-            picture = self._picture_of(kind, os.fspath(image), run, settings or {}, dataset, seed)
+            picture = self._picture_of(kind, os.path.expanduser(image), run, settings or {}, dataset, seed)
         if path is None:
             return picture
         from scenecli.views.figures import picture_figure, save

@@ -24,13 +24,10 @@ class Transfer(Workspace):
     ) -> Exported:
         """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
         from scenecli.jobs.transfer import export_arrays, export_model
-        from scenecli.model_file import may_replace
 
         if file is None and (arrays is None or with_weights):
             raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
         path = None if file is None else output_path(file)
-        if path is not None and path.exists() and not may_replace(path):
-            raise UsageError(f"{path} exists and is not an exported model, so it was left alone. Choose another name.")
         found = self._run(run)
         model = self._model(found)
         with self._job("export", f"run {found.id}") as job:

@@ -11,7 +11,7 @@ from scenecli.views.text import plain
 
 RIGHT = ((22, 70, 48), (30, 150, 85))
 WRONG = ((250, 225, 170), (215, 48, 39))
-SHORTEST_NAME = 6
+SHORTEST_NAME = 10
 LONGEST_NAME = 20
 
 

@@ -46,7 +46,7 @@ def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
         ]
         for dataset in datasets
     ]
-    return table(["Dataset", ">Classes", *(f">{name.title()}" for name in (*SPLITS, *rare)), "Source"], rows)
+    return table(["Dataset", ">Classes?", *(f">{name.title()}" for name in (*SPLITS, *rare)), "Source?"], rows)
 
 
 def images_view(images: Sequence[ImageRow]) -> RenderableType:

@@ -1,7 +1,6 @@
 """An evaluation in the terminal."""
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from scenecli.results.evaluating import Evaluation
@@ -62,9 +61,9 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
     return facts(rows)
 
 
-def per_class_view(evaluation: Evaluation) -> Table:
+def per_class_view(evaluation: Evaluation) -> RenderableType:
     return table(
-        ["Class", ">Photos", ">Accuracy", "", ">Precision", ">F1"],
+        ["Class", ">Photos", ">Accuracy", "", ">Precision?", ">F1?"],
         (
             [
                 row.class_,

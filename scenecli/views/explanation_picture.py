@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageDraw, ImageOps
 
 from scenecli.analysis.occlusion import box_of
 from scenecli.errors import UnreadableImage
@@ -15,7 +15,6 @@ from scenecli.results.explaining import Explanation, Match
 from scenecli.views.classifications import confidence_text, label_text
 from scenecli.views.text import printable
 
-SOFTWARE = "scene explain"
 HOT = np.array([255, 70, 0])
 NEIGHBOURS_DRAWN = 5
 
@@ -78,17 +77,8 @@ def write_picture(explanation: Explanation, path: Path) -> None:
         draw(1, slice(2 * place, 2 * place + 2), _square(match, 200), *title)
     with replacing(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(file, format="png", dpi=110, metadata={"Software": SOFTWARE})
+        figure.savefig(file, format="png", dpi=110, metadata={"Software": "scene"})
 
 
 def _square(match: Match, side: int) -> Image.Image:
     return ImageOps.fit(photo_at(match.path, 4 * side), (side, side))
-
-
-def is_explanation(path: Path) -> bool:
-    """Whether `write_picture` made this file. Any other .png may be somebody's photo."""
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            return image.info.get("Software") == SOFTWARE
-    except UnidentifiedImageError:
-        return False

@@ -46,7 +46,8 @@ def rendered(draw: Callable[[], Figure], format: str) -> bytes:
     """The style must hold while the figure is made, and while it is written."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw().savefig(data := io.BytesIO(), format=format)
+        maker = {"Software" if format == "png" else "Creator": "scene"}
+        draw().savefig(data := io.BytesIO(), format=format, metadata=maker)
     return data.getvalue()
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.segment import Segment
 from rich.table import Table
@@ -15,6 +16,7 @@ from rich.text import Text
 # Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 ABSENT = "–"
+NARROWEST_TEXT = 12
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -68,16 +70,41 @@ def bar(fraction: float | None, width: int, style: str | None = None) -> Text:
     return Text(("█" * full + _EIGHTHS[part].strip()).ljust(width), colour, no_wrap=True, overflow="crop")
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
-    """A header that starts with `>` aligns its column right, and such a column is never wrapped."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="bold")
-    for header in headers:
-        right = header.startswith(">")
-        title = plain(header.removeprefix(">"))
-        made.add_column(title, justify="right" if right else "left", no_wrap=right, overflow="fold")
-    for row in rows:
-        made.add_row(*map(_cell, row))
-    return made
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> RenderableType:
+    """A header that starts with `>` aligns its column right, and such a column is never wrapped. Where room is short,
+    a column with no header goes first, and then those whose header ends with `?`."""
+    return _FittedTable(headers, [list(map(_cell, row)) for row in rows])
+
+
+@dataclass(frozen=True)
+class _FittedTable:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Text]]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        titles = [header.removesuffix("?") for header in self.headers]
+        widths = {
+            place: 2 + max([cell_len(title.removeprefix(">")), *(row[place].cell_len for row in self.rows)])
+            for place, title in enumerate(titles)
+        }
+        spare = [place for place in widths if not titles[place]]
+        for place in spare + [place for place in reversed(widths) if self.headers[place].endswith("?")]:
+            if sum(widths.values()) - 2 > options.max_width:
+                del widths[place]
+        headers, rows = [titles[place] for place in widths], [[row[place] for place in widths] for row in self.rows]
+        least = [own if titles[place].startswith(">") else min(own, NARROWEST_TEXT) for place, own in widths.items()]
+        if sum(least) - 2 > options.max_width:
+            # Rich would fold names to a letter a line, or drop them.
+            yield Lines(headers, rows)
+            return
+        made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="bold")
+        for header in headers:
+            right = header.startswith(">")
+            title = plain(header.removeprefix(">"))
+            made.add_column(title, justify="right" if right else "left", no_wrap=right, overflow="fold")
+        for row in rows:
+            made.add_row(*row)
+        yield made
 
 
 @dataclass(frozen=True)
@@ -121,7 +148,7 @@ def facts(rows: Iterable[tuple[str, Any]]) -> Table:
     return made
 
 
-def _cell(value: Any) -> RenderableType:
+def _cell(value: Any) -> Text:
     if isinstance(value, Text):
         return value
     return plain(f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else value)

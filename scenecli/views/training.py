@@ -19,7 +19,7 @@ def brief(value: Any) -> str:
         return "per class"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(brief, value))}]"
-    return f"{value:.4g}" if isinstance(value, float) else format_value(value)
+    return f"{float(f'{value:.4g}'):g}" if isinstance(value, float) else format_value(value)
 
 
 def settings_line(settings: Mapping[str, Any], tuned: Sequence[str] = ()) -> str:
@@ -42,7 +42,7 @@ def methods_view(methods: Sequence[MethodSummary]) -> RenderableType:
         ]
         for method in methods
     ]
-    classifiers = table(["Classifier", ""], ([name, summary] for name, (_, summary) in CLASSIFIERS.items()))
+    classifiers = table(["Classifier", "What it is"], ([name, summary] for name, (_, summary) in CLASSIFIERS.items()))
     hint = plain("* is the default. Join methods with +. `scene methods spm` explains each setting.", "dim")
     return Group(table(["Method", "Classifier", "Settings"], listed), "", classifiers, "", hint)
 

@@ -188,3 +188,11 @@ def test_groups_that_come_too_late_to_shape_the_split_are_named(project, photos)
     Path("list.csv").write_text("\n".join(["path,label,group", *(f"{row},trip" for row in rows)]))
     project.train(method="tiny")
     assert project.progress.said("flatter the scores: trip")
+
+
+def test_a_forced_split_can_be_taken_back(project, sample):
+    project.add(sample, split="test")
+    with pytest.raises(SceneError, match="scene split"):
+        project.train(sample, method="tiny")
+    project.add(sample, split="auto")
+    assert project.split(reset=True).splits == {"train": 36, "val": 0, "test": 9}

@@ -41,7 +41,7 @@ def rendered(renderable, width):
     return console.file.getvalue().splitlines()
 
 
-@pytest.mark.parametrize(("classes", "width", "shown"), [(15, 80, 15), (15, 40, 7), (100, 80, 17), (2, 20, 2)])
+@pytest.mark.parametrize(("classes", "width", "shown"), [(15, 80, 15), (15, 40, 6), (100, 80, 16), (2, 20, 2)])
 def test_the_confusion_matrix_fits(classes, width, shown):
     counts = np.eye(classes, dtype=int) * 250
     counts[classes - 1, 0] = 77
@@ -96,3 +96,35 @@ def test_start_up_loads_nothing_heavy(project, sample):
         assert not imported_by(query) & (heavy | {"numpy"})
     assert not imported_by("methods") & heavy
     assert "torch" not in imported_by("train", "--method", "color")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        (["extract", "-m", "tiny", "--out"], "train_data.npz"),
+        (["view", "confusion", "--out"], "real.png"),
+        (["sweep", "-m", "tiny", "--grid", "k=1,3", "--out"], "plot.svg"),
+        (["sweep", "-m", "tiny", "--grid", "k=1,3", "--out"], "plot.pdf"),
+        (["report", 1, "--out"], "index.html"),
+        (["label", "--export"], "list.csv"),
+        (["export", 1], "model.scene"),
+    ],
+)
+def test_an_output_replaces_only_an_earlier_output(scene, sample, tmp_path, arguments, name):
+    scene("train", sample, "--method", "tiny")
+    scene(*arguments, name)
+    scene(*arguments, name)
+    (tmp_path / name).write_text("the user's own")
+    assert "left alone" in scene(*arguments, name, status=2).err
+    assert (tmp_path / name).read_text() == "the user's own"
+
+
+def test_tables_stay_readable_in_40_columns(scene, photos, monkeypatch):
+    (photos / "city").rename(photos / "laundromats")
+    monkeypatch.setenv("COLUMNS", "40")
+    added = scene("add", photos).out
+    scene("train", "--method", "color")
+    for printed in (added, scene("evaluate").out):
+        assert any(line.startswith("laundromats ") for line in printed.splitlines())
+        assert max(map(len, printed.splitlines())) <= 40
+    assert "photos (current)" in scene("datasets").out

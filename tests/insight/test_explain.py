@@ -46,7 +46,7 @@ def test_it_marks_the_region_that_decides(scene, marked):
 
 def test_it_draws_in_a_file_but_never_over_a_photo(scene, marked):
     before = Path("photo.png").read_bytes()
-    assert "did not draw it" in scene("explain", "photo.png", "--out", "photo.png", status=2).err
+    assert "did not write it" in scene("explain", "photo.png", "--out", "photo.png", status=2).err
     assert Path("photo.png").read_bytes() == before
     shutil.rmtree("marked")
     for name in ("red", "$blue$"):
