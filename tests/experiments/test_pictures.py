@@ -115,7 +115,7 @@ def test_the_confusion_matrix(two, scene):
         (["filter", "square.png"], 2, "Did you mean 'filters'"),
         (["tiny"], 2, "Name a photo"),
         (["tiny", "absent.jpg"], 1, "Cannot show absent.jpg"),
-        (["tiny", "square.png", "--out", "square.png"], 2, "the photo itself"),
+        (["tiny", "square.png", "--out", "square.png"], 2, "left alone"),
         (["tiny", "square.png", "--set", "sise=3"], 2, "Did you mean 'size'"),
     ],
 )

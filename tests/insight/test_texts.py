@@ -68,7 +68,7 @@ def test_mistakes_are_refused_before_any_weights_are_needed(scene, sample):
         (["classify", sample, "--labels", "a,b", "--run", 1], "only one of"),
         (["train", sample, "-m", "color", "-c", "zero-shot"], "only siglip"),
         (["search", " ", sample], "what to look for"),
-        (["search", "a", "beach"], "needs quotes"),
+        (["search", "a", "beach"], "Put quotes"),
         (["search", "beach"], "Name a folder"),
     ]:
         assert said in scene(*arguments, "--weights", "none", status=2).err
