@@ -8,6 +8,7 @@ The network costs the same for every photo, and at the default size that hides a
 import argparse
 import shutil
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.commands import Measured, measure, scene
@@ -54,13 +55,14 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the photos and stores here")
     arguments = parser.parse_args()
     scene15, columns = arguments.data.resolve() / "scene15", {}
-    with tempfile.TemporaryDirectory() as scratch:
+    # A command would inherit the peak memory of this process, so another one makes the photos.
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as maker:
         home = (arguments.keep or Path(scratch)).resolve()
         for count in arguments.images:
-            photos = derive(scene15, home / f"photos-{count}", count, classes=min(100, count // 10))
+            photos = maker.submit(derive, scene15, home / f"photos-{count}", count, min(100, count // 10)).result()
             columns[f"{count:,}"] = commands(photos, home / f"project-{count}", arguments.size)
         if arguments.large:
-            photos = derive(scene15, home / "photos-12mp", LARGE_PHOTOS, classes=3, size=(4000, 3000))
+            photos = maker.submit(derive, scene15, home / "photos-12mp", LARGE_PHOTOS, 3, (4000, 3000)).result()
             columns[f"{LARGE_PHOTOS} of 12 MP"] = commands(photos, home / "project-12mp", arguments.size)
     print(f"| Command | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
     for name in next(iter(columns.values())):

@@ -61,7 +61,7 @@ def find(
             query = query.where(column == wanted)
     with store.read() as connection:
         rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
-    return [Photo(row[0], store.located(row[1]), *row[2:]) for row in rows]
+    return [Photo._make((number, store.located(path), *rest)) for number, path, *rest in rows]
 
 
 def counts(store: Store) -> list[Count]:

@@ -14,6 +14,9 @@ def main() -> NoReturn:
     # A script's background job starts with SIGINT ignored, and the dashboard could not cancel it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Listing 100,000 photos makes many tuples and no cycles. At the usual threshold, looking for cycles takes a third
+    # of the time.
+    gc.set_threshold(100_000)
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             # File names pass through as the bytes that they are.

@@ -38,11 +38,11 @@ def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo
 
 def with_splits(photos: list[Photo], dataset: Dataset) -> list[Photo]:
     """Deal a split to each labelled photo that has none. No other photo moves."""
-    labelled = {place: photo for place, photo in enumerate(photos) if photo.label and photo.state != "removed"}
-    if all(photo.split for photo in labelled.values()):
+    if all(photo.split or not photo.label or photo.state == "removed" for photo in photos):
         return photos
     from scenecli.images.split import assign_splits
 
+    labelled = {place: photo for place, photo in enumerate(photos) if photo.label and photo.state != "removed"}
     given = any(photo.split and photo.source_split for photo in labelled.values())
     # Where the sources give splits but no test, every newcomer would go to fill one, and none would be learned from.
     untested = given and all(photo.split != "test" for photo in labelled.values())

@@ -1,18 +1,18 @@
 """Find out what files hold. A photo is known by the hash of its bytes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from scenecli.errors import UnreadableImage
 from scenecli.extractor import File
 from scenecli.images.decode import content_hash, preview, read_file
 from scenecli.jobs.job import Job
-from scenecli.parallel import batched, parallel_map
+from scenecli.parallel import R, T, batched, parallel_map
 from scenecli.results.datasets import Skipped
 from store import images
 from store.images import Picture
 
-BATCH = 16
-SAVED_TOGETHER = 256
+BATCH = 8
+SAVED_TOGETHER = 512
 
 
 def identify(paths: Iterable[str]) -> Iterator[File | Skipped]:
@@ -24,8 +24,13 @@ def identify(paths: Iterable[str]) -> Iterator[File | Skipped]:
         except UnreadableImage as error:
             return Skipped(path, str(error))
 
-    for batch in parallel_map(lambda batch: [one(path) for path in batch], batched(paths, BATCH)):
-        yield from batch
+    return _in_batches(one, paths)
+
+
+def _in_batches(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """For work so short that handing each item to a thread would cost as much."""
+    for results in parallel_map(lambda batch: list(map(function, batch)), batched(items, BATCH)):
+        yield from results
 
 
 def register(job: Job, paths: Sequence[str]) -> dict[str, str]:
@@ -44,7 +49,7 @@ def register(job: Job, paths: Sequence[str]) -> dict[str, str]:
         found = list(identify(window))
         files = [each for each in found if isinstance(each, File)]
         known = images.sizes(job.store, [file.hash for file in files])
-        decoded = list(parallel_map(picture, [file for file in files if file.hash not in known]))
+        decoded = list(_in_batches(picture, [file for file in files if file.hash not in known]))
         images.save_pictures(job.store, [each for each in decoded if isinstance(each, Picture)])
         unusable = {each.path: each for each in (*found, *decoded) if isinstance(each, Skipped)}
         skipped += unusable.values()

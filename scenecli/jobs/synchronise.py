@@ -57,7 +57,9 @@ def synchronise(job: Job, dataset: Dataset, scanned: dict[str, dict[str, Entry]]
 
     records, absent = _match(before, hashes)
     merged = {class_key(photo.source_label or ""): photo.label for photo in before if photo.label_origin == "merged"}
-    after = [_merged(_as_found(records[path], path, hashes[path], entries[path]), merged) for path in hashes]
+    after = [_as_found(records[path], path, content, entries[path]) for path, content in hashes.items()]
+    if merged:
+        after = [_merged(photo, merged) for photo in after]
     after += [photo._replace(state="missing") if photo.state == "present" else photo for photo in absent]
     after = with_splits(_one_spelling(after), dataset)
 
@@ -120,7 +122,8 @@ def _match(before: Sequence[Photo], hashes: dict[str, str]) -> tuple[dict[str, P
             records[photo.path] = photo
         else:
             absent.append(photo)
-    return records | {path: Photo(0, path, hashes[path]) for path in hashes if path not in records}, absent
+    records.update((path, Photo(0, path, hashes[path])) for path in hashes.keys() - records.keys())
+    return records, absent
 
 
 def _take_closest(copies: list[Photo], path: str) -> Photo:
@@ -152,7 +155,7 @@ def _as_found(old: Photo, path: str, content: str, entry: Entry) -> Photo:
 
 def _merged(photo: Photo, merged: dict[str, str | None]) -> Photo:
     """A class that `label --merge` joined to another stays joined, for the photos that it gains later too."""
-    if merged and photo.label_origin == "source" and (label := merged.get(class_key(photo.label or ""))):
+    if photo.label_origin == "source" and (label := merged.get(class_key(photo.label or ""))):
         return photo._replace(label=label, label_origin="merged")
     return photo
 
@@ -166,7 +169,7 @@ def _one_spelling(photos: Iterable[Photo]) -> list[Photo]:
         return label and spellings.setdefault(class_key(label), label)
 
     return [
-        photo if spelled(photo.label) == photo.label else photo._replace(label=spelled(photo.label)) for photo in photos
+        photo if (label := spelled(photo.label)) == photo.label else photo._replace(label=label) for photo in photos
     ]
 
 
