@@ -3,13 +3,7 @@
 python -m benchmarks.labels DATA flips      75 training labels flipped at random, among the first 75 suspects
 python -m benchmarks.labels DATA copies     the leaks that scene15 has, and planted copies
 python -m benchmarks.labels DATA suggest    accuracy from suggested photos against random ones, label for label
-python -m benchmarks.labels DATA scale      time and memory of `audit`, `similar` and `--suggest` on 100,000 photos
 """
-
-import os
-import subprocess
-import sys
-import time
 
 import numpy as np
 from PIL import Image
@@ -22,7 +16,6 @@ PLANTED = 30
 # Scale and JPEG quality.
 COPIES = {"half size": (0.5, 75), "quarter size": (0.25, 75), "enlarged": (1.5, 75), "quality 15": (1, 15)}
 ROUNDS, PER_ROUND = 3, 30
-MANY = 100_000
 
 
 def flips(bench):
@@ -100,33 +93,5 @@ def suggest(bench):
         print(f"{way}:", ", ".join(f"{mean:.1%} from {PER_ROUND * n} labels" for n, mean in enumerate(means, 1)))
 
 
-def scale(bench):
-    """Small crops stand in for photos, and `tiny` at 28 × 28 for a backbone: its vectors are as long as DINOv2's, and
-    quick to make. Descriptors are cached before the clock starts. One photo in five is unlabelled."""
-    project, train, rng = bench.project, bench.rows("train"), np.random.default_rng(0)
-    for number, row in enumerate(train):
-        with Image.open(row.path) as image:
-            small = image.resize((96, 96))
-        for crop in range(number, MANY, len(train)):
-            left, top, side = *rng.integers(48, size=2), rng.integers(32, 48)
-            folder = project.folder / ("many/" + row.label if crop // len(train) % 5 else "pool")
-            folder.mkdir(parents=True, exist_ok=True)
-            small.crop((left, top, left + side, top + side)).save(folder / f"{crop}.jpg")
-    name = project.add(project.folder / "many").dataset
-    project.add(project.folder / "pool", dataset=name, unlabelled=True)
-    project.extract(method="tiny", settings={"size": 28})
-    project.train(method="tiny", classifier="logistic", settings={"size": 28}, per_class=100)
-    for command in (["audit"], ["similar", train[0].path], ["label", "--suggest", "50"]):
-        start = time.perf_counter()
-        line = [sys.executable, "-m", "scenecli", *command, "--json", "--store", project.store_path]
-        child = subprocess.Popen(line, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-        # A child's peak starts from its parent's size, so a small figure is only a bound.
-        seconds, megabytes = time.perf_counter() - start, usage.ru_maxrss >> 10
-        print(f"{command[0]} on {MANY:,} photos: {seconds:.1f} s, at most {megabytes} MB")
-    project.remove(datasets=[name])
-
-
 if __name__ == "__main__":
-    scene15.run(__doc__, {"flips": flips, "copies": copies, "suggest": suggest, "scale": scale})
+    scene15.run(__doc__, {"flips": flips, "copies": copies, "suggest": suggest})
