@@ -15,10 +15,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.timing import race, report
-from scenecli.features.backbone import unit_rows
 from scenecli.features.dinov2 import MODEL, Dinov2, Dinov2Settings
 from scenecli.features.siglip import Siglip, SiglipSettings
 from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.features.unit import unit_rows
 from scenecli.features.vgg16 import Vgg16, Vgg16Settings, read_parameters, torch_module
 from scenecli.parallel import batched, parallel_map
 from scenecli.progress import Progress
