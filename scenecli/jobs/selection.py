@@ -17,6 +17,8 @@ from store.datasets import Dataset
 from store.images import Photo
 
 FOLDS = 5
+# This many held-out photos fix an accuracy to within a point, and each further fold would cost another fit.
+ENOUGH_HELD_OUT = 10_000
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
     groups = [photo.group_name for photo in train]
     fold_of = np.array(assign_folds(labels_of(train), [photo.hash for photo in train], groups, folds, seed))
     masks = [fold_of == fold for fold in range(folds)] if share is None else [fold_of % folds < held_together]
+    masks = masks[: 1 + np.searchsorted(np.cumsum([held.sum() for held in masks]), ENOUGH_HELD_OUT)]
     labels = np.array(labels_of(train), object)
     # With one photo a class, every held-out photo would be of a class that its fit never saw.
     if len(set(labels)) == count:

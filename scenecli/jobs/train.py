@@ -17,7 +17,7 @@ from scenecli.features.base import Feature
 from scenecli.jobs.codebooks import fitting_sizes, prepare
 from scenecli.jobs.descriptors import Descriptors, fill_all
 from scenecli.jobs.job import Job
-from scenecli.jobs.selection import Selection, holdouts, labels_of
+from scenecli.jobs.selection import FOLDS, Selection, holdouts, labels_of
 from scenecli.jobs.sharing import Shared
 from scenecli.model import Model, pack
 from scenecli.recipe import Recipe
@@ -194,7 +194,8 @@ def _validated_on(selection: Selection, training: Training, classifier: Classifi
         return None
     if classifier.holdout_share:
         return f"{classifier.holdout_share:.0%} of train"
-    return f"{len(training.holdouts)} folds of train"
+    used = len(training.holdouts)
+    return f"{FOLDS} folds of train" if used == FOLDS else f"{used} of {FOLDS} folds of train"
 
 
 def _versions() -> dict[str, str]:

@@ -66,6 +66,11 @@ def test_joined_methods_weigh_the_same(project, sample):
     assert np.square(vectors[:, :1024]).sum() == pytest.approx(np.square(vectors[:, 1024:]).sum(), rel=1e-3)
 
 
+def test_a_large_set_is_validated_on_fewer_folds(project, sample, monkeypatch):
+    monkeypatch.setattr("scenecli.jobs.selection.ENOUGH_HELD_OUT", 10)
+    assert project.train(sample, method="color").details["validated_on"] == "2 of 5 folds of train"
+
+
 def test_views_and_groups_stay_in_their_fold():
     train = [Photo(n, "", f"{n:064x}", label="ab"[n % 2], group_name=f"g{n // 4}") for n in range(40)]
     folds = holdouts(Selection(train, []), views=2, share=None, seed=0)
