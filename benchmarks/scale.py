@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.commands import Measured, measure, scene
 from benchmarks.derived import derive
+from benchmarks.timing import race, report
 
 LARGE_PHOTOS = 60
 
@@ -39,10 +40,13 @@ def commands(photos: Path, project: Path, size: int) -> dict[str, Measured]:
         "status": ["status"],
         "gc": ["gc", "--yes"],
     }
-    measured = {"find -printf": measure(["find", str(photos), "-printf", "%s %T@\\n"], project)._replace(out="")}
+    measured = {}
     for name, arguments in lines.items():
         measured[name] = scene(project, *arguments)._replace(out="")
         print(f"{photos.name}: {name} {measured[name].seconds:.2f} s, {measured[name].megabytes:,.0f} MB", flush=True)
+    peer = ["find", str(photos), "-printf", "%s %T@\\n"]
+    again = {"add": lambda: scene(project, "add", photos), "find": lambda: measure(peer, project)}
+    report(f"{photos.name}: add again", race(again))
     return measured
 
 
