@@ -25,6 +25,7 @@ from scenecli import Project
 from scenecli.cli.call import Session
 from scenecli.cli.dispatch import run_command
 
+TRIES = 20
 METHOD = ["--method", "spm", "--set", "words=20", "--set", "scales=[1,2]", "--set", "alpha=50"]
 
 
@@ -121,8 +122,12 @@ def torment(photos: Path, faults: list[str], small_disk: Path | None = None, see
     with tempfile.TemporaryDirectory() as scratch:
         cases, probes = prepare(photos.resolve(), Path(scratch))
         for number, fault in enumerate(faults):
-            with tempfile.TemporaryDirectory(dir=small_disk if fault == "full disk" else scratch) as folder:
-                struck[fault] += disturb(cases[number % len(cases)], probes, Path(folder), fault, draw)
+            # A fault that came too late to strike is drawn again.
+            for _ in range(TRIES):
+                with tempfile.TemporaryDirectory(dir=small_disk if fault == "full disk" else scratch) as folder:
+                    if disturb(cases[number % len(cases)], probes, Path(folder), fault, draw):
+                        struck[fault] += 1
+                        break
     return struck
 
 
@@ -137,9 +142,7 @@ def main() -> None:
     with open(os.devnull, "w") as quiet, contextlib.redirect_stdout(quiet):
         struck = torment(arguments.photos, faults, arguments.small_disk)
     for fault, count in Counter(faults).items():
-        print(
-            f"{fault}: {count} tries, {struck[fault]} before the command ended; every store whole, every rerun the same"
-        )
+        print(f"{fault}: {struck[fault]} of {count} struck; every store whole, every rerun the same")
 
 
 if __name__ == "__main__":

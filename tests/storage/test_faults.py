@@ -20,7 +20,7 @@ def wait_for(condition):
 
 def test_kills_and_a_full_disk_lose_nothing(sample):
     struck = torment(sample, ["SIGKILL"] * 4 + ["file limit"] * 4)
-    assert struck["file limit"] >= 2
+    assert struck == {"SIGKILL": 4, "file limit": 4}
 
 
 def test_a_killed_training_is_seen_and_its_finished_batches_are_kept(project, sample):
