@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 
 from scenecli.results.runs import PhotoPrediction
-from scenecli.views.text import Lines, percent, plain, short_path
+from scenecli.views.classifications import confidence_text
+from scenecli.views.text import Lines, plain, short_path
 from scenecli.wording import counted
 
 PAIRS_NAMED = 3
@@ -16,7 +17,12 @@ def mistakes_view(mistakes: Sequence[PhotoPrediction], most: int | None = None) 
     if not mistakes:
         return plain("No mistakes.")
     rows = [
-        [plain(each.true), plain(each.predicted, "red"), plain(percent(each.confidence)), plain(short_path(each.path))]
+        [
+            plain(each.true),
+            plain(each.predicted, "red"),
+            plain(confidence_text(each.confidence)),
+            plain(short_path(each.path)),
+        ]
         for each in mistakes[:most]
     ]
     total = counted(len(mistakes), "mistake")

@@ -20,7 +20,7 @@ from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.run_columns import names
-from scenecli.views.classifications import label_view
+from scenecli.views.classifications import confidence_text, label_view
 from scenecli.views.text import percent, plain, run_title, short_path
 from scenecli.wording import counted
 
@@ -50,7 +50,9 @@ class Classify(Page):
             [
                 Column("Photo", lambda each: os.path.basename(each.path or "")),
                 Column("Label", label_view),
-                Column(">Sure", lambda each: "" if isinstance(each, Unreadable) else percent(each.confidence), 1),
+                Column(
+                    ">Sure", lambda each: "" if isinstance(each, Unreadable) else confidence_text(each.confidence), 1
+                ),
             ],
             id="results",
             title="Photos",
@@ -58,7 +60,7 @@ class Classify(Page):
         )
         columns: list[Column[Guess]] = [
             Column("", lambda guess: guess.label),
-            Column(">", lambda guess: percent(guess.confidence)),
+            Column(">", lambda guess: confidence_text(guess.confidence)),
             Column("", lambda guess: Bar(guess.confidence, "cyan")),
         ]
         self.guesses = Listing(columns, id="guesses", title="Top labels")

@@ -28,7 +28,8 @@ from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.views.audit import WEAK_AGREEMENT
-from scenecli.views.text import percent, plain
+from scenecli.views.classifications import confidence_text
+from scenecli.views.text import plain
 
 SUGGESTIONS = 50
 # The letters that do something else here.
@@ -92,7 +93,7 @@ class Review(Page):
             Column("Photo", lambda case: os.path.basename(case.path), 3),
             Column("Label", _label),
             Column("Suggested", lambda case: case.suggested or "", 1),
-            Column(">Sure", lambda case: "" if case.confidence is None else percent(case.confidence), 2),
+            Column(">Sure", lambda case: "" if case.confidence is None else confidence_text(case.confidence), 2),
         ]
         self.cases = self.Cases(columns, id="cases", title="Review")
         yield self.headline
@@ -286,5 +287,5 @@ def _question(case: Case) -> str:
         return f"✓ {case.verdict}"
     if case.suggested is None:
         return "Which class?"
-    sure = "" if case.confidence is None else f" {percent(case.confidence)}"
+    sure = "" if case.confidence is None else f" {confidence_text(case.confidence)}"
     return (f"{case.label} → " if case.label else "") + f"{case.suggested}?{sure}"

@@ -19,8 +19,9 @@ from textual.widget import Widget
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.project import Project
 from scenecli.results.runs import PhotoPrediction
+from scenecli.views.classifications import confidence_text
 from scenecli.views.photo import PhotoView
-from scenecli.views.text import percent, plain, printable, short_path
+from scenecli.views.text import plain, printable, short_path
 
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard
@@ -43,7 +44,7 @@ class Tile(NamedTuple):
     def of_prediction(cls, row: PhotoPrediction) -> "Tile":
         wrong = row.true != row.predicted
         caption = f"{row.true} → {row.predicted}" if wrong else row.true
-        sure = "" if row.confidence is None else f" {percent(row.confidence)}"
+        sure = "" if row.confidence is None else f" {confidence_text(row.confidence)}"
         return cls(row.path, row.hash, caption, caption + sure, wrong)
 
 
