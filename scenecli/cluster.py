@@ -69,6 +69,10 @@ class Cluster:
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
 
+    def batches_in_flight(self) -> int:
+        with self.explained():
+            return BATCHES_PER_THREAD * max(1, self.threads())
+
     def submit(self, function: Any, *arguments: Any) -> "_Task":
         with self.explained():
             return _Task(self, self.client.submit(function, *arguments, pure=False))
@@ -118,8 +122,7 @@ class RemoteExtractor(Extractor):
         """Each worker does so itself."""
 
     def window(self) -> int:
-        with self.cluster.explained():
-            return 4 * BATCHES_PER_THREAD * self.feature.batch_size * max(1, self.cluster.threads())
+        return 4 * self.cluster.batches_in_flight() * self.feature.batch_size
 
     def describe_all(self, sources: Sequence[Input], progress: Progress, view: int = 0) -> Iterator[np.ndarray | str]:
         expected = digest(self.description)
@@ -129,7 +132,7 @@ class RemoteExtractor(Extractor):
                 _describe, self.parcel, _Parcel([_content(each) for each in batch]), view, expected
             )
 
-        in_flight = self.window() // (4 * self.feature.batch_size)
+        in_flight = self.cluster.batches_in_flight()
         return itertools.chain.from_iterable(bounded_map(submit, batched(sources, self.feature.batch_size), in_flight))
 
 

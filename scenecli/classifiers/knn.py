@@ -38,6 +38,11 @@ class KnnSettings:
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
 
 
+def reference_rows(training: Training) -> np.ndarray:
+    """The training rows in the order that a model keeps them: by class."""
+    return training.train[np.argsort(training.labels[training.train], kind="stable")]
+
+
 def votes_per_photo(labels: np.ndarray, class_weight: ClassWeight) -> np.ndarray:
     """By class. Whole numbers, so classes of about one size vote equally and a tie stays a tie."""
     counts = np.bincount(labels)
@@ -74,7 +79,7 @@ class Knn(Classifier[KnnSettings]):
 
     def fit(self, training: Training, progress: Progress) -> Fit:
         classes = len(self.task.classes)
-        train = training.train[np.argsort(training.labels[training.train], kind="stable")]
+        train = reference_rows(training)
         arrays = index(training.vectors[train], training.labels[train], self.metric)
         votes = arrays["votes"] = votes_per_photo(arrays["labels"], self.settings.class_weight)
         fewest = min((len(holdout.fit) for holdout in training.holdouts), default=1)

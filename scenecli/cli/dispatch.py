@@ -9,12 +9,11 @@ import typer
 from scenecli.cli.app import app
 from scenecli.cli.call import Session, console
 from scenecli.cli.main import INTERRUPTED
-from scenecli.errors import SceneError, UsageError, explain
-from store.errors import StoreError
+from scenecli.errors import UsageError, explain
+from scenecli.views.faults import EXPECTED
 
 FAILED = 1
 USAGE = 2
-EXPECTED = (SceneError, StoreError, OSError, MemoryError)
 
 
 @functools.cache

@@ -12,6 +12,7 @@ import typer
 
 from scenecli.cli.call import Call, Session, command, console
 from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.views.faults import EXPECTED
 
 if TYPE_CHECKING:
     from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -95,7 +96,7 @@ def _prompt(session: Session) -> "StyleAndTextTuples":
 
 def _run_line(line: str, session: Session) -> int | None:
     """The exit status, or None to leave the shell."""
-    from scenecli.cli.dispatch import EXPECTED, fail, run_command
+    from scenecli.cli.dispatch import fail, run_command
 
     if line.lstrip().startswith("#"):
         return 0

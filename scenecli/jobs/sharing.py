@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Training
-from scenecli.classifiers.knn import Knn, vote
+from scenecli.classifiers.knn import Knn, reference_rows, vote
 from scenecli.classifiers.neighbours import SEARCH_VALUES, Neighbours, search
 from scenecli.classifiers.tuning import stack_scores
 from scenecli.features.base import Arrays
@@ -51,10 +51,10 @@ class SharedNeighbours(Shared):
     def fit(self, classifier: Classifier[Any], training: Training, progress: Progress) -> Fit:
         if not (isinstance(classifier, Knn) and classifier.settings.k in self._ks):
             return super().fit(classifier, training, progress)
-        # With nothing held out, fitting only indexes the references, which it sorts by class.
+        # With nothing held out, fitting only indexes the references.
         unheld = replace(training, holdouts=[])
         fit = self.once(replace(classifier.settings, k=None), lambda: classifier.fit(unheld, Progress()))
-        references = training.train[np.argsort(training.labels[training.train], kind="stable")]
+        references = reference_rows(training)
         progress.stage("Finding neighbours")
         parts = [
             self._votes(classifier, fit.arrays, number, training.vectors, held.held, np.isin(references, held.fit))

@@ -26,9 +26,9 @@ from scenecli.tui.screens.help import help_view
 from scenecli.tui.screens.page import Page
 from scenecli.tui.typeahead import TypeaheadApp
 from scenecli.tui.widgets.bars import PAGES, keys_in_force
+from scenecli.views.faults import EXPECTED
 from scenecli.views.text import printable
 from scenecli.wording import counted
-from store.errors import StoreError
 from store.jobs import Job
 
 T = TypeVar("T")
@@ -38,8 +38,6 @@ WIDTHS = [(0, "-tiny"), (70, "-narrow"), (120, "-wide")]
 HEIGHTS = [(0, "-flat"), (18, "-short"), (36, "-tall")]
 POLL_SECONDS = 0.25
 ERROR_SECONDS = 10
-# Errors whose own message says all. Any other is a fault in this program.
-MISTAKES = (SceneError, StoreError, OSError, MemoryError)
 # Called at each look at a launch, with the lines of JSON that it has printed since the last.
 Listener = Callable[[Launch, list[Any]], object]
 
@@ -228,7 +226,7 @@ class Dashboard(TypeaheadApp):
             self.report(error)
 
     def report(self, error: Exception) -> None:
-        if isinstance(error, MISTAKES):
+        if isinstance(error, EXPECTED):
             self.notify(explain(error), severity="error")
         else:
             self.notify(f"{type(error).__name__}: {error}", title="A fault in scene", severity="error")

@@ -99,7 +99,7 @@ def dash(tmp_path, monkeypatch):
     faults, report = [], dashboard.Dashboard.report
 
     def noting(app, error):
-        faults.extend([] if isinstance(error, dashboard.MISTAKES) else [error])
+        faults.extend([] if isinstance(error, dashboard.EXPECTED) else [error])
         report(app, error)
 
     monkeypatch.setattr(dashboard.Dashboard, "report", noting)
