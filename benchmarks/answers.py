@@ -14,10 +14,10 @@ from benchmarks import scene15
 from benchmarks.unrelated import unrelated_pictures
 from scenecli import Progress
 from scenecli.analysis import occlusion
-from scenecli.classifiers.calibration import confidences
-from scenecli.extractor import open_image
-from scenecli.jobs.explain import scores_of
-from scenecli.jobs.lens import Lens
+from scenecli.jobs.embedding import Lens
+from scenecli.jobs.inspection.explain import scores_of
+from scenecli.model.calibration import confidences
+from scenecli.model.extractor import open_image
 
 DRAWS = 20
 EXPLAINED = 30

@@ -15,15 +15,15 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.timing import race, report
-from scenecli.features.dinov2 import MODEL, Dinov2, Dinov2Settings
-from scenecli.features.siglip import Siglip, SiglipSettings
-from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones.dinov2 import MODEL, Dinov2, Dinov2Settings
+from scenecli.features.backbones.siglip import Siglip, SiglipSettings
+from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
+from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings, read_parameters, torch_module
 from scenecli.features.unit import unit_rows
-from scenecli.features.vgg16 import Vgg16, Vgg16Settings, read_parameters, torch_module
 from scenecli.parallel import batched, parallel_map
 from scenecli.progress import Progress
 from scenecli.reference import vgg16 as vgg16_reference
-from scenecli.runtime import Runtime
 
 FEATURES = {
     "dinov2": lambda runtime: Dinov2(Dinov2Settings(), runtime),

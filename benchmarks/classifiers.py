@@ -22,12 +22,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.timing import race, report
-from scenecli import methods
 from scenecli.classifiers.base import Holdout, Task, Training
-from scenecli.classifiers.knn import K_CHOICES
-from scenecli.classifiers.one_vs_rest import C_CHOICES
+from scenecli.classifiers.knn.classifier import K_CHOICES
+from scenecli.classifiers.svm.one_vs_rest import C_CHOICES
+from scenecli.config import methods
+from scenecli.config.runtime import Runtime
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
 
 CASES = [
     ("dinov2", "logistic"),

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.timing import race, report
-from scenecli.features.color import Color, ColorSettings
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.color import Color, ColorSettings
 from scenecli.reference import color as reference
-from scenecli.runtime import Runtime
 
 SIZE = (360, 240)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from benchmarks import vlfeat
 from benchmarks.timing import race, report
-from scenecli.features.dense_sift import LENGTH, dense_sift
+from scenecli.features.handmade.dense_sift import LENGTH, dense_sift
 
 SIDE = 256
 BIN_SIZE = 4

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import race, report
-from scenecli.images.sources import scan
-from scenecli.images.split import assign_splits
+from scenecli.sources.scan import scan
+from scenecli.sources.split import assign_splits
 
 CLASSES = 100
 

@@ -14,10 +14,10 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import race, report
-from scenecli.features.spm import Spm, SpmSettings
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.spm import Spm, SpmSettings
 from scenecli.progress import Progress
 from scenecli.reference import spm as reference
-from scenecli.runtime import Runtime
 
 SIZE = (500, 375)
 

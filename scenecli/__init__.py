@@ -8,13 +8,13 @@ from scenecli.progress import Progress
 from store.errors import StoreError
 
 if TYPE_CHECKING:
-    from scenecli.model_file import load
+    from scenecli.model.model_file import load
     from scenecli.project import Project
 
 __all__ = ["Progress", "Project", "SceneError", "StoreError", "UsageError", "load"]
 
 # Imported on first use, so that `scene --help` loads neither SQLAlchemy nor NumPy.
-_HOMES = {"Project": "scenecli.project", "load": "scenecli.model_file"}
+_HOMES = {"Project": "scenecli.project", "load": "scenecli.model.model_file"}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from scenecli import Project
 from scenecli.images.sample import write_sample
-from scenecli.model_file import VERSION
+from scenecli.model.model_file import VERSION
 from scenecli.results import as_json
 from store.database import REVISION
 

@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
-from scenecli.results.runs import PairedTest
+from scenecli.results.scoring import PairedTest
 
 SIGNIFICANCE = 0.05
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenecli.results.evaluating import ClassScore, Coverage
+from scenecli.results.scoring import ClassScore, Coverage
 
 Z_95 = 1.959964
 CALIBRATION_BINS = 15

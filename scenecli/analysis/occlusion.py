@@ -8,7 +8,7 @@ confidence does not level off near 1. A cell's heat is the mean drop of the patc
 import numpy as np
 from PIL import Image, ImageStat
 
-from scenecli.results.explaining import Region
+from scenecli.results.inspection import Region
 
 GRID = 8
 PATCH = 3

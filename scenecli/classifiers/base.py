@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from scenecli.config.runtime import Runtime
 from scenecli.features.base import Arrays, Kind
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
 
 S = TypeVar("S")
 

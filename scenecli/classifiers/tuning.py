@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from scenecli.classifiers.base import Training
-from scenecli.settings import setting
+from scenecli.config.settings import setting
 
 ClassWeight = Literal["balanced", "none"]
 

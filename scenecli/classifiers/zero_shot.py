@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Task, Training
+from scenecli.config.runtime import Runtime
+from scenecli.config.settings import setting
 from scenecli.errors import UsageError, unknown
+from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 from scenecli.features.base import Arrays
-from scenecli.features.siglip import Siglip, SiglipSettings
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
-from scenecli.settings import setting
 from scenecli.user_cache import remembered
 
 _WORD_JOINT = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z])")

@@ -84,7 +84,7 @@ class Call:
             console().print(view(result), crop=False)
 
     def write_csv(self, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None) -> None:
-        from scenecli.views.spreadsheet import csv_lines
+        from scenecli.documents.spreadsheet import csv_lines
         from scenecli.views.text import printable
 
         for line in csv_lines(rows, columns):

@@ -13,7 +13,7 @@ from scenecli.cli.call import Call, command
 from scenecli.cli.options import CLUSTER, RUNTIME, TABLE
 from scenecli.errors import UsageError
 from scenecli.results import as_json
-from scenecli.results.classifying import USUAL_TOP, Classification, Unreadable
+from scenecli.results.scoring import USUAL_TOP, Classification, Unreadable
 from scenecli.wording import counted
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def classify(
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
     """Label new photos."""
-    from scenecli.views.classifications import CSV_COLUMNS, classifications_view, placed_view
+    from scenecli.views.scoring.classify import CSV_COLUMNS, classifications_view, placed_view
 
     if jsonl and (call.json or call.csv):
         raise UsageError("Give only one of --json, --jsonl and --csv.")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import typer
 
+from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS
+from scenecli.config.runtime import Device, Precision
 from scenecli.errors import SceneError
-from scenecli.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS
 from scenecli.results.datasets import SPLITS
-from scenecli.results.pictures import KINDS
+from scenecli.results.inspection import KINDS
 from scenecli.results.runs import STATUSES
-from scenecli.runtime import Device, Precision
 from store.errors import StoreError
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ def add(
     unlabelled: Annotated[bool, Option("--unlabelled", help="Keep the photos as a pool with no labels.")] = False,
 ) -> None:
     """Register photos, or bring them up to date."""
-    from scenecli.views.datasets import added_view
+    from scenecli.views.datasets.add import added_view
 
     call.show(call.project.add(source, dataset=dataset, split=split, unlabelled=unlabelled), added_view)
 
@@ -30,7 +30,7 @@ def add(
 @command(TABLE)
 def datasets(call: Call) -> None:
     """List the datasets."""
-    from scenecli.views.datasets import datasets_view
+    from scenecli.views.datasets.add import datasets_view
 
     found = call.project.datasets()
     rows = (vars(each) | each.splits | {"classes": len(each.classes)} for each in found)
@@ -48,7 +48,7 @@ def images(
     limit: Annotated[int | None, Option("--limit", metavar="N", min=1, max=10**9, help="Only the first N.")] = None,
 ) -> None:
     """List a dataset's photos."""
-    from scenecli.views.datasets import images_view
+    from scenecli.views.datasets.add import images_view
 
     found = call.project.images(dataset=dataset, label=label, split=split, missing=missing, limit=limit)
     call.progress.note(f"Dataset: {dataset or call.project.datasets()[0].dataset}")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from scenecli.cli.call import Session, console
-from scenecli.config import STORE_NAME
+from scenecli.config.scenes_toml import STORE_NAME
 
 SAMPLE_PER_CLASS = 40
 CLASSIFIED = 5

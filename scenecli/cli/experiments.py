@@ -8,8 +8,8 @@ from typer import Argument, Option
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.options import CLUSTER, JSON, RUNTIME, TABLE, parse_settings
+from scenecli.config.settings import parse_value
 from scenecli.errors import UsageError
-from scenecli.settings import parse_value
 
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="A name for it.")]
 Plot = Annotated[
@@ -35,7 +35,7 @@ def sweep(
     out: Plot = None,
 ) -> None:
     """Try a grid of settings, and rank them on validation."""
-    from scenecli.views.experiments import sweep_view
+    from scenecli.views.experiments.sweep import sweep_view
 
     if known is not None and name is not None:
         raise UsageError("Name the sweep once: as the argument, or with --name.")
@@ -77,7 +77,7 @@ def repeat(
 
     With neither --train nor --test, only the seed varies.
     """
-    from scenecli.views.experiments import repeat_view
+    from scenecli.views.experiments.sweep import repeat_view
 
     sizes = [] if train is None else [parse_value(size) for size in train.split(",")]
     if any(type(size) is not int for size in sizes):
@@ -114,7 +114,7 @@ def view(
     out: Annotated[str | None, Option("--out", "-o", metavar="FILE", help="Write a .png instead.")] = None,
 ) -> None:
     """Draw what a method sees in a photo, or a confusion matrix."""
-    from scenecli.views.pictures import picture_view
+    from scenecli.views.inspection.view import picture_view
 
     if kind == "confusion" and run is None:
         image, run = None, image
@@ -135,7 +135,7 @@ def report(
     dataset: options.Dataset = None,
 ) -> None:
     """Write one HTML page of results, with photos."""
-    from scenecli.views.experiments import reported_view
+    from scenecli.views.experiments.sweep import reported_view
 
     call.show(call.project.report(runs or (), out=out, examples=examples, dataset=dataset), reported_view)
 

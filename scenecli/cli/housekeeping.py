@@ -25,7 +25,7 @@ def _share(split: str) -> Any:
 @command(JSON)
 def status(call: Call, check: Annotated[bool, Option(help="Read the whole store, looking for damage.")] = True) -> None:
     """Where the store is, what takes its space, and whether it is whole."""
-    from scenecli.views.housekeeping import status_view
+    from scenecli.views.runs.status import status_view
 
     found = call.project.status(check)
     call.show(found, status_view)
@@ -45,7 +45,7 @@ def split(
     dataset: options.Dataset = None,
 ) -> None:
     """Deal a new seeded split, or rename one."""
-    from scenecli.views.housekeeping import resplit_view
+    from scenecli.views.runs.status import resplit_view
 
     shares = {name: share for name, share in (("train", train), ("val", val), ("test", test)) if share is not None}
     call.show(call.project.split(shares, seed=seed, rename=rename, reset=reset, dataset=dataset), resplit_view)
@@ -89,7 +89,7 @@ def export(
     arrays: Annotated[str | None, Option(metavar="DIR", help="Write vocabulary, features and labels as .npy.")] = None,
 ) -> None:
     """Write a model to one portable file."""
-    from scenecli.views.housekeeping import exported_view
+    from scenecli.views.runs.status import exported_view
 
     call.show(call.project.export(run, file, with_weights=with_weights, arrays=arrays), exported_view)
 
@@ -119,7 +119,7 @@ def rm(
 
     For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
     """
-    from scenecli.views.housekeeping import removal_view
+    from scenecli.views.runs.status import removal_view
     from scenecli.views.text import plain
     from scenecli.wording import counted
 
@@ -146,7 +146,7 @@ def rm(
 @command(JSON)
 def gc(call: Call, yes: Yes = False, dry_run: DryRun = False) -> None:
     """Free the space of cached descriptors that nothing uses."""
-    from scenecli.views.housekeeping import collected_view
+    from scenecli.views.runs.status import collected_view
 
     nothing = not (yes or dry_run or call.project.gc(dry_run=True).unused)
     _after_asking(call, call.project.gc, collected_view, yes, dry_run or nothing)

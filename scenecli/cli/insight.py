@@ -10,7 +10,7 @@ from scenecli.cli.call import Call, command
 from scenecli.cli.classifying import with_stdin
 from scenecli.cli.options import JSON, RUNTIME, TABLE
 from scenecli.errors import UsageError
-from scenecli.results.explaining import USUAL_MATCHES, USUAL_NEIGHBOURS, Match
+from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Match
 
 Image = Annotated[str, Argument(metavar="IMAGE", help="One photo.")]
 Among = Annotated[list[str] | None, Argument(metavar="PATH...", help="Folders or files to look in; else the dataset.")]
@@ -36,7 +36,7 @@ def audit(
     ] = 10,
 ) -> None:
     """Find copies, leaks, wrong labels, outliers and rare classes."""
-    from scenecli.views.audit import CSV_COLUMNS, audit_rows, audit_view
+    from scenecli.views.inspection.audit import CSV_COLUMNS, audit_rows, audit_view
 
     found = call.project.audit(dataset=dataset, run=run, method=method, split=split)
     call.show(found, lambda _: audit_view(found, limit), audit_rows(found), CSV_COLUMNS)
@@ -65,7 +65,7 @@ def label(
     ] = None,
 ) -> None:
     """Set, correct, merge, undo or export labels. No photo is moved."""
-    from scenecli.views import labels as views
+    from scenecli.views.datasets import label as views
 
     if sum([bool(words) or merge, undo, export is not None, suggest is not None]) != 1:
         raise UsageError("Give one of: PATH... CLASS, --merge CLASS... INTO, --undo, --export FILE, --suggest N.")
@@ -106,7 +106,7 @@ def explain(
     out: Annotated[str | None, Option("--out", metavar="FILE", help="Also draw it in a .png file.")] = None,
 ) -> None:
     """Show the regions that decided a photo's label, and the nearest training photos."""
-    from scenecli.views.explanation import explanation_view
+    from scenecli.views.inspection.explain import explanation_view
 
     found = call.project.explain(image, run=run, dataset=dataset, label=label, top=top, out=out)
     call.show(found, explanation_view)
@@ -139,7 +139,7 @@ def search(
 
 
 def _show(call: Call, matches: list[Match]) -> None:
-    from scenecli.views.explanation import matches_view
+    from scenecli.views.inspection.explain import matches_view
 
     call.show(matches, matches_view, columns=MATCH_COLUMNS)
 

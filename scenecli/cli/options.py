@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from scenecli.config.settings import parse_value
 from scenecli.errors import UsageError
-from scenecli.settings import parse_value
 
 Source = Annotated[str | None, Argument(metavar="SOURCE", help="A folder, list or zip of labelled photos.")]
 RunArgument = Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag. The latest run unless given.")]

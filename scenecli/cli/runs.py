@@ -55,7 +55,7 @@ def runs(
     table: Annotated[bool, Option("--table", help="The best run of each method on each dataset.")] = False,
 ) -> None:
     """List, filter and rank past runs."""
-    from scenecli.views.runs import best_runs_view, runs_view
+    from scenecli.views.runs.listing import best_runs_view, runs_view
 
     filters = {"dataset": dataset, "method": method, "classifier": classifier, "status": status}
     filters |= {"since": since, "until": until, "experiment": experiment, "sort": sort}
@@ -72,10 +72,10 @@ def runs(
 @command(JSON)
 def show(call: Call, run: options.RunArgument = None, dataset: options.Dataset = None) -> None:
     """Show one run, and the command that repeats it."""
-    from scenecli.views.runs import run_view
+    from scenecli.views.runs.listing import run_view
 
     if run and call.project.experiment_kinds().get(run) == "repeat":
-        from scenecli.views.experiments import experiment_view
+        from scenecli.views.experiments.sweep import experiment_view
 
         call.show(call.project.experiment(run), experiment_view)
     else:
@@ -96,7 +96,7 @@ def mistakes(
     dataset: options.Dataset = None,
 ) -> None:
     """List the misclassified photos, most confident first."""
-    from scenecli.views.mistakes import mistakes_view
+    from scenecli.views.scoring.mistakes import mistakes_view
     from scenecli.views.text import run_title
 
     shown = call.project.show(run, dataset=dataset)
@@ -114,7 +114,7 @@ def compare(
     on: On = None,
 ) -> None:
     """Compare runs, and say whether the difference could be chance."""
-    from scenecli.views.comparison import comparison_view
+    from scenecli.views.scoring.compare import comparison_view
 
     result = call.project.compare(runs, split=split, on=on)
     titles = [f"run {run.run}" for run in result.runs]

@@ -25,7 +25,7 @@ def train(
     dry_run: Annotated[bool, Option("--dry-run", help="Show the descriptor's length or the layers, and stop.")] = False,
 ) -> None:
     """Add photos, describe them and fit a model."""
-    from scenecli.views.training import dry_run_view, trained_view
+    from scenecli.views.training.train import dry_run_view, trained_view
 
     given = parse_settings(settings)
     if dry_run:
@@ -57,7 +57,7 @@ def evaluate(
     named_run: options.Run = None,
 ) -> None:
     """Score a model: accuracy by class, and its confusions."""
-    from scenecli.views.evaluation import evaluation_view
+    from scenecli.views.scoring.evaluate import evaluation_view
 
     result = call.project.evaluate(
         run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset
@@ -75,7 +75,7 @@ def extract(
     out: Annotated[str | None, Option("--out", metavar="FILE", help="Also write the vectors to this .npz.")] = None,
 ) -> None:
     """Fill the descriptor cache for a whole dataset."""
-    from scenecli.views.training import extracted_view
+    from scenecli.views.training.train import extracted_view
 
     result = call.project.extract(method=method, settings=parse_settings(settings), dataset=dataset, seed=seed, out=out)
     call.show(result, extracted_view)
@@ -88,7 +88,7 @@ def methods(
     classifier: options.Classifier = None,
 ) -> None:
     """List the methods, with their settings and defaults."""
-    from scenecli.views.training import methods_view
+    from scenecli.views.training.train import methods_view
 
     found = call.project.methods(method, classifier)
     rows = ({"method": each.method, **vars(setting)} for each in found for setting in each.settings)
@@ -105,7 +105,7 @@ def verify(
     ] = None,
 ) -> None:
     """Check the fast paths against their literal definitions."""
-    from scenecli.views.verifying import verified_view
+    from scenecli.views.inspection.verify import verified_view
 
     result = call.project.verify(image, only=only or ())
     call.show(result, verified_view, result.checks)

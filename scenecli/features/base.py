@@ -15,8 +15,8 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import numpy as np
 from PIL.Image import Image
 
+from scenecli.config.runtime import Runtime
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
 
 Arrays = dict[str, np.ndarray]
 # A histogram is never negative and sums to 1. Pixels stay uint8, shaped (height, width, 3).

@@ -1,1 +1,1 @@
-"""Find, list, split and decode photos."""
+"""From bytes to pixels."""

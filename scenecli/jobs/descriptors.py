@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from scenecli.extractor import Extractor, File, digest
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
+from scenecli.model.extractor import Extractor, File, digest
 from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.datasets import Skipped

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from scenecli.errors import UnreadableImage
-from scenecli.extractor import File
 from scenecli.images.decode import content_hash, preview, read_file
 from scenecli.jobs.job import Job
+from scenecli.model.extractor import File
 from scenecli.parallel import R, T, batched, parallel_map
 from scenecli.results.datasets import Skipped
 from store import images

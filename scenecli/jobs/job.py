@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from scenecli.config.runtime import Runtime
 from scenecli.progress import Epoch, Progress
 from scenecli.results.datasets import Skipped
-from scenecli.runtime import Runtime
 from store import jobs, runs
 from store.database import Store
 
 if TYPE_CHECKING:
-    from scenecli.cluster import Cluster
+    from scenecli.jobs.cluster import Cluster
 
 REPORT_SECONDS = 0.25
 SKIPPED_NAMED = 20

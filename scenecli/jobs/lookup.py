@@ -4,8 +4,8 @@ import os
 import shlex
 from typing import TYPE_CHECKING
 
+from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError, unknown
-from scenecli.runtime import Runtime
 from store import datasets, experiments, runs
 from store.database import Store
 from store.datasets import Dataset
@@ -13,7 +13,7 @@ from store.experiments import Experiment
 from store.runs import Run
 
 if TYPE_CHECKING:
-    from scenecli.model import Model
+    from scenecli.model.model import Model
 
 BEGIN = "Begin with `scene train PHOTOS`, where PHOTOS has one folder per class."
 LARGEST_ID = 2**63 - 1
@@ -80,7 +80,7 @@ def check_name(store: Store | None, name: str) -> None:
 
 
 def model_of(store: Store, run: Run, runtime: Runtime) -> "Model":
-    from scenecli.model import Model, unpack
+    from scenecli.model.model import Model, unpack
 
     if run.status != "finished":
         raise SceneError(f"Run {run.id} has no model, because its status is {run.status}.")

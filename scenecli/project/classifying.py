@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from scenecli import methods
+from scenecli.config import methods
+from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.job import Job
 from scenecli.project.workspace import PathLike, RunName, Workspace
-from scenecli.recipe import resolve
-from scenecli.results.classifying import USUAL_TOP, Classification, Placed, Unreadable
+from scenecli.results.scoring import USUAL_TOP, Classification, Placed, Unreadable
 from scenecli.user_cache import cache_folder
 from scenecli.wording import counted, some
 from store import jobs
 from store.database import Store
 
 if TYPE_CHECKING:
-    from scenecli.model import Model
+    from scenecli.model.model import Model
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -63,7 +63,7 @@ class Classifying(Workspace):
         **choice: Unpack[ModelChoice],
     ) -> list[Placed | Unreadable]:
         """Copy or link each photo into `folder`, under its label. Unknown and unsure ones are kept apart."""
-        from scenecli.jobs.sorting import sort_into
+        from scenecli.jobs.scoring.sorting import sort_into
 
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
@@ -93,7 +93,7 @@ class Classifying(Workspace):
         if prompt is not None and labels is None:
             raise UsageError("--prompt goes with --labels.")
         if labels is not None:
-            from scenecli.jobs.classify import model_from_words
+            from scenecli.jobs.scoring.classify import model_from_words
 
             recipe = resolve(self.config, None, methods.ZERO_SHOT, None if prompt is None else {"prompt": prompt})
             words = labels.split(",") if isinstance(labels, str) else labels
@@ -102,7 +102,7 @@ class Classifying(Workspace):
             self.progress.note("With no labelled photos to go by, it states no confidence and flags none as unknown.")
             return chosen
         if model is not None:
-            from scenecli.model_file import read_model
+            from scenecli.model.model_file import read_model
 
             chosen = read_model(model, self.runtime).model
             self.progress.note(f"Model {os.fspath(model)}: {chosen.method}")
@@ -126,7 +126,7 @@ class Classifying(Workspace):
                     model = replace(model, extractors=list(map(cluster.remote, model.extractors)))
                 yield from model.stream(files, top, self.progress)
             return
-        from scenecli.jobs.classify import classify
+        from scenecli.jobs.scoring.classify import classify
 
         with self._job_anywhere("classify", f"run {model.run}" if model.run else model.classifier_name) as job:
             yield from classify(job, model, files, top)
@@ -151,7 +151,7 @@ def listed(paths: Paths) -> list[str]:
 
 def photos_in(paths: Paths) -> list[str]:
     """Files as they are named, and the photos under folders."""
-    from scenecli.images.walk import find_photos
+    from scenecli.sources.walk import find_photos
 
     named = listed(paths)
     if not (found := list(find_photos(named))):

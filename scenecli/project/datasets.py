@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenecli.config import CONFIG_NAME, EXAMPLE
+from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError, unknown
-from scenecli.images.labels import class_named, natural_order, split_named
 from scenecli.project.workspace import PathLike, Workspace, existing_source
 from scenecli.results.datasets import SPLITS, Added, DatasetSummary, ImageRow
+from scenecli.sources.labels import class_named, natural_order, split_named
 from store import datasets, images
 from store.datasets import Dataset, Source
 from store.images import Count
@@ -30,7 +30,7 @@ class Datasets(Workspace):
         self, source: PathLike, *, dataset: str | None = None, split: str | None = None, unlabelled: bool = False
     ) -> Added:
         """Register a folder, list or zip, or bring it up to date."""
-        from scenecli.jobs.add import AUTO, add
+        from scenecli.jobs.datasets.add import AUTO, add
 
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")

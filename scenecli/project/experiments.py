@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.files import output_path
 from scenecli.jobs import lookup
@@ -13,7 +14,6 @@ from scenecli.jobs.job import Job
 from scenecli.project.models import check_seed
 from scenecli.project.pictures import Pictures
 from scenecli.project.workspace import PathLike
-from scenecli.recipe import resolve
 from scenecli.results.experiments import Repeat, Sweep
 from store import experiments
 from store.datasets import Dataset
@@ -41,9 +41,9 @@ class Experiments(Pictures):
 
         A `name` from scenes.toml brings that sweep's plan. So does an earlier sweep's, when there is no `grid`.
         """
-        from scenecli.jobs.findings import sweep_findings
-        from scenecli.jobs.grid import SweepRequest, filed_request, recipes
-        from scenecli.jobs.sweep import sweep
+        from scenecli.jobs.experiments.grid import SweepRequest, filed_request, recipes
+        from scenecli.jobs.experiments.summary import sweep_findings
+        from scenecli.jobs.experiments.sweep import sweep
 
         path, config, request = _plot_path(out), self.config, SweepRequest()
         if name in config.sweeps:
@@ -86,8 +86,8 @@ class Experiments(Pictures):
 
         Scores and predictions are kept. Models are kept only on request, as each may have a vocabulary of its own.
         """
-        from scenecli.jobs.findings import repeat_findings
-        from scenecli.jobs.repeat import RepeatRequest, repeat
+        from scenecli.jobs.experiments.repeat import RepeatRequest, repeat
+        from scenecli.jobs.experiments.summary import repeat_findings
 
         path, sizes = _plot_path(out), sorted({train} if isinstance(train, int) else set(train or ()))
         request = RepeatRequest(draws, sizes, test, per_class, pool, seed, keep_models)
@@ -104,7 +104,7 @@ class Experiments(Pictures):
 
     def experiment(self, name: str, *, out: PathLike | None = None) -> Sweep | Repeat:
         """What a stored sweep or repeat found. `out` is a file for its plot."""
-        from scenecli.jobs.findings import findings
+        from scenecli.jobs.experiments.summary import findings
 
         path = _plot_path(out)
         result = findings(self._store(), lookup.find_experiment(self._store(), name))
@@ -120,7 +120,7 @@ class Experiments(Pictures):
     @contextmanager
     def _experiment(self, kind: str, name: str | None, dataset: str | None) -> Iterator[tuple[Job, Dataset]]:
         """The job that lasts for a whole experiment, and its dataset, brought up to date."""
-        from scenecli.jobs.add import refresh
+        from scenecli.jobs.datasets.add import refresh
 
         store, found = self._store(), self._dataset(dataset)
         earlier = experiments.named(store, name) if name else None
@@ -139,8 +139,8 @@ def _plot_path(out: PathLike | None) -> Path | None:
 def _plotted(result: Sweep | Repeat, path: Path | None) -> str | None:
     if path is None:
         return None
-    from scenecli.views.curves import curve_of
-    from scenecli.views.figures import plot_figure, save
+    from scenecli.documents.curves import curve_of
+    from scenecli.documents.figures import plot_figure, save
 
     save(lambda: plot_figure(curve_of(result), f"{result.name} on {result.dataset}"), path)
     return str(path)

@@ -9,7 +9,8 @@ from scenecli.jobs import lookup
 from scenecli.project.datasets import Datasets, checked_split
 from scenecli.project.models import check_seed
 from scenecli.project.workspace import PathLike, RunName
-from scenecli.results.housekeeping import Collected, Removal, Resplit, Status
+from scenecli.results.datasets import Resplit
+from scenecli.results.runs import Collected, Removal, Status
 from scenecli.wording import some
 from store import cleaning, experiments, health, jobs, names
 from store import images as stored_images
@@ -77,8 +78,8 @@ class Housekeeping(Datasets):
     ) -> Resplit:
         """Deal new splits by `shares`, such as {"val": 15, "test": 15}; or `rename` one split to another; or `reset`
         them to what the sources say."""
-        from scenecli.jobs import resplit
-        from scenecli.jobs.editing import editing
+        from scenecli.jobs.datasets import split as resplit
+        from scenecli.jobs.datasets.editing import editing
 
         if sum(map(bool, (shares, rename, reset))) != 1:
             raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
@@ -103,7 +104,7 @@ class Housekeeping(Datasets):
         dry_run: bool = False,
     ) -> Removal:
         """Remove runs, whole sweeps or repeats, and datasets. A dataset's runs stay, and still classify."""
-        from scenecli.jobs.editing import editing
+        from scenecli.jobs.datasets.editing import editing
 
         store = self._store()
         trials = cleaning.experiment_runs(store)
@@ -134,7 +135,7 @@ class Housekeeping(Datasets):
         self, paths: Sequence[PathLike], *, dataset: str | None = None, restore: bool = False, dry_run: bool = False
     ) -> Removal:
         """Leave photos, or all under a folder, out of a dataset, however often it is added again; or `restore` them."""
-        from scenecli.jobs.editing import editing, photos_at, with_splits
+        from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
 
         with editing(store := self._store()):
             found = self._dataset(dataset)

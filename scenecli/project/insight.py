@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from scenecli import methods
+from scenecli.config import methods
+from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path
 from scenecli.jobs.job import Job
@@ -12,17 +13,15 @@ from scenecli.project.classifying import Classifying, Paths, listed, photos_in
 from scenecli.project.datasets import checked_split
 from scenecli.project.labelling import Labelling
 from scenecli.project.workspace import PathLike, RunName
-from scenecli.recipe import resolve
-from scenecli.results.auditing import Audit
-from scenecli.results.explaining import USUAL_MATCHES, USUAL_NEIGHBOURS, Explanation, Match
-from scenecli.results.labelling import Suggestion
+from scenecli.results.datasets import Suggestion
+from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Audit, Explanation, Match
 from scenecli.wording import some
 from store import datasets, runs
 from store.datasets import Dataset
 from store.images import Photo
 
 if TYPE_CHECKING:
-    from scenecli.jobs.lens import Lens
+    from scenecli.jobs.embedding import Lens
 
 MOST_SUGGESTIONS = 1000
 
@@ -37,7 +36,7 @@ class Insight(Labelling, Classifying):
         split: str | None = None,
     ) -> Audit:
         """Copies, leaks, doubtful labels, outliers and imbalance, in a dataset or in one split of it."""
-        from scenecli.jobs.audit import audit
+        from scenecli.jobs.inspection.audit import audit
 
         split, found = checked_split(split), self._dataset(dataset)
         with self._job("audit", found.name) as job:
@@ -50,7 +49,7 @@ class Insight(Labelling, Classifying):
         self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """The unlabelled photos most worth labelling, each with the model's guess if there is a model yet."""
-        from scenecli.jobs.suggest import pool_of, suggest
+        from scenecli.jobs.datasets.suggest import pool_of, suggest
 
         if not 1 <= count <= MOST_SUGGESTIONS:
             raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
@@ -73,7 +72,7 @@ class Insight(Labelling, Classifying):
     ) -> Explanation:
         """The regions that speak for a photo's label, or for the class `label`, and the `top` nearest training
         photos. `out` is a .png file for a picture of both."""
-        from scenecli.jobs.explain import explain
+        from scenecli.jobs.inspection.explain import explain
 
         path, picture = _one_photo(image, top), None if out is None else output_path(out, ".png")
         found = self._run(run, dataset)
@@ -82,7 +81,7 @@ class Insight(Labelling, Classifying):
             explanation = explain(job, found, model, path, label, top)
         if picture is None:
             return explanation
-        from scenecli.views.explanation_picture import write_picture
+        from scenecli.documents.explanation_picture import write_picture
 
         write_picture(explanation, picture)
         return replace(explanation, picture=str(picture))
@@ -98,7 +97,7 @@ class Insight(Labelling, Classifying):
         method: str | None = None,
     ) -> list[Match]:
         """The photos most like this one: in a dataset, or `among` files and folders, which needs no project."""
-        from scenecli.jobs.nearest import descriptors_of, similar
+        from scenecli.jobs.inspection.similar import descriptors_of, similar
 
         path, place = _one_photo(image, top), self._place(among, dataset)
         with self._job_anywhere("similar", os.path.basename(path)) as job:
@@ -111,7 +110,7 @@ class Insight(Labelling, Classifying):
     ) -> list[Match]:
         """The photos that fit a text best: in a dataset, or `among` files and folders, which needs no project."""
         from scenecli.classifiers.zero_shot import text_vectors
-        from scenecli.jobs.nearest import nearest
+        from scenecli.jobs.inspection.similar import nearest
 
         _check_top(top)
         if not text.strip():
@@ -136,7 +135,7 @@ class Insight(Labelling, Classifying):
 
     def _lens(self, run: RunName | None, method: str | None, dataset: str | None) -> "Lens":
         """The features of the run or method that is named; else of the latest run; else of the default method."""
-        from scenecli.jobs.lens import Lens
+        from scenecli.jobs.embedding import Lens
 
         if run is not None and method is not None:
             raise UsageError("Give --run or --method, not both.")
@@ -156,9 +155,9 @@ class Insight(Labelling, Classifying):
 
 
 def _photos_of(job: Job, place: Dataset | list[str]) -> list[Photo]:
-    from scenecli.jobs.add import refresh
-    from scenecli.jobs.nearest import loose_photos
-    from scenecli.jobs.selection import present_photos
+    from scenecli.jobs.datasets.add import refresh
+    from scenecli.jobs.inspection.similar import loose_photos
+    from scenecli.jobs.training.selection import present_photos
 
     if isinstance(place, list):
         return loose_photos(job, place)

@@ -7,7 +7,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path, replacing
 from scenecli.project.classifying import Paths, listed
 from scenecli.project.workspace import PathLike, Workspace
-from scenecli.results.labelling import ExportedLabels, Labelled
+from scenecli.results.datasets import ExportedLabels, Labelled
 from store import datasets, images
 
 EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
@@ -16,26 +16,26 @@ EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
 class Labelling(Workspace):
     def label(self, paths: Paths, label: str, *, dataset: str | None = None, suggested: bool = False) -> Labelled:
         """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it."""
-        from scenecli.jobs.label import set_label
+        from scenecli.jobs.datasets.label import set_label
 
         origin = "suggested" if suggested else "user"
         return set_label(self._store(), self._dataset(dataset), listed(paths), label, origin, self.progress)
 
     def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
         """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""
-        from scenecli.jobs.label import merge
+        from scenecli.jobs.datasets.label import merge
 
         return merge(self._store(), self._dataset(dataset), listed(classes), into)
 
     def undo_label(self, *, dataset: str | None = None) -> Labelled:
         """Take back the dataset's latest `label` or `merge_classes`. Call it again for the one before."""
-        from scenecli.jobs.label import undo
+        from scenecli.jobs.datasets.label import undo
 
         return undo(self._store(), self._dataset(dataset))
 
     def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
         """Write the labelled photos as a CSV list that `add` takes."""
-        from scenecli.views.spreadsheet import csv_lines
+        from scenecli.documents.spreadsheet import csv_lines
 
         path, found = output_path(file, ".csv"), self._dataset(dataset)
         for each in datasets.list_all(self._store()):

@@ -4,17 +4,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scenecli import methods
+from scenecli.config import methods
+from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.errors import UsageError
 from scenecli.files import output_path
 from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
 from scenecli.project.datasets import checked_split
 from scenecli.project.workspace import PathLike, RunName, Workspace, existing_source
-from scenecli.recipe import Recipe, available_settings, resolve
-from scenecli.results.evaluating import Evaluation
+from scenecli.results.inspection import Verified
+from scenecli.results.scoring import Evaluation
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
-from scenecli.results.verifying import Verified
 from store import datasets
 from store.datasets import Dataset, Source
 from store.evaluations import Target
@@ -51,8 +51,8 @@ class Models(Workspace):
         out: PathLike | None = None,
     ) -> Extracted:
         """Cache the descriptors of every photo. `out` is an .npz file for features, labels, paths and splits."""
-        from scenecli.jobs.add import refresh
-        from scenecli.jobs.extract import extract
+        from scenecli.jobs.datasets.add import refresh
+        from scenecli.jobs.training.extract import extract
 
         check_seed(seed)
         recipe = resolve(self.config, method, None, settings)
@@ -74,8 +74,8 @@ class Models(Workspace):
         all: bool = False,
     ) -> Trained:
         """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date."""
-        from scenecli.jobs.selection import present_photos, select
-        from scenecli.jobs.train import Order, train
+        from scenecli.jobs.training.selection import present_photos, select
+        from scenecli.jobs.training.train import Order, train
 
         check_seed(seed)
         recipe = resolve(self.config, method, classifier, settings)
@@ -101,7 +101,7 @@ class Models(Workspace):
         dataset: str | None = None,
     ) -> DryRun:
         """What `train` would build: the vector's length and a network's layers. Nothing is stored."""
-        from scenecli.jobs.plan import plan
+        from scenecli.jobs.training.dry_run import plan
 
         recipe = resolve(self.config, method, classifier, settings)
         if source is not None:
@@ -120,7 +120,7 @@ class Models(Workspace):
         dataset: str | None = None,
     ) -> Evaluation:
         """Score a run on a split of its dataset (test unless named), or on another labelled source."""
-        from scenecli.jobs.evaluate import evaluate
+        from scenecli.jobs.scoring.evaluate import evaluate
 
         target = target_of(split, on, keep_duplicates)
         found = self._run(run, dataset)
@@ -130,13 +130,13 @@ class Models(Workspace):
 
     def verify(self, image: PathLike, *, only: Sequence[str] = ()) -> Verified:
         """How far each fast path is from its literal definition on this photo. It needs no store."""
-        from scenecli.jobs.verify import verify
+        from scenecli.jobs.inspection.verify import verify
 
         return verify(os.path.expanduser(image), only, self.runtime, self.progress)
 
     def _up_to_date(self, job: Job, source: str | None, dataset: str | None) -> Dataset:
         """The dataset to train on, which becomes the current one."""
-        from scenecli.jobs.add import add, refresh
+        from scenecli.jobs.datasets.add import add, refresh
 
         if source is None:
             found = refresh(job, self._dataset(dataset))

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from scenecli import methods
+from scenecli.config import methods
+from scenecli.config.recipe import resolve
+from scenecli.config.settings import build
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.files import output_path, replacing
 from scenecli.project.scores import MOST_COMPARED, Scores
 from scenecli.project.workspace import PathLike, RunName
-from scenecli.recipe import resolve
 from scenecli.results.experiments import ReportContent, Reported
-from scenecli.results.pictures import KINDS, Picture
-from scenecli.results.runs import Comparison
-from scenecli.settings import build
+from scenecli.results.inspection import KINDS, Picture
+from scenecli.results.scoring import Comparison
 from store import experiments
 from store import runs as stored_runs
 from store.runs import Run
@@ -60,7 +60,7 @@ class Pictures(Scores):
             picture = self._picture_of(kind, os.path.expanduser(image), run, settings or {}, dataset, seed)
         if path is None:
             return picture
-        from scenecli.views.figures import picture_figure, save
+        from scenecli.documents.figures import picture_figure, save
 
         save(lambda: picture_figure(picture), path)
         return replace(picture, out=str(path))
@@ -72,9 +72,9 @@ class Pictures(Scores):
 
         For each class it shows up to `examples` training photos, true positives, false positives and false negatives.
         """
-        from scenecli.jobs import report
-        from scenecli.jobs.findings import findings
-        from scenecli.views.report import report_page
+        from scenecli.documents.report import report_page
+        from scenecli.jobs.experiments import report
+        from scenecli.jobs.experiments.summary import findings
 
         path, store = output_path(out, ".html", ".htm"), self._store()
         if len(runs) > MOST_COMPARED:
@@ -118,7 +118,7 @@ class Pictures(Scores):
         return comparisons, notes
 
     def _confusion(self, run: RunName | None, dataset: str | None) -> Picture:
-        from scenecli.views.evaluation import scored_on
+        from scenecli.views.scoring.evaluate import scored_on
 
         scored = self.evaluation(run, dataset=dataset)
         caption = f"{scored.method} with {scored.classifier}: {scored.accuracy:.1%} right on {scored_on(scored)}."
@@ -128,8 +128,8 @@ class Pictures(Scores):
     def _picture_of(
         self, kind: str, photo: str, run: RunName | None, settings: Mapping[str, Any], dataset: str | None, seed: int
     ) -> Picture:
-        from scenecli.extractor import open_image
-        from scenecli.jobs.pictures import DRAWERS
+        from scenecli.jobs.inspection.view import DRAWERS
+        from scenecli.model.extractor import open_image
         from scenecli.project.models import check_seed
 
         check_seed(seed)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from scenecli import methods
+from scenecli.config import methods
 from scenecli.errors import UsageError, unknown
-from scenecli.jobs import history, listing, lookup
-from scenecli.jobs.history import train_arguments as train_arguments
+from scenecli.jobs import lookup
+from scenecli.jobs.runs import listing
+from scenecli.jobs.runs import show as history
+from scenecli.jobs.runs.show import train_arguments as train_arguments
 from scenecli.project.scores import Scores
 from scenecli.project.workspace import RunName
 from scenecli.results.runs import STATUSES, BestRun, RunDetail, RunSummary

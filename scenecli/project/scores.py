@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from scenecli.errors import UsageError
-from scenecli.images.labels import class_key, class_named
 from scenecli.project.models import target_of
 from scenecli.project.workspace import PathLike, RunName, Workspace
-from scenecli.results.evaluating import Evaluation
-from scenecli.results.runs import Comparison, PhotoPrediction
+from scenecli.results.scoring import Comparison, Evaluation, PhotoPrediction
+from scenecli.sources.labels import class_key, class_named
 from store import evaluations, images
 from store.evaluations import StoredEvaluation, Target
 from store.runs import Run
@@ -71,7 +70,7 @@ class Scores(Workspace):
         return self._compare(found, target_of(split, on))
 
     def _compare(self, runs: Sequence[Run], target: Target = OWN) -> Comparison:
-        from scenecli.jobs.compare import compare
+        from scenecli.jobs.scoring.compare import compare
 
         stored = [self._scored(run, target, with_duplicates=False) for run in runs]
         return compare(runs, [evaluations.predictions_of(self._store(), each.id) for each in stored])
@@ -87,7 +86,7 @@ class Scores(Workspace):
             suited = [each for each in known if each.target.split != "train"]
         if suited and target.source is None and not self._relabelled_since(run, suited[0]):
             return suited[0]
-        from scenecli.jobs.evaluate import evaluate
+        from scenecli.jobs.scoring.evaluate import evaluate
 
         model = self._model(run)
         if target.source is None:

@@ -6,10 +6,9 @@ from pathlib import Path
 from scenecli.errors import UsageError
 from scenecli.files import output_path
 from scenecli.jobs import lookup
-from scenecli.jobs.history import summary_of
+from scenecli.jobs.runs.show import summary_of
 from scenecli.project.workspace import PathLike, RunName, Workspace
-from scenecli.results.housekeeping import Exported
-from scenecli.results.runs import RunSummary
+from scenecli.results.runs import Exported, RunSummary
 from store.database import beside
 
 
@@ -23,7 +22,7 @@ class Transfer(Workspace):
         arrays: PathLike | None = None,
     ) -> Exported:
         """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
-        from scenecli.jobs.transfer import export_arrays, export_model
+        from scenecli.jobs.runs.transfer import export_arrays, export_model
 
         if file is None and (arrays is None or with_weights):
             raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
@@ -39,8 +38,8 @@ class Transfer(Workspace):
 
     def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:
         """Bring an exported model into the store, where it becomes the latest run."""
-        from scenecli.jobs.transfer import import_model
-        from scenecli.model_file import read_model
+        from scenecli.jobs.runs.transfer import import_model
+        from scenecli.model.model_file import read_model
 
         if name is not None:
             lookup.check_name(self._store() if self.exists else None, name)

@@ -6,20 +6,20 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from scenecli.config import Config, find_store, read_config
+from scenecli.config.runtime import Runtime
+from scenecli.config.scenes_toml import Config, find_store, read_config
 from scenecli.errors import SceneError
 from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
 from store import jobs
 from store.database import Store
 from store.datasets import Dataset
 from store.runs import Run
 
 if TYPE_CHECKING:
-    from scenecli.cluster import Cluster
-    from scenecli.model import Model
+    from scenecli.jobs.cluster import Cluster
+    from scenecli.model.model import Model
 
 PathLike = str | os.PathLike[str]
 # An id, a name or a tag.
@@ -126,7 +126,7 @@ class Workspace:
     def _cluster(self) -> "AbstractContextManager[Cluster | None]":
         if self._cluster_address is None:
             return nullcontext()
-        from scenecli.cluster import connected
+        from scenecli.jobs.cluster import connected
 
         return connected(self._cluster_address)
 

@@ -6,8 +6,8 @@ import numpy as np
 from PIL.Image import Image
 
 from scenecli.classifiers import intersection as fast
-from scenecli.classifiers.knn import vote
-from scenecli.classifiers.neighbours import Metric, index, search
+from scenecli.classifiers.knn.classifier import vote
+from scenecli.classifiers.knn.neighbours import Metric, index, search
 from scenecli.features.resize import squash
 from scenecli.reference.difference import Difference
 

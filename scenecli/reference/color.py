@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.features.color import ORIENTATIONS, Color, ColorSettings
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.color import ORIENTATIONS, Color, ColorSettings
 from scenecli.reference.difference import Difference
-from scenecli.runtime import Runtime
 
 
 def blocks(array: np.ndarray, settings: ColorSettings) -> Iterator[np.ndarray]:

@@ -3,11 +3,11 @@
 import numpy as np
 from PIL.Image import Image, Resampling
 
-from scenecli.features.dinov2 import MODEL, Dinov2, Dinov2Settings
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones.dinov2 import MODEL, Dinov2, Dinov2Settings
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
-from scenecli.runtime import Runtime
 
 TOLERANCES = {"float32": 1e-6, "float16": 1e-3, "bfloat16": 0.02, "int8": 0.02}
 
@@ -23,7 +23,7 @@ def stock_descriptors(feature: Dinov2, images: list[Image]) -> np.ndarray:
     import torch
     from torchvision import transforms
 
-    from scenecli.features.torch_network import timm_module
+    from scenecli.features.engines.torch_network import timm_module
 
     size = feature.settings.size
     model = timm_module(MODEL, feature.weights.file(Progress()), img_size=size)

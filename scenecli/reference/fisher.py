@@ -5,11 +5,11 @@ from PIL.Image import Image
 from skimage.feature import fisher_vector
 from sklearn.mixture import GaussianMixture
 
-from scenecli.features.fisher import Fisher, FisherSettings
-from scenecli.features.mixture import Mixture
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.fisher import Fisher, FisherSettings
+from scenecli.features.handmade.mixture import Mixture
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
-from scenecli.runtime import Runtime
 
 # Between two vectors of unit length: a cosine of 0.99995.
 TOLERANCE = 0.01

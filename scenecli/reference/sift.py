@@ -3,9 +3,9 @@
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.features.dense_sift import dense_sift
+from scenecli.features.handmade.dense_sift import dense_sift
+from scenecli.features.handmade.sift import SiftSettings
 from scenecli.features.resize import fit_within
-from scenecli.features.sift import SiftSettings
 from scenecli.reference.difference import Difference
 
 TOLERANCE = 1e-3

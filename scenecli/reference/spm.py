@@ -8,12 +8,12 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
 
+from scenecli.config.runtime import Runtime
 from scenecli.features.base import Arrays
+from scenecli.features.handmade.spm import Spm, SpmSettings
 from scenecli.features.resize import fit_within
-from scenecli.features.spm import Spm, SpmSettings
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
-from scenecli.runtime import Runtime
 
 
 def responses(image: Image, scales: Sequence[float]) -> np.ndarray:

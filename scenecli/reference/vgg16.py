@@ -3,12 +3,12 @@
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.features import numpy_layers
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings, numpy_network, read_parameters, torch_module
 from scenecli.features.base import Arrays
-from scenecli.features.vgg16 import Vgg16, Vgg16Settings, numpy_network, read_parameters, torch_module
+from scenecli.features.engines import numpy_layers
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
-from scenecli.runtime import Runtime
 
 TOLERANCE = 1e-8
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from scenecli.results.evaluating import Evaluation
-from scenecli.results.runs import Comparison, RunDetail
+from scenecli.results.runs import RunDetail
+from scenecli.results.scoring import Comparison, Evaluation
 
 
 @dataclass(frozen=True)

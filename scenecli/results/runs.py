@@ -1,9 +1,12 @@
-"""The results of `runs`, `show`, `mistakes` and `compare`."""
+"""The results of `runs`, `show`, `export`, `rm`, `gc` and `status`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scenecli.results.evaluating import Evaluation
+from scenecli.results.scoring import Evaluation
+
+if TYPE_CHECKING:
+    from store.health import Space
 
 STATUSES = ("running", "finished", "failed", "interrupted")
 
@@ -69,64 +72,47 @@ class BestRun:
 
 
 @dataclass(frozen=True)
-class PhotoPrediction:
-    run: int
-    path: str
-    hash: str
-    true: str
-    predicted: str
-    confidence: float | None
-    unfamiliar: bool | None
+class Status:
+    store: str
+    config: str | None
+    format: str
+    # Of the store and all that lies beside it.
+    bytes: int
+    # Of descriptors and vocabularies.
+    cache_bytes: int
+    datasets: int
+    images: int
+    runs: int
+    evaluations: int
+    running_jobs: int
+    space: "list[Space]"
+    # None unless the check was asked for.
+    problems: list[str] | None
 
 
 @dataclass(frozen=True)
-class ComparedRun:
+class Removal:
+    """What went or, while `done` is false, what would."""
+
+    runs: list[int]
+    sweeps: list[str]
+    datasets: list[str]
+    images: list[str]
+    # The runs of those datasets, which stay and still classify.
+    runs_kept: list[int]
+    done: bool
+
+
+@dataclass(frozen=True)
+class Collected:
+    unused: "list[Space]"
+    bytes: int
+    done: bool
+
+
+@dataclass(frozen=True)
+class Exported:
     run: int
-    name: str | None
     dataset: str | None
-    method: str
-    classifier: str
-    validation_accuracy: float | None
-    # On the common photos.
-    accuracy: float
-    # How many photos its own evaluation scored.
-    images: int
-    seconds: float | None
-    computed: int | None
-    cached: int | None
-
-
-@dataclass(frozen=True)
-class ComparedClass:
-    class_: str
-    images: int
-    # One per run.
-    accuracies: list[float]
-
-
-@dataclass(frozen=True)
-class PairedTest:
-    """One run against the first, photo by photo."""
-
-    run: int
-    baseline: int
-    # Photos that only this run gets right, and that only the baseline does.
-    gained: int
-    lost: int
-    difference: float
-    difference_interval: list[float]
-    # McNemar's exact test, with Holm's correction when there are several.
-    p_value: float
-    could_be_chance: bool
-
-
-@dataclass(frozen=True)
-class Comparison:
-    # The first is the baseline.
-    runs: list[ComparedRun]
-    # The photos that every run was scored on; copies count once.
-    images: int
-    # Those that differ among the runs that have them, with a value per run; None where a run has none.
-    settings: dict[str, list[Any]]
-    per_class: list[ComparedClass]
-    tests: list[PairedTest]
+    files: list[str]
+    bytes: int

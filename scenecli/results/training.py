@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from scenecli.config.settings import Setting
 from scenecli.results.datasets import Skipped
-from scenecli.settings import Setting
 
 
 @dataclass(frozen=True)

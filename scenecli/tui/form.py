@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scenecli.config.settings import Setting, build, describe, format_value, parse_value, setting
 from scenecli.errors import UsageError
 from scenecli.project import Project
 from scenecli.project.runs import train_arguments
-from scenecli.settings import Setting, build, describe, format_value, parse_value, setting
 from scenecli.views.text import short_path
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from scenecli.results.evaluating import Evaluation
 from scenecli.results.runs import RunDetail
+from scenecli.results.scoring import Evaluation
 from scenecli.tui.launch import Launch
-from scenecli.views.evaluation import scored_on
+from scenecli.views.scoring.evaluate import scored_on
 from scenecli.views.text import percent
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Results as Rich renderables, JSON, CSV, pictures and HTML."""
+"""Results in the terminal."""

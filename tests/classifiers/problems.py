@@ -3,9 +3,9 @@
 import numpy as np
 
 from scenecli.classifiers.base import Holdout, Task, Training
+from scenecli.config.runtime import Runtime
+from scenecli.config.settings import build
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
-from scenecli.settings import build
 
 CPU = Runtime(device="cpu")
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenecli.classifiers.calibration import LEAST_HELD_OUT, confidences, fit_temperature
+from scenecli.model.calibration import LEAST_HELD_OUT, confidences, fit_temperature
 
 
 @pytest.mark.parametrize("temperature", [1e-3, 1, 400])

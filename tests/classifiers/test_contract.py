@@ -8,12 +8,12 @@ import pytest
 from safetensors.numpy import load, save
 
 from scenecli.classifiers.base import Holdout, Task
-from scenecli.classifiers.cnn import Cnn
-from scenecli.classifiers.knn import Knn
-from scenecli.classifiers.logistic import Logistic
-from scenecli.classifiers.mlp import Mlp
-from scenecli.classifiers.svm import Svm
-from scenecli.classifiers.svm_intersection import SvmIntersection
+from scenecli.classifiers.knn.classifier import Knn
+from scenecli.classifiers.logistic.classifier import Logistic
+from scenecli.classifiers.networks.cnn import Cnn
+from scenecli.classifiers.networks.mlp import Mlp
+from scenecli.classifiers.svm.kernel import SvmIntersection
+from scenecli.classifiers.svm.linear import Svm
 from scenecli.errors import UsageError
 from tests.classifiers.problems import fitted, make, sample, training_of
 

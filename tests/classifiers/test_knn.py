@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from sklearn.neighbors import KNeighborsClassifier
 
-from scenecli.classifiers import knn
-from scenecli.classifiers.calibration import confidences, fit_temperature
 from scenecli.classifiers.intersection import intersection, intersection_gram
-from scenecli.classifiers.knn import Knn
+from scenecli.classifiers.knn import classifier as knn
+from scenecli.classifiers.knn.classifier import Knn
+from scenecli.model.calibration import confidences, fit_temperature
 from scenecli.reference import classifiers as reference
 from tests.classifiers.problems import fitted, sample, training_of
 

@@ -3,9 +3,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from scenecli.classifiers import logistic
-from scenecli.classifiers.calibration import confidences
-from scenecli.classifiers.logistic import Logistic
+from scenecli.classifiers.logistic import classifier as logistic
+from scenecli.classifiers.logistic.classifier import Logistic
+from scenecli.model.calibration import confidences
 from tests.classifiers.problems import fitted, sample, training_of
 
 
@@ -44,5 +44,5 @@ def test_sharing_one_fit_among_the_cores_changes_nothing(monkeypatch):
     training = training_of(*sample([30] * 3, noise=0.6))
     expected, _ = fitted(Logistic, training, C=10)
     monkeypatch.setattr(logistic, "_LARGE", 0)
-    monkeypatch.setattr("scenecli.classifiers.softmax_regression._BLOCK_VALUES", 700)
+    monkeypatch.setattr("scenecli.classifiers.logistic.softmax_regression._BLOCK_VALUES", 700)
     assert np.allclose(fitted(Logistic, training, C=10)[0].arrays["weights"], expected.arrays["weights"], atol=0.02)

@@ -9,12 +9,12 @@ from PIL import Image
 from torch import nn
 
 from scenecli.classifiers.base import Task
-from scenecli.classifiers.calibration import confidences
-from scenecli.classifiers.cnn import Cnn
-from scenecli.classifiers.mlp import Mlp
-from scenecli.classifiers.network_training import jitter, weighted_loss
+from scenecli.classifiers.networks.cnn import Cnn
+from scenecli.classifiers.networks.mlp import Mlp
+from scenecli.classifiers.networks.training import jitter, weighted_loss
 from scenecli.errors import SceneError
-from scenecli.features.pixels import Pixels, PixelsSettings
+from scenecli.features.handmade.pixels import Pixels, PixelsSettings
+from scenecli.model.calibration import confidences
 from scenecli.progress import Progress
 from tests.classifiers.problems import CPU, fitted, make, sample, training_of
 

@@ -3,11 +3,12 @@ import pytest
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from scenecli.classifiers import one_vs_rest, tuning
+from scenecli.classifiers import tuning
 from scenecli.classifiers.base import Task
-from scenecli.classifiers.one_vs_rest import choose_costs
-from scenecli.classifiers.svm import Svm
-from scenecli.classifiers.svm_intersection import SvmIntersection
+from scenecli.classifiers.svm import one_vs_rest
+from scenecli.classifiers.svm.kernel import SvmIntersection
+from scenecli.classifiers.svm.linear import Svm
+from scenecli.classifiers.svm.one_vs_rest import choose_costs
 from scenecli.progress import Progress
 from scenecli.reference.classifiers import intersection
 from tests.classifiers.problems import fitted, make, sample, training_of

@@ -75,7 +75,7 @@ def test_a_cluster_gives_the_local_descriptors_even_when_a_worker_dies(scene, cl
 
 
 def test_an_unreachable_scheduler_gets_one_line(scene, sample, monkeypatch):
-    monkeypatch.setattr("scenecli.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("scenecli.jobs.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -8,8 +8,8 @@ from PIL import Image
 
 import scenecli
 from scenecli import Project
-from scenecli.jobs.selection import Selection, holdouts
-from scenecli.methods import METHODS
+from scenecli.config.methods import METHODS
+from scenecli.jobs.training.selection import Selection, holdouts
 from store.images import Photo
 
 QUICK = {
@@ -67,7 +67,7 @@ def test_joined_methods_weigh_the_same(project, sample):
 
 
 def test_a_large_set_is_validated_on_fewer_folds(project, sample, monkeypatch):
-    monkeypatch.setattr("scenecli.jobs.selection.ENOUGH_HELD_OUT", 10)
+    monkeypatch.setattr("scenecli.jobs.training.selection.ENOUGH_HELD_OUT", 10)
     assert project.train(sample, method="color").details["validated_on"] == "2 of 5 folds of train"
 
 

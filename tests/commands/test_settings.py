@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenecli import Project, UsageError
-from scenecli.config import EXAMPLE, read_config
-from scenecli.recipe import resolve
-from scenecli.settings import build, format_value, parse_value, setting
+from scenecli.config.recipe import resolve
+from scenecli.config.scenes_toml import EXAMPLE, read_config
+from scenecli.config.settings import build, format_value, parse_value, setting
 
 
 @dataclass(frozen=True)

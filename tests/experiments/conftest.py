@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from scenecli import extractor
 from scenecli.images.decode import content_hash
+from scenecli.model import extractor
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from rich.console import Console
 
-from scenecli.views.figures import plot_figure, rendered
+from scenecli.documents.figures import plot_figure, rendered
 from scenecli.views.photo import PhotoView
 from scenecli.views.plot import LinePlot
 

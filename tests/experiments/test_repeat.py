@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenecli.jobs.repeat import Sizes, drawn
-from scenecli.jobs.selection import Selection
+from scenecli.jobs.experiments.repeat import Sizes, drawn
+from scenecli.jobs.training.selection import Selection
 from store.images import Photo
 
 SMALL_SIFT = {"words": 8, "levels": 0, "max_side": 64, "step": 8, "k": 1}

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenecli.classifiers import neighbours
+from scenecli.classifiers.knn import neighbours
 from scenecli.cli.experiments import parse_grid
 from scenecli.errors import SceneError, UsageError
-from scenecli.transform import Transform
+from scenecli.model.transform import Transform
 from store.errors import StoreError
 
 TEN_C = np.logspace(-5, 4, 10)

@@ -7,16 +7,16 @@ import pytest
 import torch
 from PIL import Image
 
-from scenecli import hardware
+from scenecli.config import hardware
+from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
-from scenecli.features import backbone
-from scenecli.features.dinov2 import Dinov2, Dinov2Settings
-from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.features.backbones import base as backbone
+from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
+from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 from scenecli.reference import dinov2 as reference
-from scenecli.runtime import Runtime
 
 CPU, FLOAT32 = Runtime("cpu"), Runtime("cpu", "float32")
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from scenecli.config.runtime import Runtime
 from scenecli.errors import UnreadableImage, UsageError
-from scenecli.features.color import Color, ColorSettings
+from scenecli.features.handmade.color import Color, ColorSettings
 from scenecli.reference import color as reference
-from scenecli.runtime import Runtime
 
 
 def color(**settings):

@@ -4,14 +4,14 @@ from PIL import Image
 from skimage import data as pictures
 from skimage.feature import fisher_vector as library_fisher_vector
 
+from scenecli.config.runtime import Runtime
 from scenecli.errors import UnreadableImage, UsageError
-from scenecli.features.fisher import Fisher, FisherSettings, principal_axes
-from scenecli.features.mixture import Mixture, fisher_vector, improve, learn_mixture
-from scenecli.features.patches import color_statistics, root_sift
+from scenecli.features.handmade.fisher import Fisher, FisherSettings, principal_axes
+from scenecli.features.handmade.mixture import Mixture, fisher_vector, improve, learn_mixture
+from scenecli.features.handmade.patches import color_statistics, root_sift
 from scenecli.progress import Progress
 from scenecli.reference import fisher as reference
 from scenecli.reference import sift as sift_reference
-from scenecli.runtime import Runtime
 
 PHOTO = Image.fromarray(pictures.astronaut()).resize((131, 97))
 OTHER = Image.fromarray(pictures.coffee()).resize((90, 70))

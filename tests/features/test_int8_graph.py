@@ -1,8 +1,8 @@
 import numpy as np
 import onnxruntime
 
-from scenecli.features.int8_graph import Graph, rotation, round_weights
-from scenecli.features.transformer import Linear, normalise
+from scenecli.features.engines.int8_graph import Graph, rotation, round_weights
+from scenecli.features.engines.transformer import Linear, normalise
 
 
 def run(layer_kind, layer, rows):

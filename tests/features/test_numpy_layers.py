@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from scenecli.features import numpy_layers, vgg16
-from scenecli.features.vgg16 import Vgg16, Vgg16Settings
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones import vgg16
+from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings
+from scenecli.features.engines import numpy_layers
 from scenecli.reference.vgg16 import compare_layers
-from scenecli.runtime import Runtime
 
 counts = st.integers(1, 5)
 sides = st.integers(2, 45)

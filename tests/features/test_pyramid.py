@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenecli.features.pyramid import cell_count, cell_weights, finest_cells, pyramid_histograms
-from scenecli.features.vocabulary import hard_votes
+from scenecli.features.handmade.pyramid import cell_count, cell_weights, finest_cells, pyramid_histograms
+from scenecli.features.handmade.vocabulary import hard_votes
 from scenecli.reference import spm as reference
 
 

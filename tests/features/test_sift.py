@@ -8,12 +8,12 @@ from PIL import Image
 from skimage import data as pictures
 
 from benchmarks import vlfeat
+from scenecli.config.runtime import Runtime
 from scenecli.errors import UnreadableImage, UsageError
-from scenecli.features.dense_sift import dense_sift, frame_centres
-from scenecli.features.sift import Sift, SiftSettings
+from scenecli.features.handmade.dense_sift import dense_sift, frame_centres
+from scenecli.features.handmade.sift import Sift, SiftSettings
 from scenecli.progress import Progress
 from scenecli.reference import sift as reference
-from scenecli.runtime import Runtime
 
 PHOTO = Image.fromarray(pictures.astronaut()).resize((131, 97))
 GREY = np.asarray(PHOTO.convert("L"), np.float32) / 255

@@ -5,9 +5,9 @@ import pytest
 import torch
 from PIL import Image
 
-from scenecli.features import siglip
-from scenecli.features.siglip import Siglip, SiglipSettings
-from scenecli.runtime import Runtime
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones import siglip
+from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 
 WORDS = {"<pad>": 0, "<unk>": 1, "a": 2, "beach": 3, "forest": 4}
 

@@ -3,11 +3,11 @@ import pytest
 from PIL import Image
 from skimage.color import rgb2lab
 
-from scenecli.features.lab import to_lab
-from scenecli.features.spm import Spm, SpmSettings
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.kernels.lab import to_lab
+from scenecli.features.handmade.spm import Spm, SpmSettings
 from scenecli.progress import Progress
 from scenecli.reference import spm as reference
-from scenecli.runtime import Runtime
 
 
 def spm(**settings):

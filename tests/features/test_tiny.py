@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenecli.features.tiny import Tiny, TinySettings
-from scenecli.runtime import Runtime
+from scenecli.config.runtime import Runtime
+from scenecli.features.handmade.tiny import Tiny, TinySettings
 
 
 def vector(grey, **settings):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from scenecli.config.runtime import Runtime
 from scenecli.errors import UnreadableImage, UsageError
-from scenecli.features.spm import Spm, SpmSettings
-from scenecli.runtime import Runtime
+from scenecli.features.handmade.spm import Spm, SpmSettings
 
 
 def spm(**settings):

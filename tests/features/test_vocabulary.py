@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from scenecli import parallel
-from scenecli.features.vocabulary import learn_vocabulary, nearest_words, soft_votes
+from scenecli.features.handmade.vocabulary import learn_vocabulary, nearest_words, soft_votes
 from scenecli.progress import Progress
 
 

@@ -8,12 +8,12 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import save
 
+from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
-from scenecli.features import weights
-from scenecli.features.dinov2 import Dinov2, Dinov2Settings
-from scenecli.features.weights import Weights
+from scenecli.features.backbones import weights
+from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
+from scenecli.features.backbones.weights import Weights
 from scenecli.progress import Progress
-from scenecli.runtime import Runtime
 from scenecli.user_cache import remembered
 
 CONTENT = bytes(3_000_000)

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenecli.features import winograd
+from scenecli.features.engines import winograd
 
 
 @given(st.integers(1, 5), st.integers(1, 50), st.integers(1, 50), st.booleans())

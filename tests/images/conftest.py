@@ -20,6 +20,6 @@ def tree(tmp_path):
 
 @pytest.fixture
 def look(tmp_path):
-    from scenecli.images.sources import scan
+    from scenecli.sources.scan import scan
 
     return lambda source, **options: scan(source, tmp_path / "unpacked", **options)

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from scenecli.errors import SceneError
-from scenecli.images import archive
+from scenecli.sources import archive
 
 CLASSES = {"beach/1.jpg": "one", "park/2.jpg": "two"}
 

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from scenecli.errors import SceneError
-from scenecli.images.labels import class_key, clean_label, natural_order, split_named
-from scenecli.images.walk import find_photos
+from scenecli.sources.labels import class_key, clean_label, natural_order, split_named
+from scenecli.sources.walk import find_photos
 
 
 def found(scan):

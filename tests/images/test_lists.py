@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scenecli.errors import SceneError
-from scenecli.images.cells import escape_cell, unescape_cell
-from scenecli.images.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
+from scenecli.sources.cells import escape_cell, unescape_cell
+from scenecli.sources.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
 
 PATHS = ["img/a.jpg", "img/b c.jpg", "img/crème.png"]
 EXPECTED = [("img/a.jpg", "007", "train"), ("img/b c.jpg", "NA", "val"), ("img/crème.png", "café", "test")]

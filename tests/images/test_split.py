@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenecli.errors import UsageError
-from scenecli.images.split import assign_folds, assign_splits, draw
+from scenecli.sources.split import assign_folds, assign_splits, draw
 
 USUAL = {"train": 0.8, "test": 0.2}
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from scenecli.analysis import label_errors, near_copies
-from scenecli.classifiers import space
+from scenecli.model import sketch as space
 
 
 def names(paths):

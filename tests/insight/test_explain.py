@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from rich.console import Console
 
-from scenecli.views.explanation import explanation_view
+from scenecli.views.inspection.explain import explanation_view
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from scenecli.jobs.sorting import UNKNOWN, UNSURE, folder_names
+from scenecli.jobs.scoring.sorting import UNKNOWN, UNSURE, folder_names
 
 
 def contents(folder):

@@ -8,9 +8,9 @@ import pytest
 from scenecli import Project
 from scenecli.classifiers.base import Task
 from scenecli.classifiers.zero_shot import ZeroShot, ZeroShotSettings
-from scenecli.extractor import open_image
-from scenecli.features.siglip import Siglip, SiglipSettings
-from scenecli.runtime import Runtime
+from scenecli.config.runtime import Runtime
+from scenecli.features.backbones.siglip import Siglip, SiglipSettings
+from scenecli.model.extractor import open_image
 from tests.features.test_siglip import small  # noqa: F401
 
 

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 import scenecli
-from scenecli.classifiers import familiarity
-from scenecli.classifiers.familiarity import Familiarity
-from scenecli.classifiers.space import WIDTH, Space, even_sample
+from scenecli.model import familiarity
+from scenecli.model.familiarity import Familiarity
+from scenecli.model.sketch import WIDTH, Space, even_sample
 
 CENTRES = np.random.default_rng(0).normal(size=(8, 64))
 

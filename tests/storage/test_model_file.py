@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import scenecli
 from scenecli import Project, SceneError, UsageError
-from scenecli.model_file import read_model, write_model
-from scenecli.runtime import Runtime
+from scenecli.config.runtime import Runtime
+from scenecli.model.model_file import read_model, write_model
 
 
 @pytest.fixture
@@ -159,6 +159,6 @@ def test_a_network_s_model_holds_no_pixels(project, sample):
 
 
 def test_features_of_another_version_are_refused(exported, monkeypatch):
-    monkeypatch.setattr("scenecli.features.color.Color.version", 99)
+    monkeypatch.setattr("scenecli.features.handmade.color.Color.version", 99)
     with pytest.raises(SceneError, match="another release"):
         scenecli.load(exported)

@@ -9,7 +9,7 @@ import pytest
 
 import scenecli
 from scenecli import Project
-from scenecli.model_file import VERSION
+from scenecli.model.model_file import VERSION
 from scenecli.results import as_json
 from store.database import REVISION
 

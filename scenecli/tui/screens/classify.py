@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from scenecli.errors import SceneError
-from scenecli.results.classifying import Classification, Guess, Unreadable
 from scenecli.results.runs import RunSummary
+from scenecli.results.scoring import Classification, Guess, Unreadable
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.page import Page
@@ -20,7 +20,7 @@ from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.run_columns import names
-from scenecli.views.classifications import confidence_text, label_view
+from scenecli.views.scoring.classify import confidence_text, label_view
 from scenecli.views.text import percent, plain, run_title, short_path
 from scenecli.wording import counted
 

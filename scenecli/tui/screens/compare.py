@@ -9,10 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from scenecli.results.runs import Comparison, RunSummary
+from scenecli.results.runs import RunSummary
+from scenecli.results.scoring import Comparison
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.page import Subpage
-from scenecli.views.comparison import comparison_view
+from scenecli.views.scoring.compare import comparison_view
 from scenecli.views.text import plain
 
 

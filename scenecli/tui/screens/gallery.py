@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from scenecli.results.runs import PhotoPrediction
+from scenecli.results.scoring import PhotoPrediction
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.photo_grid import Album, PhotoGrid

@@ -11,8 +11,8 @@ from textual.containers import Horizontal
 
 from scenecli.errors import SceneError
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
-from scenecli.results.evaluating import Evaluation
 from scenecli.results.runs import RunDetail
+from scenecli.results.scoring import Evaluation
 from scenecli.tui.scoring import evaluate, own_evaluation
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.page import Page

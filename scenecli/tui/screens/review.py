@@ -16,9 +16,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from scenecli.errors import SceneError
-from scenecli.images.labels import natural_order
-from scenecli.results.labelling import Labelled
+from scenecli.results.datasets import Labelled
 from scenecli.results.runs import RunDetail
+from scenecli.sources.labels import natural_order
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.page import Page
@@ -27,8 +27,8 @@ from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
-from scenecli.views.audit import WEAK_AGREEMENT
-from scenecli.views.classifications import confidence_text
+from scenecli.views.inspection.audit import WEAK_AGREEMENT
+from scenecli.views.scoring.classify import confidence_text
 from scenecli.views.text import plain
 
 SUGGESTIONS = 50

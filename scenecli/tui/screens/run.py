@@ -13,8 +13,8 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Static
 
-from scenecli.results.evaluating import ClassScore, Evaluation
 from scenecli.results.runs import RunDetail
+from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.tui.scoring import evaluate, own_evaluation
 from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.page import Subpage
@@ -22,8 +22,8 @@ from scenecli.tui.widgets.bars import KeyLine, pressing
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
-from scenecli.views.evaluation import headline_view
-from scenecli.views.runs import STATUS_STYLES, run_view
+from scenecli.views.runs.listing import STATUS_STYLES, run_view
+from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import Unbroken, percent, plain, run_title
 
 ROOMY = Size(120, 36)

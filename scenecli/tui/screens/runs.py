@@ -17,7 +17,7 @@ from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets import run_columns as columns
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain, printable, run_title
-from scenecli.views.training import settings_line
+from scenecli.views.training.train import settings_line
 from scenecli.wording import counted, some
 
 # By column: what to sort on, and whether the largest comes first.

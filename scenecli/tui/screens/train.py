@@ -12,9 +12,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from scenecli import methods
+from scenecli.config import methods
+from scenecli.config.settings import format_value
 from scenecli.errors import SceneError
-from scenecli.settings import format_value
 from scenecli.tui.form import Entry, Form
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
@@ -24,7 +24,7 @@ from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.jobs import JobList
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import percent, plain, short_path
-from scenecli.views.training import brief
+from scenecli.views.training.train import brief
 from scenecli.wording import counted
 
 NEW_PHOTOS = "New photos…"

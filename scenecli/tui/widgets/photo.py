@@ -18,9 +18,9 @@ from textual.widget import Widget
 
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.project import Project
-from scenecli.results.runs import PhotoPrediction
-from scenecli.views.classifications import confidence_text
+from scenecli.results.scoring import PhotoPrediction
 from scenecli.views.photo import PhotoView
+from scenecli.views.scoring.classify import confidence_text
 from scenecli.views.text import plain, printable, short_path
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from rich.text import Text
 
 from scenecli.results.runs import RunSummary
 from scenecli.tui.widgets.listing import Bar, Column
-from scenecli.views.runs import STATUS_STYLES
+from scenecli.views.runs.listing import STATUS_STYLES
 from scenecli.views.text import duration, percent, plain
-from scenecli.views.training import settings_line
+from scenecli.views.training.train import settings_line
 
 
 def names(run: RunSummary) -> str:

@@ -1,0 +1,98 @@
+"""Multinomial logistic regression at a given C, for rows with weights sᵢ:
+
+    min  Σ sᵢ · −log softmax(W(xᵢ − mean) + b)[yᵢ]  +  ‖W‖²/2C
+
+Along a principal direction of the vectors, with variance λ, the curvature is about hλ + 1/C, where h is the mean over
+classes of Σ sᵢp(1 − p). Dividing by it along the strongest directions saves most of the iterations of L-BFGS.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from scenecli.classifiers.gram import mean_vector, squared_distances
+from scenecli.classifiers.logistic.lbfgs import minimise
+from scenecli.parallel import blocks, interruptible
+
+_DIRECTIONS = 96
+_SAMPLE_VALUES = 8_000_000
+_BLOCK_VALUES = 3_000_000
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class SoftmaxRegression:
+    """Parameters are one array of shape (classes, length + 1), with b as the last column."""
+
+    def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int, over_blocks: Mapper) -> None:
+        self.vectors, self.labels, self.over_blocks = vectors, labels, over_blocks
+        self.blocks = blocks(len(vectors), max(vectors.shape[1], 4 * classes), _BLOCK_VALUES)
+        self.centre = mean_vector(vectors)
+        self.variance = float(squared_distances(vectors, self.centre).mean())
+        self.directions, self.variances = interruptible(self._principal_directions)
+        self.zero = np.zeros((classes, vectors.shape[1] + 1), np.float32)
+
+    def uncentred(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """W and b for the vectors as they are."""
+        weights = np.ascontiguousarray(parameters[:, :-1])
+        return weights, parameters[:, -1] - weights @ self.centre
+
+    def logits(self, parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        weights, bias = self.uncentred(parameters)
+        return np.concatenate([self.vectors[block] @ weights.T for block in self.blocks])[rows] + bias
+
+    def solve(
+        self, row_weights: np.ndarray, cost: float, start: np.ndarray, tolerance: float
+    ) -> tuple[np.ndarray, bool]:
+        shares = row_weights.astype(np.float32)
+        # h is unknown before the fit. The loss over the number of classes tracks it, and falls as C^-½ or so.
+        spread = shares.sum() / len(start) / (1 + np.sqrt(cost * self.variance))
+        inverse = (1 / (spread * self.variances + 1 / cost)).astype(np.float32)
+
+        def precondition(gradient: np.ndarray) -> np.ndarray:
+            scaled = gradient * inverse[-1]
+            scaled[:, :-1] += (gradient[:, :-1] @ self.directions * (inverse - inverse[-1])) @ self.directions.T
+            scaled[:, -1] = gradient[:, -1] / spread
+            return scaled
+
+        return minimise(lambda point: self._objective(point, shares, cost), start, precondition, tolerance)
+
+    def _objective(self, parameters: np.ndarray, shares: np.ndarray, cost: float) -> tuple[float, np.ndarray]:
+        weights, bias = self.uncentred(parameters)
+
+        def block(rows: slice) -> tuple[float, np.ndarray, np.ndarray]:
+            vectors, share = self.vectors[rows], shares[rows]
+            true = self.labels[rows], np.arange(len(vectors))
+            # Classes run down the first axis, so that the sums over them are sums of long rows.
+            logits = np.add((vectors @ weights.T).T, bias[:, None], order="C")
+            logits -= logits.max(axis=0)
+            # The floor keeps denormal numbers, which are slow, out of the product below.
+            residuals = np.exp(np.maximum(logits, -40))
+            totals = residuals.sum(axis=0)
+            loss = float(np.sum(share * (np.log(totals) - logits[true]), dtype=np.float64))
+            residuals *= share / totals
+            residuals[true] -= share
+            return loss, residuals @ vectors, residuals.sum(axis=1)
+
+        value = float(np.sum(weights**2, dtype=np.float64)) / (2 * cost)
+        gradient = np.zeros_like(parameters)
+        for loss, on_weights, on_bias in self.over_blocks(block, self.blocks):
+            value += loss
+            gradient[:, :-1] += on_weights
+            gradient[:, -1] += on_bias
+        gradient[:, :-1] += weights / cost - gradient[:, -1:] * self.centre
+        return value, gradient
+
+    def _principal_directions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Roughly, by subspace iteration on a sample (Halko, Martinsson and Tropp, 2011). Strongest first."""
+        rng = np.random.default_rng(0)
+        count, length = self.vectors.shape
+        rows = rng.permutation(count)[: max(4 * _DIRECTIONS, _SAMPLE_VALUES // length)]
+        sample = self.vectors[rows] - self.centre
+        basis = sample[:_DIRECTIONS].T
+        for _ in range(2):
+            basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+        projected = sample @ basis
+        variances, rotation = np.linalg.eigh(projected.T @ projected / len(sample))
+        return basis @ rotation[:, ::-1].copy(), np.maximum(variances[::-1], 0)

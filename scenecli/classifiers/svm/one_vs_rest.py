@@ -1,0 +1,199 @@
+"""One SVM per class against the rest, with C chosen by the accuracy of their joint decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scenecli.classifiers.base import Training
+from scenecli.classifiers.gram import mean_vector, squared_distances
+from scenecli.classifiers.tuning import (
+    ClassWeight,
+    accuracy,
+    demote_absent,
+    fit_weights,
+    row_weights,
+    stack_scores,
+    standard_error,
+    tuning_holdouts,
+)
+from scenecli.parallel import parallel_map
+from scenecli.progress import Progress
+
+C_CHOICES = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+# Used when nothing is held out; and of several that tie, the nearest to it wins.
+USUAL_C = 10.0
+
+
+@dataclass(frozen=True)
+class Effort:
+    """When a descent stops: no margin is further than `tolerance` from optimal, or the passes are spent."""
+
+    tolerance: float
+    passes: int
+
+
+ROUGH = Effort(0.03, 60)
+FINE = Effort(0.001, 3000)
+
+
+@dataclass(frozen=True)
+class Space:
+    """The rows as the solver sees them: centred vectors, or the Gram matrix of centred vectors."""
+
+    rows: np.ndarray
+    is_gram: bool
+    centre: np.ndarray
+    squared_norms: np.ndarray
+
+    @staticmethod
+    def of_vectors(vectors: np.ndarray) -> "Space":
+        centre = mean_vector(vectors)
+        return Space(np.ascontiguousarray(vectors), False, centre, squared_distances(vectors, centre))
+
+    @staticmethod
+    def of_gram(gram: np.ndarray) -> "Space":
+        return Space(gram, True, np.zeros(len(gram), np.float32), np.maximum(gram.diagonal(), 0))
+
+
+def lengths(squared_norms: np.ndarray) -> np.ndarray:
+    """‖w‖, to divide by. A class with no direction at all keeps its bias as its score."""
+    return np.sqrt(np.where(squared_norms > 1e-20, squared_norms, 1))
+
+
+class Machines:
+    """The SVMs of all classes on some rows. Each solve starts from the last solution."""
+
+    def __init__(self, space: Space, training: Training, rows: np.ndarray, class_weight: ClassWeight) -> None:
+        classes = len(training.task.classes)
+        self.space, self.labels, self.rows = space, training.labels, rows
+        self.weights = fit_weights(training, rows, class_weight)
+        self.beta = np.zeros((classes, len(training.labels)))
+        self.state = np.zeros((classes, space.rows.shape[1]), np.float32)
+        self.bias = np.zeros(classes)
+
+    def solve(self, label: int, cost: float, effort: Effort) -> bool:
+        from scenecli.classifiers.svm.solver import descend
+
+        space = self.space
+        self.bias[label], converged = descend(
+            space.rows,
+            space.is_gram,
+            space.centre,
+            space.squared_norms,
+            np.where(self.labels == label, 1.0, -1.0),
+            cost * self.weights,
+            self.beta[label],
+            self.state[label],
+            self.bias[label],
+            effort.tolerance,
+            effort.passes * len(self.rows),
+        )
+        return converged
+
+    def scores(self, rows: np.ndarray, as_distance: bool) -> np.ndarray:
+        """w·x + b, or that over ‖w‖."""
+        if self.space.is_gram:
+            values = self.state[:, rows].T + self.bias
+            squared_norms = np.sum(self.beta * self.state, axis=1)
+        else:
+            values = (self.space.rows @ self.state.T)[rows] - self.state @ self.space.centre + self.bias
+            squared_norms = np.sum(self.state**2, axis=1)
+        scores = values / lengths(squared_norms) if as_distance else values
+        return demote_absent(scores, self.labels[self.rows]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Solution:
+    machines: Machines
+    costs: list[float]
+    held_scores: np.ndarray
+    converged: bool
+
+    def details(self, classes: list[str]) -> dict[str, Any]:
+        """Each class's C, and the share of the training rows on the wrong side of its own boundary."""
+        rows = self.machines.rows
+        is_member = self.machines.labels[rows, None] == np.arange(len(classes))
+        errors = np.mean((self.machines.scores(rows, as_distance=False) > 0) != is_member, axis=0)
+        columns = zip(classes, self.costs, errors.tolist(), strict=True)
+        per_class = {name: {"C": cost, "training_error": error} for name, cost, error in columns}
+        return {"per_class": per_class, "converged": self.converged}
+
+
+def choose_costs(
+    scores: dict[float, np.ndarray], labels: np.ndarray, weights: np.ndarray, may_differ: Sequence[int]
+) -> list[float]:
+    """From the held-out scores at each C: the best shared C, changed for a class only where that clearly gains."""
+    choices = sorted(scores, key=lambda cost: abs(np.log10(cost / USUAL_C)))
+    shared = max(choices, key=lambda cost: accuracy(scores[cost], labels, weights))
+    mixed = scores[shared].copy()
+    costs = [shared] * mixed.shape[1]
+    for label in may_differ:
+        before = accuracy(mixed, labels, weights)
+        to_beat = before + standard_error(before, weights)
+        for cost in choices:
+            mixed[:, label] = scores[cost][:, label]
+            if (after := accuracy(mixed, labels, weights)) > to_beat:
+                to_beat, costs[label] = after, cost
+        mixed[:, label] = scores[costs[label]][:, label]
+    return costs
+
+
+def train(
+    space: Space,
+    training: Training,
+    given: Sequence[float | None],
+    class_weight: ClassWeight,
+    progress: Progress,
+    *,
+    linear: bool,
+) -> Solution:
+    """Tune the C of each class that is `given` none. Linear machines score by distance and may differ in C."""
+    classes, holdouts = len(given), training.holdouts
+    free = [label for label, cost in enumerate(given) if cost is None]
+
+    def filled(costs: Sequence[float]) -> list[float]:
+        return [fixed or cost for fixed, cost in zip(given, costs, strict=True)]
+
+    def solve(fits: Sequence[Machines], costs: Sequence[float], effort: Effort) -> bool:
+        jobs = [(machines, label) for machines in fits for label in range(classes)]
+        converged = True
+        for reached in parallel_map(lambda job: job[0].solve(job[1], costs[job[1]], effort), jobs):
+            converged &= reached
+            progress.advance()
+        return converged
+
+    def held_scores(fits: Sequence[Machines], first: int = 0) -> np.ndarray:
+        pairs = zip(fits, holdouts[first:], strict=False)
+        return stack_scores([machines.scores(holdout.held, linear) for machines, holdout in pairs], classes)
+
+    tuned = tuning_holdouts(training) if free else 0
+    costs, parts = filled([USUAL_C] * classes), []
+    if tuned:
+        progress.stage("Tuning C", len(C_CHOICES) * tuned * classes)
+        fits = [Machines(space, training, holdout.fit, class_weight) for holdout in holdouts[:tuned]]
+        labels = training.labels[np.concatenate([holdout.held for holdout in holdouts[:tuned]])]
+        weights = row_weights(labels, class_weight)
+        scores, accuracies = {}, []
+        for cost in C_CHOICES:
+            converged = solve(fits, filled([cost] * classes), ROUGH)
+            scores[cost] = held_scores(fits)
+            accuracies.append(accuracy(scores[cost], labels, weights))
+            # Classes that overlap make the descent crawl at a large C, and a larger one only overfits further.
+            if not converged and accuracies[-1] < max(accuracies):
+                break
+        picked = choose_costs(scores, labels, weights, free if linear else [])
+        parts.append(np.column_stack([scores[cost][:, label] for label, cost in enumerate(picked)]))
+        costs = filled(picked)
+
+    progress.stage("Fitting", (len(holdouts) - tuned + 1) * classes)
+    for position in range(tuned, len(holdouts)):
+        fits = [Machines(space, training, holdouts[position].fit, class_weight)]
+        solve(fits, costs, ROUGH)
+        parts.append(held_scores(fits, position))
+    final = Machines(space, training, training.train, class_weight)
+    converged = solve([final], costs, FINE)
+    if not converged:
+        progress.note("The SVM stopped short of its optimum. The model works; a smaller C converges sooner.")
+    return Solution(final, costs, stack_scores(parts, classes), converged)

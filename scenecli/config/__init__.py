@@ -1,0 +1,1 @@
+"""What the user asks for: methods, settings, scenes.toml, and where networks run."""

@@ -1,0 +1,154 @@
+"""A method, a classifier and all their settings: built-in defaults, then scenes.toml, then flags."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from scenecli.config import methods
+from scenecli.config.runtime import Runtime
+from scenecli.config.scenes_toml import Config
+from scenecli.config.settings import Setting, build, describe, setting
+from scenecli.errors import UsageError, unknown
+
+if TYPE_CHECKING:
+    from scenecli.features.base import Feature
+
+USUAL_VIEWS = 3
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    augment: bool | int = setting(
+        False, f"Extra flipped and cropped views of each training photo; true is {USUAL_VIEWS}", least=0, most=20
+    )
+
+    @property
+    def views(self) -> int:
+        return USUAL_VIEWS if self.augment is True else int(self.augment)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    # The settings dataclass of each joined method, by name.
+    parts: dict[str, Any]
+    classifier: str
+    classifier_settings: Any
+    augmentation: Augmentation
+
+    def features(self, runtime: Runtime) -> "dict[str, Feature[Any]]":
+        return {name: methods.feature_type(name)(settings, runtime) for name, settings in self.parts.items()}
+
+    def tuned(self, chosen: Mapping[str, Any]) -> "Recipe":
+        return replace(self, classifier_settings=replace(self.classifier_settings, **chosen))
+
+    def settings(self) -> dict[str, Any]:
+        """Every value, under the key that `--set` takes."""
+        holders = [*self.parts.values(), self.classifier_settings, self.augmentation]
+        values = [value for holder in holders for value in asdict(holder).values()]
+        return dict(zip(_keys(_owners(self.method, self.classifier)), values, strict=True))
+
+
+class _Owner(NamedTuple):
+    """One settings dataclass, and the name that its keys may be prefixed with."""
+
+    name: str
+    settings_type: type
+    defaults: Mapping[str, Any]
+
+    @property
+    def keys(self) -> list[str]:
+        return [field.name for field in fields(self.settings_type)]
+
+
+def resolve(
+    config: Config, method: str | None = None, classifier: str | None = None, given: Mapping[str, Any] | None = None
+) -> Recipe:
+    """Check everything, so that a wrong key or value is refused before any work."""
+    _check_tables(config)
+    if method in (None, config.method):
+        classifier = classifier or config.classifier
+    if classifier == methods.ZERO_SHOT:
+        if method not in (None, methods.TEXT_METHOD):
+            raise UsageError(f"zero-shot compares photos with texts, which only {methods.TEXT_METHOD} can do.")
+        method = methods.TEXT_METHOD
+    method = method or config.method or methods.DEFAULT_METHOD
+    classifier = classifier or methods.default_classifier(method)
+    owners = _owners(method, classifier)
+
+    values = []
+    for owner in owners:
+        filed = {"augment": config.augment} | config.tables.get(owner.name, {})
+        values.append(dict(owner.defaults) | {key: value for key, value in filed.items() if key in owner.keys})
+    for key, value in (given or {}).items():
+        values[_owner_of(key, owners)][key.rpartition(".")[2]] = value
+
+    built: list[Any] = [build(owner.settings_type, own) for owner, own in zip(owners, values, strict=True)]
+    *parts, classifier_settings, augmentation = built
+    named_parts = dict(zip(methods.parts_of(method), parts, strict=True))
+    recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation)
+    if len(parts) > 1 and any(methods.feature_type(name).kind == "pixels" for name in named_parts):
+        raise UsageError("mlp and cnn learn from pixels, so they cannot be joined with another method.")
+    return recipe
+
+
+def available_settings(method: str, classifier: str | None = None) -> list[Setting]:
+    """The settings of a method with a classifier (its own, unless named), under the keys that `--set` takes."""
+    owners = _owners(method, classifier or methods.default_classifier(method))
+    described = [
+        replace(each, default=owner.defaults.get(each.key, each.default))
+        for owner in owners
+        for each in describe(owner.settings_type)
+    ]
+    return [replace(each, key=key) for key, each in zip(_keys(owners), described, strict=True)]
+
+
+def _owners(method: str, classifier: str) -> list[_Owner]:
+    return [
+        *(_method_owner(part) for part in methods.parts_of(method)),
+        _classifier_owner(classifier),
+        _Owner(method, Augmentation, {}),
+    ]
+
+
+def _method_owner(name: str) -> _Owner:
+    return _Owner(name, methods.feature_type(name).Settings, methods.METHODS[name].defaults)
+
+
+def _classifier_owner(name: str) -> _Owner:
+    return _Owner(name, methods.classifier_type(name).Settings, {})
+
+
+def _keys(owners: list[_Owner]) -> list[str]:
+    """Each owner's keys in turn, prefixed in a join and wherever two owners share one."""
+    joined = owners[:-2] if len(owners) > 3 else []
+    uses = Counter(key for owner in owners for key in owner.keys)
+    return [
+        f"{owner.name}.{key}" if owner in joined or uses[key] > 1 else key for owner in owners for key in owner.keys
+    ]
+
+
+def _owner_of(key: str, owners: list[_Owner]) -> int:
+    prefix, _, bare = key.rpartition(".")
+    found = [place for place, owner in enumerate(owners) if bare in owner.keys and prefix in ("", owner.name)]
+    if not found:
+        raise unknown("setting", key, _keys(owners))
+    if len(found) > 1:
+        raise UsageError(f"Say whose '{key}' you mean: {' or '.join(f'{owners[i].name}.{key}' for i in found)}.")
+    return found[0]
+
+
+def _check_tables(config: Config) -> None:
+    """A slip in any table of scenes.toml is reported, whether or not this command uses that table."""
+    for name, table in config.tables.items():
+        try:
+            owners = [_classifier_owner(name)] if name in methods.CLASSIFIERS else []
+            owners += [_method_owner(name)] if name in methods.METHODS else []
+            owners += [_Owner(name, Augmentation, {})] if name in methods.METHODS or name in methods.JOINS else []
+            if not owners:
+                raise unknown("table", name, [*methods.METHODS, *methods.CLASSIFIERS, "sweeps"])
+            for key, value in table.items():
+                build(owners[_owner_of(key, owners)].settings_type, {key: value})
+        except UsageError as error:
+            raise UsageError(f"{config.path}, [{name}]: {error}") from None

@@ -1,0 +1,1 @@
+"""Results as files: CSV, plots, pictures and the HTML report."""

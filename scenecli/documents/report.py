@@ -1,0 +1,78 @@
+"""The report's page. Everything is in the one file, and every value is escaped as the template prints it."""
+
+import base64
+import os
+from typing import Any
+
+import jinja2
+
+from scenecli.documents.curves import curve_of, epoch_curve
+from scenecli.documents.figures import plot_figure, rendered
+from scenecli.results.experiments import ReportContent, Sweep
+from scenecli.views.confusion import ConfusionMatrix
+from scenecli.views.experiments import sweep as experiments
+from scenecli.views.plot import LinePlot
+from scenecli.views.scoring import compare as comparison
+from scenecli.views.scoring.evaluate import scored_on
+from scenecli.views.text import duration, percent, printable, run_title
+from scenecli.views.training.train import brief
+
+# In inches: narrow enough that its text can be read on a phone.
+PLOT_WIDTH = 4.8
+# A larger matrix shows only its most confused classes.
+MOST_CLASSES = 40
+
+
+def report_page(content: ReportContent) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("scenecli.documents", "."),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "duration": duration, "brief": brief, "basename": os.path.basename}
+    environment.filters |= {"points": comparison.points, "thousands": "{:,}".format, "plot": _plot_source}
+    coverage = {
+        f"run {run_title(run.detail)}": [
+            (round(100 * share, 1), accuracy) for share, accuracy in run.accuracy_by_coverage
+        ]
+        for run in content.runs
+        if run.accuracy_by_coverage
+    }
+    return environment.get_template("report.html.jinja").render(
+        vars(content),
+        sources={key: _data("image/jpeg", data) for key, data in content.thumbnails.items()},
+        coverage=coverage and LinePlot(coverage, "most confident % of the photos", "Accuracy", log_x=False),
+        experiments=[_experiment(each) for each in content.experiments],
+        versus=comparison,
+        shown_classes=lambda scored: ConfusionMatrix(scored.classes, scored.confusion).most_confused(MOST_CLASSES),
+        epoch_curve=epoch_curve,
+        run_title=run_title,
+        scored_on=scored_on,
+    )
+
+
+def _experiment(result: Any) -> dict[str, Any]:
+    is_sweep = isinstance(result, Sweep)
+    return {
+        "title": f"{'Sweep' if is_sweep else 'Repeat'} {result.name}"
+        + (f" on {result.dataset}" if result.dataset else ""),
+        "table": (experiments.sweep_table if is_sweep else experiments.repeat_table)(result),
+        "facts": (experiments.sweep_facts if is_sweep else experiments.repeat_facts)(result),
+        "curve": curve_of(result),
+    }
+
+
+def _as_text(value: Any) -> Any:
+    """What a macro gives is HTML already. In any other text, control characters and stray bytes are spelled out."""
+    return printable(value) if type(value) is str else value
+
+
+def _plot_source(plot: LinePlot) -> str:
+    return _data("image/svg+xml", rendered(lambda: plot_figure(plot, width=PLOT_WIDTH), "svg"))
+
+
+def _data(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"

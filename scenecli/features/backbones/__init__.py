@@ -1,0 +1,1 @@
+"""Pretrained networks. Each describes its network, and an engine runs it."""

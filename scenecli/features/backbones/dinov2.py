@@ -1,0 +1,107 @@
+"""DINOv2-small (Oquab et al., 2023): the class token joined with the mean patch token, after the final norm."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL.Image import Image, Resampling, fromarray
+
+from scenecli.config.hardware import torch_device
+from scenecli.config.runtime import Runtime
+from scenecli.config.settings import setting
+from scenecli.errors import UsageError
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Network, standardise
+from scenecli.features.backbones.vision_backbone import VisionBackbone
+from scenecli.features.engines.transformer import Block, Linear, Tensors, VisionTransformer
+from scenecli.features.resize import squash
+
+if TYPE_CHECKING:
+    from scenecli.features.engines.int8_graph import Graph
+
+MODEL = "vit_small_patch14_dinov2.lvd142m"
+PATCH = 14
+WIDTH = 384
+DEPTH = 12
+
+
+@dataclass(frozen=True)
+class Dinov2Settings:
+    size: int = setting(168, "Side of the square that a photo is squashed to, a multiple of 14", least=28, most=1036)
+
+
+class Dinov2(VisionBackbone[Dinov2Settings]):
+    Settings = Dinov2Settings
+    repository = f"timm/{MODEL}"
+    patch_side = PATCH
+
+    def __init__(self, settings: Dinov2Settings, runtime: Runtime) -> None:
+        super().__init__(settings, runtime)
+        if settings.size % PATCH:
+            nearest = round(settings.size / PATCH) * PATCH
+            raise UsageError(f"size must be a multiple of {PATCH}, such as {nearest}, not {settings.size}.")
+
+    @property
+    def least_side(self) -> int:
+        return self.settings.size
+
+    def length(self) -> int:
+        return 2 * WIDTH
+
+    def network_key(self) -> dict[str, Any]:
+        return {"size": self.settings.size}
+
+    def pixels(self, image: Image) -> np.ndarray:
+        return standardise(squash(image, self.settings.size, Resampling.BICUBIC), IMAGENET_MEAN, IMAGENET_STD)
+
+    def build_torch(self, tensors: Path) -> Network:
+        import torch
+
+        from scenecli.features.engines.torch_network import TorchNetwork, timm_module
+
+        module = timm_module(MODEL, tensors, img_size=self.settings.size)
+
+        def forward(batch: torch.Tensor) -> torch.Tensor:
+            tokens = module.forward_features(batch).float()
+            return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
+
+        return TorchNetwork(module, forward, torch_device(self.runtime), self.precision)
+
+    def convert(self, tensors: Tensors) -> bytes:
+        from scenecli.features.engines.int8_graph import int8_graph
+
+        network = VisionTransformer(
+            embed=Linear.read(tensors, "patch_embed.proj"),
+            prefix=tensors("cls_token")[0],
+            positions=_resize_positions(tensors("pos_embed")[0], self.settings.size // PATCH),
+            blocks=[_read_block(tensors, f"blocks.{depth}") for depth in range(DEPTH)],
+            last_norm=Linear.read_norm(tensors, "norm"),
+        )
+        return int8_graph(network, self._pool)
+
+    def _pool(self, graph: "Graph", tokens: str) -> str:
+        count = (self.settings.size // PATCH) ** 2
+        shares = np.zeros((2, 1 + count), np.float32)
+        shares[0, 0], shares[1, 1:] = 1, 1 / count
+        return graph.add("MatMul", shares, tokens)
+
+
+def _read_block(tensors: Tensors, name: str) -> Block:
+    query, key, value = Linear.read(tensors, f"{name}.attn.qkv").after_norm(tensors, f"{name}.norm1").split(3)
+    return Block(
+        query,
+        key,
+        value,
+        out=Linear.read(tensors, f"{name}.attn.proj").scaled(tensors(f"{name}.ls1.gamma")),
+        up=Linear.read(tensors, f"{name}.mlp.fc1").after_norm(tensors, f"{name}.norm2"),
+        down=Linear.read(tensors, f"{name}.mlp.fc2").scaled(tensors(f"{name}.ls2.gamma")),
+    )
+
+
+def _resize_positions(positions: np.ndarray, side: int) -> np.ndarray:
+    """The class token's position, then the grid at another side. Pillow's bicubic is timm's antialiased one."""
+    trained = math.isqrt(len(positions) - 1)
+    planes = positions[1:].T.reshape(-1, trained, trained)
+    resized = [np.asarray(squash(fromarray(plane), side, Resampling.BICUBIC)).ravel() for plane in planes]
+    return np.concatenate([positions[:1], np.stack(resized, axis=1)])

@@ -1,0 +1,1 @@
+"""The ways to run a network: torch, int8 and NumPy."""

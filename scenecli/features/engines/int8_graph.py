@@ -1,0 +1,133 @@
+"""Write a vision transformer as an ONNX graph whose large products run in 8-bit integers.
+
+Weights are rounded per column, and activations per photo as it runs, so nothing is calibrated on any photos. Plain
+rounding fails because a few channels and a few tokens are hundreds of times larger than the rest. Three cures:
+
+- Tokens are carried as x·Q, for a random orthogonal Q, which spreads a large channel over all of them (as in QuaRot,
+  Ashkboos et al., 2024). Q leaves (1, …, 1) in place, so normalise(x·Q) = normalise(x)·Q, and Q folds into the
+  weights at no cost. Each attention head's values are rotated likewise.
+- The GELU's output cannot be rotated, so each token is divided by its own largest value there.
+- The first `exact_blocks` stay in float32, for a model that reads very faint channels at the start.
+
+Graphs are cached on disk. After a change here, raise `VisionBackbone.version`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from scenecli.features.engines.transformer import EPSILON, HEAD_WIDTH, Block, Linear, VisionTransformer
+
+_RUNTIME_DOMAIN = "com.microsoft"
+_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
+
+
+class Graph:
+    """Collects ONNX nodes. A value is known by its name, and an array given as an input becomes a constant."""
+
+    def __init__(self) -> None:
+        self.model = helper.make_model(
+            helper.make_graph([], "network", [], []),
+            ir_version=8,
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)],
+        )
+
+    def add(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"value{len(self.model.graph.node)}"
+        domain = _RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else ""
+        self.model.graph.node.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        return output
+
+    def linear(self, rows: str, layer: Linear) -> str:
+        return self.add("Add", self.add("MatMul", rows, layer.weight), layer.bias)
+
+    def int8_linear(self, rows: str, layer: Linear) -> str:
+        return self.add("DynamicQuantizeMatMul", rows, *round_weights(layer.weight), "", layer.bias)
+
+    def int8_linear_by_token(self, rows: str, layer: Linear) -> str:
+        # A floor of 1 keeps a quiet token's negative values, down to −0.17, from using up the shared range.
+        largest = self.add("Max", self.add("ReduceMax", rows, axes=[-1]), np.ones(1, np.float32))
+        even = self.add("Mul", rows, self.add("Reciprocal", largest))
+        product = self.add("DynamicQuantizeMatMul", even, *round_weights(layer.weight))
+        return self.add("Add", self.add("Mul", product, largest), layer.bias)
+
+    def normalise(self, rows: str, width: int) -> str:
+        return self.add("LayerNormalization", rows, np.ones(width, np.float32), epsilon=EPSILON)
+
+    def serialise(self, source: str, shape: list[int], result: str) -> bytes:
+        self.model.graph.input.append(helper.make_tensor_value_info(source, TensorProto.FLOAT, shape))
+        self.model.graph.output.append(helper.make_tensor_value_info(result, TensorProto.FLOAT, None))
+        return self.model.SerializeToString()
+
+    def _constant(self, values: np.ndarray) -> str:
+        name = f"constant{len(self.model.graph.initializer)}"
+        self.model.graph.initializer.append(numpy_helper.from_array(values, name))
+        return name
+
+
+def round_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """int8 weights and each column's step.
+
+    Without VNNI, an x86 CPU adds the products of rows 2i and 2i+1 in 16 bits, and clips. Activations reach 255, so
+    the step keeps every such pair's sum within ±128. That is finer than the usual 7 bits, and exact on every CPU.
+    """
+    reach = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
+    steps = np.maximum(reach / 127, np.finfo(np.float32).tiny)
+    return np.rint(weight / steps).astype(np.int8), steps
+
+
+def rotation(width: int) -> np.ndarray:
+    """A fixed random orthogonal matrix that maps (1, …, 1) to itself."""
+
+    def basis(vectors: np.ndarray) -> np.ndarray:
+        vectors[:, 0] = 1
+        q, r = np.linalg.qr(vectors)
+        return q * np.sign(np.diag(r))
+
+    # RandomState's stream is frozen across NumPy's releases.
+    return (basis(np.random.RandomState(0).randn(width, width)) @ basis(np.eye(width)).T).astype(np.float32)
+
+
+def int8_graph(network: VisionTransformer, pool: Callable[[Graph, str], str], exact_blocks: int = 0) -> bytes:
+    """From one photo's `patches` to its descriptor, which `pool` makes of the tokens, shaped (1, tokens, width)."""
+    inputs, width = network.embed.weight.shape
+    turn = rotation(width)
+    turn_heads = np.kron(np.eye(width // HEAD_WIDTH, dtype=np.float32), rotation(HEAD_WIDTH))
+    graph = Graph()
+    tokens = graph.linear("patches", network.embed.writing(turn))
+    if len(network.prefix):
+        tokens = graph.add("Concat", (network.prefix @ turn)[None], tokens, axis=1)
+    tokens = graph.add("Add", tokens, network.positions @ turn)
+    for depth, block in enumerate(network.blocks):
+        tokens = _add_block(graph, tokens, _rotated(block, turn, turn_heads), exact=depth < exact_blocks)
+    tokens = graph.linear(graph.normalise(tokens, width), network.last_norm.reading(turn))
+    return graph.serialise("patches", [1, len(network.positions) - len(network.prefix), inputs], pool(graph, tokens))
+
+
+def _rotated(block: Block, turn: np.ndarray, turn_heads: np.ndarray) -> Block:
+    # Normalising removes a token's mean anyway. Removing it from the weights too keeps its rounding out of the sums.
+    centre_and_turn = turn - turn.mean(axis=0)
+    return Block(
+        query=block.query.reading(turn),
+        key=block.key.reading(turn),
+        value=block.value.reading(turn).writing(turn_heads),
+        out=block.out.reading(turn_heads).writing(centre_and_turn),
+        up=block.up.reading(turn),
+        down=block.down.writing(centre_and_turn),
+    )
+
+
+def _add_block(graph: Graph, tokens: str, block: Block, exact: bool) -> str:
+    width = len(block.out.bias)
+    linear = graph.linear if exact else graph.int8_linear
+    down = graph.linear if exact else graph.int8_linear_by_token
+    normal = graph.normalise(tokens, width)
+    projections = [linear(normal, layer) for layer in (block.query, block.key, block.value)]
+    attended = graph.add("MultiHeadAttention", *projections, num_heads=width // HEAD_WIDTH)
+    tokens = graph.add("Add", tokens, linear(attended, block.out))
+    # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
+    hidden = graph.add("FastGelu", linear(graph.normalise(tokens, width), block.up))
+    return graph.add("Add", tokens, down(hidden, block.down))

@@ -1,0 +1,61 @@
+"""Run a torch module as a backbone's network, on the chosen device and in the chosen precision."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from threadpoolctl import ThreadpoolController
+
+from scenecli.config.hardware import NumberFormat
+from scenecli.features.engines import winograd
+
+
+class TorchNetwork:
+    """`forward` maps a batch shaped (photos, 3, height, width) to descriptors, through `module`."""
+
+    def __init__(
+        self,
+        module: torch.nn.Module,
+        forward: Callable[[torch.Tensor], torch.Tensor],
+        device: torch.device,
+        precision: NumberFormat,
+    ) -> None:
+        self._forward = forward
+        self._device = device
+        self._dtype = getattr(torch, precision)
+        self._threads = ThreadpoolController().select(user_api="openmp")
+        # A GPU takes one batch at a time, while the other threads resize photos. MPS is not safe across threads.
+        self._turn = contextlib.nullcontext() if device.type == "cpu" else threading.Lock()
+        module.eval().requires_grad_(False).to(device)
+        for layer in module.modules():
+            # Only products run in the short format. Casting their weights here spares autocast doing so at each call.
+            if type(layer) is torch.nn.Linear:
+                layer.to(self._dtype)
+            elif type(layer) is torch.nn.Conv2d:
+                layer.to(self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+                if (device.type, precision) == ("cpu", "float32") and winograd.suits(layer):
+                    layer.forward = winograd.Convolution(layer)  # type: ignore[method-assign, assignment]
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        # torch sets a thread's team size on first use, which would undo the limit below.
+        torch.get_num_threads()
+        short = torch.autocast(self._device.type, self._dtype) if self._dtype != torch.float32 else None
+        with self._turn, self._threads.limit(limits=1), torch.inference_mode(), short or contextlib.nullcontext():
+            return self._forward(torch.from_numpy(pixels).to(self._device).permute(0, 3, 1, 2)).float().cpu().numpy()
+
+
+def timm_module(name: str, tensors: Path, **options: Any) -> Any:
+    """timm's model of this name without its classifier, with the weights of a safetensors file."""
+    import psutil
+    import timm
+    from safetensors.torch import load_file
+
+    # timm holds the weights twice while it loads them, and Linux kills a process that overreaches, with no error.
+    if 2 * tensors.stat().st_size > psutil.virtual_memory().available + psutil.swap_memory().free:
+        raise MemoryError
+    source = {"state_dict": load_file(tensors), "custom_load": False}
+    return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options).eval()

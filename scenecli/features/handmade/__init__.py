@@ -1,0 +1,1 @@
+"""The classic features, which need no pretrained weights."""

@@ -1,0 +1,1 @@
+"""Their inner loops, compiled by Numba."""

@@ -1,0 +1,1 @@
+"""The work of add, datasets, images, label and split."""

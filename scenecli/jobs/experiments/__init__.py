@@ -1,0 +1,1 @@
+"""The work of sweep, repeat and report."""

@@ -1,0 +1,147 @@
+"""Train and score one recipe on many seeded draws of photos.
+
+A draw is an ordinary training on its own training photos, so its vocabulary and its tuning see nothing else. It
+depends only on its seed and its sizes: for one seed, a larger size holds every smaller one and has the same test.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from scenecli.config import methods
+from scenecli.config.recipe import Recipe
+from scenecli.errors import SceneError, UsageError
+from scenecli.features.base import LearnedFeature
+from scenecli.jobs.experiments.trials import Trials
+from scenecli.jobs.job import Job
+from scenecli.jobs.lookup import find_run, model_of
+from scenecli.jobs.scoring.evaluate import score
+from scenecli.jobs.training.selection import Selection, labels_of, present_photos, select
+from scenecli.jobs.training.train import Order, train
+from scenecli.progress import Progress
+from scenecli.sources.labels import natural_order
+from scenecli.sources.split import draw
+from scenecli.wording import some
+from store import experiments
+from store.datasets import Dataset
+from store.evaluations import Target
+from store.experiments import Experiment
+from store.images import Photo
+from store.runs import Run
+
+MOST_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many photos a draw takes. None takes all that there are."""
+
+    train: int | None
+    test: int | None
+    per_class: bool
+    # Draw from all the labelled photos, whatever their split.
+    pool: bool
+
+
+@dataclass(frozen=True)
+class RepeatRequest:
+    draws: int
+    train: list[int]
+    test: int | None
+    per_class: bool
+    pool: bool
+    seed: int
+    keep_models: bool
+
+    def __post_init__(self) -> None:
+        if any(count is not None and count < 1 for count in (self.draws, self.test, *self.train)):
+            raise UsageError("--draws, --train and --test take numbers from 1 up.")
+        if (total := self.draws * len(self.sizes)) > MOST_DRAWS:
+            raise UsageError(f"That is {total:,} draws in all, and the limit is {MOST_DRAWS:,}. Ask for fewer.")
+        if self.pool and not self.train:
+            raise UsageError("--pool needs --train N, to say how many of the photos to train on.")
+        if self.per_class and not (self.train or self.test):
+            raise UsageError("--per-class needs --train N or --test N, to say how many photos of each class.")
+
+    @property
+    def sizes(self) -> list[Sizes]:
+        return [Sizes(count, self.test, self.per_class, self.pool) for count in self.train or (None,)]
+
+
+def repeat(
+    parent: Job, front_end: Progress, dataset: Dataset, name: str | None, request: RepeatRequest, recipe: Recipe
+) -> Experiment:
+    photos = [photo for photo in present_photos(parent, dataset) if photo.label]
+    whole = select(parent, photos, request.seed, use_all=request.pool)
+    tests = [photo for photo in photos if photo.split == "test"]
+    if not (tests or request.pool):
+        raise SceneError(f"{dataset.name} has no test photos. Make a split with `scene split`, or use --pool.")
+    unseen = _distinct(whole.train if request.pool else _apart(tests, [*whole.train, *whole.val], groups=False))
+    _check(parent, request, whole, unseen)
+    learned = [part for part in recipe.parts if issubclass(methods.feature_type(part), LearnedFeature)]
+
+    def work(job: Job, order: Order, run: Run | None) -> None:
+        sizes = Sizes(**(order.trial or {}).get("draw", asdict(request.sizes[0])))
+        marks = experiments.cache_marks(job.store)
+        if run is None or run.accuracy is None:
+            selection = drawn(whole, unseen, sizes, order.seed)
+            run = run or find_run(job.store, train(job, dataset, selection, order).run)
+            model = model_of(job.store, run, job.runtime)
+            score(job, run, model, selection.test or tests, Target("test", None, False))
+        if not request.keep_models:
+            experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
+
+    # Seed by seed, so that an interrupted learning curve already has every size.
+    seeds = range(request.seed, request.seed + request.draws)
+    orders = [_order(recipe, sizes, seed, request.keep_models) for seed in seeds for sizes in request.sizes]
+    return Trials(parent, front_end, "repeat", name, dataset, asdict(request), orders, photos).run(work)
+
+
+def drawn(whole: Selection, unseen: Sequence[Photo], sizes: Sizes, seed: int) -> Selection:
+    """One draw, whose test photos come from `unseen`. Where it has none, its test is the dataset's whole split."""
+    test = _some(unseen, sizes.test, sizes.per_class, seed) if sizes.test else []
+    if sizes.train is None:
+        return replace(whole, test=test)
+    learned = _some(_apart(whole.train, test, groups=sizes.pool), sizes.train, sizes.per_class, seed)
+    if sizes.pool and not (test := test or _apart(unseen, learned, groups=True)):
+        raise SceneError("No photo is left to test on, apart from copies and groups. Lower --train.")
+    # Tuning on a val split would give a small draw more labelled photos than it claims.
+    return Selection(learned, [], test).without(())
+
+
+def _order(recipe: Recipe, sizes: Sizes, seed: int, keep_model: bool) -> Order:
+    point = {"train": sizes.train} if sizes.train else {}
+    own_photos = {"draw": asdict(sizes)} if sizes.train or sizes.test else {}
+    return Order(recipe, seed, trial={"point": point | {"seed": seed}, "keep_model": keep_model} | own_photos)
+
+
+def _check(job: Job, request: RepeatRequest, whole: Selection, unseen: Sequence[Photo]) -> None:
+    most, test = max(request.train, default=0), request.test or 0
+    if not unseen:
+        raise SceneError("Every test photo is a copy of a training photo. Use --pool, or `scene split`.")
+    if not request.per_class and 0 < min(request.train, default=0) < len(whole.classes):
+        raise UsageError(f"--train needs at least {len(whole.classes)}, a photo of each class. Or add --per-class.")
+    needs = [(most, whole.train, "training"), (test, unseen, "unseen test")]
+    for wanted, photos, kind in [(most + (test or 1), unseen, "distinct")] if request.pool else needs:
+        held = Counter(labels_of(photos))
+        there = max(held.values()) if request.per_class else len(photos)
+        if wanted > there:
+            where = " in the largest class" if request.per_class else ""
+            raise UsageError(f"A draw needs {wanted:,} {kind} photos, and there are {there:,}{where}. Ask for fewer.")
+        if request.per_class and (short := natural_order(name for name in held if held[name] < wanted)):
+            job.note(f"Fewer than {wanted:,} {kind} photos, so these give what they have: {some(short, 10)}.")
+
+
+def _some(photos: Sequence[Photo], count: int, per_class: bool, seed: int) -> list[Photo]:
+    return [photos[row] for row in draw(labels_of(photos), [photo.hash for photo in photos], count, per_class, seed)]
+
+
+def _apart(photos: Sequence[Photo], others: Sequence[Photo], groups: bool) -> list[Photo]:
+    """Those that are no copy of one of the `others` and, if `groups` count, share no group with one."""
+    hashes = {photo.hash for photo in others}
+    names = {photo.group_name for photo in others if groups and photo.group_name}
+    return [photo for photo in photos if photo.hash not in hashes and photo.group_name not in names]
+
+
+def _distinct(photos: Sequence[Photo]) -> list[Photo]:
+    return list({photo.hash: photo for photo in sorted(photos, key=lambda photo: (photo.hash, photo.label))}.values())

@@ -1,0 +1,86 @@
+"""What a stored sweep or repeat found."""
+
+from collections.abc import Sequence
+
+from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
+from scenecli.results.experiments import Draw, DrawSize, Repeat, Sweep, SweepTrial
+from store import evaluations, runs
+from store.database import Store
+from store.evaluations import Target
+from store.experiments import Experiment
+from store.runs import Run
+
+
+def findings(store: Store, experiment: Experiment) -> Sweep | Repeat:
+    return sweep_findings(store, experiment) if experiment.kind == "sweep" else repeat_findings(store, experiment)
+
+
+def sweep_findings(store: Store, experiment: Experiment) -> Sweep:
+    from scenecli.analysis.metrics import wilson_interval
+
+    own, grid = runs.of_experiment(store, experiment.id), experiment.plan["request"]["grid"]
+
+    def place(run: Run) -> list[int]:
+        point = point_of(run)
+        return [values.index(point[key]) if point.get(key) in values else -1 for key, values in grid.items()]
+
+    trials = [
+        SweepTrial(
+            *(run.id, point_of(run), run.method, run.classifier, run.status, run.error),
+            *(run.validation_accuracy, run.accuracy, run.seconds),
+            computed=run.details.get("computed"),
+            cached=run.details.get("cached"),
+        )
+        for run in sorted(own, key=place)
+    ]
+    winner, validated_on, interval = runs.best_of(own), None, None
+    if winner and winner.validation_accuracy is not None:
+        validated_on, held = winner.details["validated_on"], winner.details["validation_images"]
+        interval = wilson_interval(winner.validation_accuracy * held, held)
+    about = (experiment.name, experiment.dataset, status_of(experiment, own))
+    return Sweep(*about, grid, trials, winner.id if winner else None, validated_on, interval)
+
+
+def repeat_findings(store: Store, experiment: Experiment) -> Repeat:
+    own, request = runs.of_experiment(store, experiment.id), experiment.plan["request"]
+    draws, sizes = [], []
+    for count, of_size in by_size(own).items():
+        scores = {run.id: summary for run in of_size if (summary := _first_score(store, run))}
+        draws += [
+            Draw(
+                *(run.id, count, run.seed, run.status, run.error, run.validation_accuracy),
+                accuracy=scores.get(run.id, {}).get("accuracy"),
+                mean_class_accuracy=scores.get(run.id, {}).get("mean_class_accuracy"),
+                seconds=run.seconds,
+            )
+            for run in of_size
+        ]
+        if scores:
+            sizes.append(_size(count, [run for run in of_size if run.id in scores], list(scores.values())))
+    about = (experiment.name, experiment.dataset, status_of(experiment, own))
+    recipe = (own[0].method, own[0].classifier) if own else ("", "")
+    return Repeat(*about, *recipe, request["per_class"], request["pool"], sizes, draws)
+
+
+def _first_score(store: Store, run: Run) -> dict[str, float] | None:
+    """The evaluation that the repeat itself made."""
+    tests = [each for each in evaluations.of_run(store, run.id) if each.target == Target("test", None, False)]
+    return tests[-1].summary if tests else None
+
+
+def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, float]]) -> DrawSize:
+    accuracies = [score["accuracy"] for score in scores]
+    accuracy, deviation = spread(accuracies)
+    mean_class, mean_class_deviation = spread(score["mean_class_accuracy"] for score in scores)
+    return DrawSize(
+        train=count,
+        draws=len(scores),
+        train_images=round(sum(run.details["images"]["train"] for run in scored) / len(scored)),
+        test_images=round(sum(score["images"] for score in scores) / len(scores)),
+        accuracy=accuracy or 0.0,
+        deviation=deviation,
+        lowest=min(accuracies),
+        highest=max(accuracies),
+        mean_class_accuracy=mean_class or 0.0,
+        mean_class_deviation=mean_class_deviation,
+    )

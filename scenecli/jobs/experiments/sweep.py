@@ -1,0 +1,51 @@
+"""Train one model for each point of a grid. Nothing here opens a photo of the test split."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from scenecli.config.recipe import Recipe
+from scenecli.config.settings import format_value
+from scenecli.errors import SceneError
+from scenecli.jobs.experiments.grid import SweepRequest
+from scenecli.jobs.experiments.trials import Trials
+from scenecli.jobs.job import Job
+from scenecli.jobs.training.selection import holdouts, present_photos, select
+from scenecli.jobs.training.sweep_cache import SharedNeighbours
+from scenecli.jobs.training.train import Order, train
+from scenecli.progress import Progress
+from store.datasets import Dataset
+from store.experiments import Experiment
+from store.runs import Run
+
+
+def sweep(
+    parent: Job,
+    front_end: Progress,
+    dataset: Dataset,
+    name: str | None,
+    request: SweepRequest,
+    points: Sequence[tuple[dict[str, Any], Recipe]],
+) -> Experiment:
+    selection = select(parent, present_photos(parent, dataset), request.seed, request.per_class)
+    if not holdouts(selection, 0, None, request.seed):
+        raise SceneError("There are too few training photos to hold any out, so trials cannot be ranked. Add photos.")
+    orders = [
+        Order(recipe, request.seed, per_class=request.per_class, trial={"point": point}) for point, recipe in points
+    ]
+    # Trials with equal features follow each other, so that they share their vectors.
+    features = [(order.recipe.parts, order.recipe.augmentation) for order in orders]
+    orders.sort(key=lambda order: features.index((order.recipe.parts, order.recipe.augmentation)))
+    ks = {recipe.classifier_settings.k for _, recipe in points if recipe.classifier == "knn"}
+    shared = SharedNeighbours(k for k in ks if k and k <= len(selection.train))
+
+    def work(job: Job, order: Order, done: Run | None) -> None:
+        if done is None:
+            trained = train(job, dataset, selection, order, shared)
+            point = " ".join(f"{key}={format_value(value)}" for key, value in (order.trial or {})["point"].items())
+            parent.note(
+                f"Run {trained.run}, {point}: {trained.validation_accuracy or 0:.1%} in {trained.seconds:.1f} s"
+            )
+
+    photos = [*selection.train, *selection.val]
+    return Trials(parent, front_end, "sweep", name, dataset, asdict(request), orders, photos).run(work)

@@ -1,0 +1,1 @@
+"""The work of audit, explain, similar, search, view and verify."""

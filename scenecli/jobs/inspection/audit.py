@@ -1,0 +1,119 @@
+"""Look for what is wrong with a dataset: copies, leaks, doubtful labels, strays and rare classes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from scenecli.analysis import label_errors
+from scenecli.jobs.datasets.copies import families_of
+from scenecli.jobs.embedding import Lens
+from scenecli.jobs.job import Job
+from scenecli.jobs.training.selection import labels_of
+from scenecli.model.calibration import confidences, fit_temperature
+from scenecli.model.familiarity import MOST_REFERENCES, held_out_cosines, largest
+from scenecli.model.sketch import even_sample
+from scenecli.parallel import blocks, parallel_map
+from scenecli.results.inspection import Audit, Copies, Imbalance, Outlier, Suspect
+from scenecli.sources.labels import natural_order
+from scenecli.sources.split import SMALLEST_SPLIT_CLASS
+from store.images import Photo
+
+# A class is rare with under this share of the median class's photos.
+RARE = 0.2
+LEAST_FOR_OUTLIERS = 20
+# Tukey's fence: this many interquartile ranges below the lower quartile.
+FENCE = 1.5
+
+
+def audit(job: Job, dataset: str, lens: Lens, photos: Sequence[Photo]) -> Audit:
+    families = families_of(job, photos)
+    exact = [copies for family in families for copies in family if len(copies) > 1]
+    near = [[photo for copies in family for photo in copies] for family in families if len(family) > 1]
+    leaks = [_copies(group) for group in exact if _differ(group, "split")]
+    near_leaks = [_copies(group) for group in near if _differ(group, "split")]
+    whole = [[photo for copies in family for photo in copies] for family in families]
+
+    described = lens.described(job, sorted(photos, key=lambda photo: (not photo.label, photo.hash, photo.path)))
+    points = lens.centred_points(job, described)
+    family_of = {photo.hash: number for number, group in enumerate(whole) for photo in group}
+    groups = np.array([family_of[photo.hash] for photo in described])
+    labelled = [photo for photo in described if photo.label]
+    job.stage("Checking labels")
+    suspects, agreement = _suspects(labelled, points[: len(labelled)])
+    return Audit(
+        dataset=dataset,
+        method=lens.method,
+        run=lens.run,
+        images=len(photos),
+        duplicates=[[photo.path for photo in group] for group in exact],
+        near_duplicates=[[photo.path for photo in group] for group in near],
+        leaks=leaks,
+        near_leaks=near_leaks,
+        conflicts=[_copies(group) for group in whole if _differ(group, "label")],
+        suspect_labels=suspects,
+        agreement=agreement,
+        outliers=_outliers(job, described, points, groups),
+        imbalance=_imbalance(photos),
+        skipped=job.skipped,
+    )
+
+
+def _differ(group: Sequence[Photo], field: str) -> bool:
+    return len({getattr(photo, field) for photo in group} - {None}) > 1
+
+
+def _copies(group: Sequence[Photo]) -> Copies:
+    paths, labels, splits = zip(*((photo.path, photo.label, photo.split) for photo in group), strict=True)
+    return Copies(list(paths), list(labels), list(splits), len({photo.hash for photo in group}) == 1)
+
+
+def _suspects(photos: Sequence[Photo], points: np.ndarray) -> tuple[list[Suspect], float | None]:
+    classes, labels = np.unique(np.array(labels_of(photos), object), return_inverse=True)
+    if len(classes) < 2:
+        return [], None
+    scores = label_errors.held_out_scores(points, labels, len(classes))
+    best, temperature = scores.argmax(axis=1), fit_temperature(scores, labels)
+    suspects = []
+    for row in label_errors.suspects(scores, labels):
+        photo = photos[row]
+        confidence = None if temperature is None else float(confidences(scores[row], temperature)[best[row]])
+        suspects.append(
+            Suspect(photo.path, photo.hash, photo.label or "", str(classes[best[row]]), confidence, photo.split)
+        )
+    return suspects, float((best == labels).mean())
+
+
+def _outliers(job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.ndarray) -> list[Outlier]:
+    job.stage("Looking for outliers", len(photos))
+    kept = even_sample(np.unique(np.array(labels_of(photos), object), return_inverse=True)[1], MOST_REFERENCES)
+    references, parts = points[kept], []
+
+    def closeness_of(block: slice) -> np.ndarray:
+        return largest(held_out_cosines(points[block], groups[block], references, groups[kept])).mean(axis=1)
+
+    for part in parallel_map(closeness_of, blocks(len(points), len(kept))):
+        parts.append(part)
+        job.advance(len(part))
+    closeness = np.concatenate(parts)
+    known = np.isfinite(closeness)
+    if known.sum() < LEAST_FOR_OUTLIERS:
+        return []
+    low, high = np.quantile(closeness[known], [0.25, 0.75])
+    strays = known & (closeness < low - FENCE * (high - low))
+    rows = sorted(np.flatnonzero(strays).tolist(), key=lambda row: closeness[row])
+    return [
+        Outlier(photos[row].path, photos[row].hash, photos[row].label, photos[row].split, float(closeness[row]))
+        for row in rows
+    ]
+
+
+def _imbalance(photos: Sequence[Photo]) -> Imbalance:
+    sizes = Counter(photo.label for photo in photos if photo.label)
+    if not sizes:
+        return Imbalance({}, None, [])
+    counts = {name: sizes[name] for name in natural_order(sizes)}
+    least = max(RARE * median(counts.values()), SMALLEST_SPLIT_CLASS)
+    ratio = max(counts.values()) / min(counts.values())
+    return Imbalance(counts, ratio, [name for name, count in counts.items() if count < least])

@@ -1,0 +1,79 @@
+"""Why a photo got its label: the regions that decided it, and the training photos that it is most like."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL.Image import Image
+
+from scenecli.analysis import occlusion
+from scenecli.errors import SceneError
+from scenecli.jobs.embedding import Lens
+from scenecli.jobs.inspection.similar import descriptors_of, nearest
+from scenecli.jobs.job import Job
+from scenecli.model.calibration import confidences
+from scenecli.model.extractor import open_image
+from scenecli.model.model import Model
+from scenecli.progress import Progress
+from scenecli.results.inspection import Explanation
+from scenecli.sources.labels import class_named
+from store import runs
+from store.images import Photo
+from store.runs import Run
+
+# The copies that are painted over are no larger, which bounds their memory.
+LONGEST_SIDE = 1024
+
+
+def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None, neighbours: int) -> Explanation:
+    asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
+    lens = Lens.of_model(model, job)
+    descriptors = descriptors_of(job, lens, path)
+    verdicts = model.judge(descriptors)
+    best = int(verdicts.ranking[0, 0])
+    explained = best if asked is None else asked
+
+    image = open_image(path, max(each.feature.least_side for each in model.extractors))
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    scores = scores_of(model, [image, *occlusion.occluded(image)], job)
+    odds = occlusion.log_odds(scores / (model.temperature or 1.0), explained)
+    drops = odds[0] - odds[1:]
+    deciding = int(drops.argmax())
+    sure = None if model.temperature is None else confidences(scores, model.temperature)[:, explained]
+
+    training = [
+        Photo(0, seen.path, seen.hash, label=seen.label, split="train")
+        for seen in runs.images_of(job.store, run.id)
+        if seen.role == "train" and seen.path
+    ]
+    if not training:
+        job.note(f"Run {run.id} was imported without its training photos, so the nearest cannot be shown.")
+    return Explanation(
+        path=path,
+        run=run.id,
+        dataset=run.dataset,
+        method=run.method,
+        classifier=run.classifier,
+        label=model.classes[best],
+        confidence=verdicts.confidence(0, best),
+        unfamiliar=verdicts.is_unfamiliar(0),
+        explained=model.classes[explained],
+        heat=occlusion.heat_map(drops).tolist(),
+        region=occlusion.PATCHES[deciding] if drops[deciding] > 1e-4 else None,
+        whole_confidence=verdicts.confidence(0, explained),
+        hidden_confidence=None if sure is None else float(sure[1 + deciding]),
+        nearest=nearest(job, lens, lens(descriptors)[0], training, neighbours) if training and neighbours else [],
+    )
+
+
+def scores_of(model: Model, images: Sequence[Image], progress: Progress) -> np.ndarray:
+    progress.stage("Hiding one region at a time", len(images) * len(model.extractors))
+    stacks = []
+    for extractor in model.extractors:
+        described = []
+        for descriptor in extractor.describe_all(images, progress):
+            if isinstance(descriptor, str):
+                raise SceneError(f"This photo cannot be explained: {descriptor}.")
+            described.append(descriptor)
+            progress.advance()
+        stacks.append(np.stack(described))
+    return model.scores(stacks).astype(np.float64)

@@ -1,0 +1,1 @@
+"""The work of runs, show, tag, rename, export, import, rm, gc and status."""

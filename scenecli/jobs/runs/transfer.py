@@ -1,0 +1,71 @@
+"""Move a model out of the store, or into it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scenecli.errors import SceneError
+from scenecli.files import replacing
+from scenecli.jobs.descriptors import Descriptors, fill_all
+from scenecli.jobs.job import Job
+from scenecli.model.model import Model, pack
+from scenecli.model.model_file import ModelFile, write_model
+from store import runs
+from store.images import Photo
+from store.runs import Outcome, Run, RunImage
+
+# Of a run, what is known when it begins and what when it finishes. Neither names a path or a dataset.
+BEGUN = ("method", "classifier", "request", "settings", "seed")
+FINISHED = ("training_error", "validation_accuracy", "seconds", "details")
+
+
+def export_model(job: Job, run: Run, model: Model, path: Path, with_weights: bool) -> None:
+    weight_files: dict[str, Path] = {}
+    if with_weights:
+        model.check_weights(job)
+        weight_files = {name: file for each in model.extractors for name, file in each.feature.weight_files().items()}
+    job.stage(f"Writing {path.name}")
+    seen = sorted({image.hash for image in runs.images_of(job.store, run.id) if image.role != "test"})
+    write_model(path, ModelFile(model, {name: getattr(run, name) for name in BEGUN + FINISHED}, seen), weight_files)
+
+
+def import_model(job: Job, content: ModelFile, name: str | None) -> int:
+    job.stage("Storing the model")
+    run_id = runs.begin(job.store, job.id, name=name, origin="import", **{key: content.run[key] for key in BEGUN})
+    spec, arrays = content.model.saved()
+    columns = {key: content.run[key] for key in FINISHED} | {"model": spec}
+    columns["details"] |= {"carried_weights": content.weights}
+    seen = [RunImage(each, None, None, "train") for each in content.seen]
+    runs.finish(job.store, run_id, Outcome(columns, pack(arrays), seen))
+    return run_id
+
+
+def export_arrays(job: Job, run: Run, model: Model, folder: Path) -> list[Path]:
+    """Plain .npy files of what the model was fitted on. In a join, a method's own files start with its name."""
+    train = [image for image in runs.images_of(job.store, run.id) if image.role == "train"]
+    if run.origin == "import":
+        raise SceneError(f"Run {run.id} was imported, so its training features are not in this store.")
+    model.check_weights(job)
+    caches = [Descriptors(job, extractor) for extractor in model.extractors]
+    photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in train]
+    if fill_all(job, caches, photos):
+        raise SceneError("Some training photos have no descriptor at this precision, and cannot be read.")
+
+    numbers = {name: number for number, name in enumerate(model.classes)}
+    arrays = {
+        "features": model.transform([each.load(photos) for each in caches]),
+        "labels": np.array([numbers[photo.label or ""] for photo in photos]),
+        "classes": np.array(model.classes),
+    }
+    for extractor, fitted in zip(model.extractors, model.transform.fitted, strict=True):
+        own = extractor.codebook | fitted
+        if hasattr(extractor.feature.settings, "levels"):
+            own["levels"] = np.array(extractor.feature.settings.levels)
+        prefix = f"{extractor.method}_" if len(model.extractors) > 1 else ""
+        arrays |= {prefix + name: array for name, array in own.items()}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        with replacing(folder / f"{name}.npy") as file:
+            np.save(file, array)
+    return [folder / f"{name}.npy" for name in arrays]

@@ -1,0 +1,1 @@
+"""The work of evaluate, mistakes, compare and classify."""

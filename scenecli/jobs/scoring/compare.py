@@ -1,0 +1,58 @@
+"""Several runs side by side, on the photos that all of them were scored on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from scenecli.analysis.comparison import paired_tests
+from scenecli.errors import SceneError
+from scenecli.jobs.runs.show import choices_of
+from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison
+from scenecli.sources.labels import class_key, natural_order
+from scenecli.wording import some
+from store.evaluations import Prediction
+from store.runs import Run
+
+
+class NothingInCommon(SceneError):
+    """No photo was scored for every one of the runs."""
+
+
+def compare(runs: Sequence[Run], predictions: Sequence[Sequence[Prediction]]) -> Comparison:
+    """A photo is known by its content and its true class, wherever the file is."""
+    by_photo = [{(each.hash, class_key(each.label)): each for each in own} for own in predictions]
+    common = [photo for photo in by_photo[0] if all(photo in own for own in by_photo)]
+    if not common:
+        named = some([f"{run.id} ({run.dataset or 'no dataset'})" for run in runs], 6)
+        raise NothingInCommon(
+            f"Runs {named} have no test photos in common. Score them on the same ones with --on PHOTOS."
+        )
+    right = [[own[photo].label == own[photo].predicted for photo in common] for own in by_photo]
+    rows = defaultdict(list)
+    for row, photo in enumerate(common):
+        rows[by_photo[0][photo].label].append(row)
+    per_class = [
+        ComparedClass(name, len(rows[name]), [sum(own[row] for row in rows[name]) / len(rows[name]) for own in right])
+        for name in natural_order(rows)
+    ]
+    compared = [
+        ComparedRun(
+            *(run.id, run.name, run.dataset, run.method, run.classifier, run.validation_accuracy),
+            accuracy=sum(own) / len(common),
+            images=len(made),
+            seconds=run.seconds,
+            computed=run.details.get("computed"),
+            cached=run.details.get("cached"),
+        )
+        for run, own, made in zip(runs, right, predictions, strict=True)
+    ]
+    tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)})
+    return Comparison(compared, len(common), _differing(runs), per_class, tests)
+
+
+def _differing(runs: Sequence[Run]) -> dict[str, list[Any]]:
+    choices = [choices_of(run) for run in runs]
+    # A setting that only one method has says no more than the method's name does.
+    held = {key: [own[key] for own in choices if key in own] for each in choices for key in each}
+    varied = [key for key, values in held.items() if any(value != values[0] for value in values)]
+    return {key: [own.get(key) for own in choices] for key in varied}

@@ -1,0 +1,1 @@
+"""The work of train, extract and methods."""

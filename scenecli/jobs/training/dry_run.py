@@ -1,0 +1,40 @@
+"""What a training would build, worked out without describing a photo or storing anything."""
+
+import math
+import os
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from scenecli.config.recipe import Recipe
+from scenecli.config.runtime import Runtime
+from scenecli.jobs.training.train import classifier_for
+from scenecli.results.training import DryRun
+from scenecli.sources.labels import natural_order
+from scenecli.sources.scan import scan
+from store import images
+from store.database import Store
+from store.datasets import Dataset
+
+# Stand-ins when there are no photos to count.
+ASSUMED_CLASSES = 10
+ASSUMED_IMAGES = 1000
+
+
+def plan(recipe: Recipe, runtime: Runtime, photos: str | tuple[Store, Dataset] | None) -> DryRun:
+    """`photos` is a source's path or a stored dataset."""
+    if photos is None:
+        name, labels = None, [str(number % ASSUMED_CLASSES) for number in range(ASSUMED_IMAGES)]
+    elif isinstance(photos, str):
+        with tempfile.TemporaryDirectory() as scratch:
+            entries = scan(Path(photos), Path(scratch)).entries
+        name = os.path.basename(photos)
+        labels = [entry.label for entry in entries if entry.label and entry.split in (None, "train")]
+    else:
+        name = photos[1].name
+        labels = [photo.label for photo in images.find(photos[0], photos[1].id, split="train") if photo.label]
+    classes = natural_order(set(labels))
+    classifier = classifier_for(recipe, list(recipe.features(runtime).values()), classes, len(labels), runtime)
+    layers = [asdict(layer) for layer in classifier.layers()]
+    length = math.prod(classifier.task.shape)
+    return DryRun(recipe.method, recipe.classifier, recipe.settings(), name, len(classes), length, layers)

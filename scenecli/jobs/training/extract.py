@@ -1,0 +1,53 @@
+"""Fill the descriptor cache for a whole dataset, and write its vectors out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scenecli.config.recipe import Recipe
+from scenecli.errors import SceneError
+from scenecli.features.base import LearnedFeature
+from scenecli.files import replacing
+from scenecli.jobs.descriptors import Descriptors, fill_all
+from scenecli.jobs.job import Job
+from scenecli.jobs.training.codebooks import fitting_sizes, prepare
+from scenecli.jobs.training.selection import labels_of, present_photos, select
+from scenecli.model.transform import Transform
+from scenecli.results.training import Extracted
+from store.datasets import Dataset
+
+
+def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | None) -> Extracted:
+    photos = present_photos(job, dataset)
+    features = recipe.features(job.runtime)
+    train = [photo for photo in photos if photo.split == "train"]
+    if any(isinstance(feature, LearnedFeature) for feature in features.values()):
+        # The very photos that `train` will pick, so that it finds this vocabulary in the cache.
+        train = fitting_sizes(job, features, select(job, photos, seed)).train
+    extractors = prepare(job, features, train, seed).extractors
+
+    skipped = {file.path for file in job.skipped}
+    caches = [Descriptors(job, extractor) for extractor in extractors]
+    failed = fill_all(job, caches, [photo for photo in photos if photo.path not in skipped])
+    photos, train = ([p for p in own if p.hash not in failed and p.path not in skipped] for own in (photos, train))
+    if not photos:
+        raise SceneError(f"No photo of {dataset.name} can be described with these settings.")
+    extra = [Descriptors(job, each, view + 1) for each in extractors for view in range(recipe.augmentation.views)]
+    fill_all(job, extra, train)
+
+    if out is not None:
+        job.stage(f"Writing {out.name}")
+        # A pool of unlabelled photos has no train split to fit the transform on.
+        transform = Transform.fit(list(features.values()), [each.load(train or photos) for each in caches], root=False)
+        with replacing(out) as file:
+            np.savez(
+                file,
+                features=transform([each.load(photos) for each in caches]),
+                labels=np.array(labels_of(photos)),
+                paths=np.array([photo.path for photo in photos]),
+                splits=np.array([photo.split or "" for photo in photos]),
+            )
+    computed, cached = sum(each.computed for each in caches + extra), sum(each.cached for each in caches + extra)
+    return Extracted(
+        dataset.name, recipe.method, computed, cached, job.seconds(), job.skipped, str(out) if out else None
+    )

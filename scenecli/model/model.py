@@ -1,0 +1,179 @@
+"""A trained model: JSON plus plain arrays, and all that is needed to label a photo with them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from PIL.Image import Image
+
+from scenecli.classifiers.base import Classifier, Task
+from scenecli.config import methods
+from scenecli.config.runtime import Runtime
+from scenecli.config.settings import build
+from scenecli.errors import SceneError, UsageError
+from scenecli.features.base import Arrays
+from scenecli.model.calibration import confidences
+from scenecli.model.extractor import Extractor, Input
+from scenecli.model.familiarity import Familiarity
+from scenecli.model.transform import Transform
+from scenecli.parallel import batched
+from scenecli.progress import Progress
+from scenecli.results.scoring import Classification, Guess, Unreadable
+
+
+def pack(arrays: Arrays) -> bytes:
+    # safetensors would scramble a Fortran-ordered array.
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+
+
+def unpack(data: bytes) -> Arrays:
+    return safetensors.numpy.load(data)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What a model makes of some photos, one row each."""
+
+    # Class numbers, the best first.
+    ranking: np.ndarray
+    # By class number. None if there were too few photos to calibrate.
+    confidences: np.ndarray | None
+    unfamiliar: np.ndarray | None
+
+    def confidence(self, row: int, class_number: int) -> float | None:
+        return None if self.confidences is None else float(self.confidences[row, class_number])
+
+    def is_unfamiliar(self, row: int) -> bool | None:
+        return None if self.unfamiliar is None else bool(self.unfamiliar[row])
+
+
+@dataclass(frozen=True)
+class Model:
+    """It writes nothing, and is safe across threads."""
+
+    method: str
+    extractors: Sequence[Extractor]
+    transform: Transform
+    classifier_name: str
+    classifier: Classifier[Any]
+    fitted: Arrays
+    temperature: float | None
+    run: int | None = None
+    # None for a model that learned from no photos.
+    familiarity: Familiarity | None = None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.classifier.task.classes
+
+    def saved(self) -> tuple[dict[str, Any], Arrays]:
+        """The JSON and the arrays that `restore` takes."""
+        parts, arrays = [], _under("classifier", self.fitted)
+        for each, fitted, weight in zip(self.extractors, self.transform.fitted, self.transform.weights, strict=True):
+            feature = {"settings": asdict(each.feature.settings), "version": each.feature.version}
+            parts.append({"method": each.method, **feature, "weights": each.weights, "join_weight": weight})
+            arrays |= _under(f"{each.method}/codebook", each.codebook) | _under(f"{each.method}/transform", fitted)
+        familiarity, references = self.familiarity.saved() if self.familiarity else (None, {})
+        spec = {
+            "method": self.method,
+            "parts": parts,
+            "root": self.transform.root,
+            "classifier": self.classifier_name,
+            "classifier_settings": asdict(self.classifier.settings),
+            "task": asdict(self.classifier.task),
+            "temperature": self.temperature,
+            "unfamiliar": familiarity,
+        }
+        return spec, arrays | _under("familiarity", references)
+
+    @classmethod
+    def restore(cls, spec: Mapping[str, Any], arrays: Arrays, runtime: Runtime, run: int | None = None) -> "Model":
+        extractors = []
+        for part in spec["parts"]:
+            name, feature_type = part["method"], methods.feature_type(part["method"])
+            if part["version"] != feature_type.version:
+                raise SceneError(
+                    f"This model's {name} features are another release's. Use that release, or train again."
+                )
+            feature = feature_type(build(feature_type.Settings, part["settings"]), runtime)
+            extractors.append(Extractor(name, feature, _from(f"{name}/codebook", arrays), part["weights"]))
+        transform = Transform(
+            [each.feature for each in extractors],
+            [_from(f"{each.method}/transform", arrays) for each in extractors],
+            spec["root"],
+            [part["join_weight"] for part in spec["parts"]],
+        )
+        task = Task(**spec["task"] | {"shape": tuple(spec["task"]["shape"])})
+        kind = methods.classifier_type(spec["classifier"])
+        classifier = kind(build(kind.Settings, spec["classifier_settings"]), task, runtime)
+        fitted = (classifier, _from("classifier", arrays), spec["temperature"])
+        known = spec.get("unfamiliar")
+        familiarity = Familiarity.restore(known, _from("familiarity", arrays)) if known else None
+        return cls(spec["method"], extractors, transform, spec["classifier"], *fitted, run, familiarity)
+
+    def check_weights(self, progress: Progress) -> None:
+        for each in self.extractors:
+            if each.feature.weights_id(progress) != each.weights:
+                raise SceneError(
+                    f"The {each.method} weights here differ from those that this model was trained with. "
+                    "Name the folder of the original ones with --weights, or train again."
+                )
+
+    def scores(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
+        """`descriptors` holds one stack per extractor."""
+        return self.classifier.scores(self.fitted, self.transform(descriptors))
+
+    def judge(self, descriptors: Sequence[np.ndarray]) -> Verdicts:
+        vectors = self.transform(descriptors)
+        scores = self.classifier.scores(self.fitted, vectors)
+        unfamiliar = self.familiarity.unfamiliar(vectors) if self.familiarity else None
+        calibrated = None if self.temperature is None else confidences(scores, self.temperature)
+        return Verdicts(np.argsort(-scores, axis=1, kind="stable"), calibrated, unfamiliar)
+
+    def classify(self, photos: Input | Iterable[Input], top: int = 3) -> list[Classification | Unreadable]:
+        """Label paths, bytes or Pillow images. One that cannot be read gets an `error` in place of a label."""
+        single = isinstance(photos, str | bytes | os.PathLike | Image)
+        return list(self.stream([photos] if single else photos, top, Progress()))  # type: ignore[list-item,arg-type]
+
+    def stream(self, photos: Iterable[Input], top: int, progress: Progress) -> Iterator[Classification | Unreadable]:
+        """`classify`, a window at a time."""
+        self.check_weights(progress)
+        for sources in batched(photos, self.extractors[0].window()):
+            described = [list(each.describe_all(sources, progress)) for each in self.extractors]
+            paths = [os.fspath(source) if isinstance(source, str | os.PathLike) else None for source in sources]
+            yield from self.label(paths, described, top)
+            progress.advance(len(sources))
+
+    def label(
+        self, paths: Sequence[str | None], described: Sequence[Sequence[np.ndarray | str]], top: int
+    ) -> list[Classification | Unreadable]:
+        """`described` holds, per extractor and path, a descriptor or the reason why there is none."""
+        if top < 1:
+            raise UsageError(f"top must be at least 1, not {top}.")
+        results: dict[int, Classification | Unreadable] = {
+            place: Unreadable(paths[place], None, item)
+            for own in described
+            for place, item in enumerate(own)
+            if isinstance(item, str)
+        }
+        if readable := [place for place in range(len(paths)) if place not in results]:
+            verdicts = self.judge([np.stack([own[place] for place in readable]) for own in described])
+            for row, place in enumerate(readable):
+                guesses = [Guess(self.classes[n], verdicts.confidence(row, n)) for n in verdicts.ranking[row, :top]]
+                best, unfamiliar = guesses[0], verdicts.is_unfamiliar(row)
+                results[place] = Classification(
+                    paths[place], self.run, best.label, best.confidence, unfamiliar, guesses
+                )
+        return [results[place] for place in range(len(paths))]
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def _from(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}/"
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

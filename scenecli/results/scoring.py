@@ -1,0 +1,173 @@
+"""The results of `evaluate`, `mistakes`, `compare` and `classify`.
+
+Accuracies are fractions, and what cannot be computed is None. A photo given as bytes or as a Pillow image has no path.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scenecli.results.datasets import Skipped
+
+USUAL_TOP = 3
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    class_: str
+    images: int
+    accuracy: float | None
+    precision: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The accuracy on the most confident `coverage` share of the photos: those at `confidence` or above."""
+
+    coverage: float
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    run: int
+    dataset: str | None
+    method: str
+    classifier: str
+    # `source` is None for the run's own dataset, else a path or, with a split, another dataset's name.
+    split: str | None
+    source: str | None
+    images: int
+    excluded: int
+    accuracy: float
+    accuracy_interval: list[float]
+    mean_class_accuracy: float
+    mean_class_interval: list[float]
+    top_k: dict[str, float]
+    calibration_error: float | None
+    coverage: list[Coverage]
+    unfamiliar: int | None
+    # How many of the true labels are a model's suggestions that were accepted.
+    suggested_labels: int
+    classes: list[str]
+    # Classes that the model never saw. Their photos count as wrong.
+    unseen_classes: list[str]
+    # Rows are true classes.
+    confusion: list[list[int]]
+    per_class: list[ClassScore]
+    skipped: list[Skipped]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Evaluation":
+        nested: dict[str, Any] = {"per_class": ClassScore, "coverage": Coverage, "skipped": Skipped}
+        rows: dict[str, Any] = {key: [kind(*row.values()) for row in stored[key]] for key, kind in nested.items()}
+        return cls(**stored | rows)
+
+    def confused_pairs(self) -> list[tuple[str, str, int]]:
+        """Each true class, the class that it was taken for, and how often; the commonest first."""
+        pairs = [
+            (self.classes[true], self.classes[predicted], count)
+            for true, row in enumerate(self.confusion)
+            for predicted, count in enumerate(row)
+            if count and true != predicted
+        ]
+        return sorted(pairs, key=lambda pair: -pair[2])
+
+
+@dataclass(frozen=True)
+class PhotoPrediction:
+    run: int
+    path: str
+    hash: str
+    true: str
+    predicted: str
+    confidence: float | None
+    unfamiliar: bool | None
+
+
+@dataclass(frozen=True)
+class ComparedRun:
+    run: int
+    name: str | None
+    dataset: str | None
+    method: str
+    classifier: str
+    validation_accuracy: float | None
+    # On the common photos.
+    accuracy: float
+    # How many photos its own evaluation scored.
+    images: int
+    seconds: float | None
+    computed: int | None
+    cached: int | None
+
+
+@dataclass(frozen=True)
+class ComparedClass:
+    class_: str
+    images: int
+    # One per run.
+    accuracies: list[float]
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """One run against the first, photo by photo."""
+
+    run: int
+    baseline: int
+    # Photos that only this run gets right, and that only the baseline does.
+    gained: int
+    lost: int
+    difference: float
+    difference_interval: list[float]
+    # McNemar's exact test, with Holm's correction when there are several.
+    p_value: float
+    could_be_chance: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    # The first is the baseline.
+    runs: list[ComparedRun]
+    # The photos that every run was scored on; copies count once.
+    images: int
+    # Those that differ among the runs that have them, with a value per run; None where a run has none.
+    settings: dict[str, list[Any]]
+    per_class: list[ComparedClass]
+    tests: list[PairedTest]
+
+
+@dataclass(frozen=True)
+class Guess:
+    label: str
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Classification:
+    path: str | None
+    run: int | None
+    # The closest class, even when the photo is unfamiliar.
+    label: str
+    confidence: float | None
+    unfamiliar: bool | None
+    top: list[Guess]
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    path: str | None
+    label: None
+    error: str
+
+
+@dataclass(frozen=True)
+class Placed(Classification):
+    """A photo that `classify --into` sorted, or would sort."""
+
+    folder: str
+    destination: str
+    # copy, link, or keep for one that was there already.
+    action: str

@@ -1,0 +1,1 @@
+"""Folders, lists, archives and splits: which photo has which label."""

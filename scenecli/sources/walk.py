@@ -1,0 +1,122 @@
+"""Finding the photos under a folder."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scenecli.images.formats import SIGNATURE_BYTES, format_of, named_like_photo
+from scenecli.sources.entries import STAMP, Skipped, reason
+from scenecli.sources.labels import natural_order
+
+# What macOS, Windows and Synology drives leave among photos. Their folders hold files named like photos.
+_LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini"})
+
+_Identity = tuple[int, int]
+
+
+@dataclass
+class Folder:
+    """One folder's own contents. `parts` are the names that lead to it from the root."""
+
+    parts: tuple[str, ...]
+    photos: list[tuple[str, int, int]] = field(default_factory=list)  # name, size, mtime_ns
+    others: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    @property
+    def prefix(self) -> str:
+        return "".join(f"{part}/" for part in self.parts)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _LITTER
+
+
+def walk(root: str) -> Iterator[Folder]:
+    """Every folder from `root` down, parents first, in natural order. Links are followed, except back up."""
+    above = frozenset(_identity(parent) for parent in Path(os.path.realpath(root)).parents)
+    pending: list[tuple[tuple[str, ...], frozenset[_Identity]]] = [((), above)]
+    while pending:
+        parts, above = pending.pop()
+        folder, path = Folder(parts), os.path.join(root, *parts)
+        try:
+            identity = _identity(path)
+            if identity in above:
+                continue
+            children = _read(path, folder)
+        except OSError as error:
+            folder.skipped.append(Skipped("/".join(parts) or ".", f"folder cannot be read: {reason(error)}"))
+        else:
+            above |= {identity}
+            pending += [((*parts, name), above) for name in reversed(natural_order(children))]
+        yield folder
+
+
+def find_photos(paths: Iterable[str]) -> Iterator[str]:
+    """Files as they are given, and the photos under folders.
+
+    Dangling links and unreadable folders are among them, so that the attempt to read them reports the fault.
+    """
+    for path in paths:
+        if not os.path.isdir(path):
+            yield path
+            continue
+        for folder in walk(path):
+            inside = os.path.join(path, *folder.parts)
+            for name in natural_order(photo[0] for photo in folder.photos):
+                yield os.path.join(inside, name)
+            for skipped in folder.skipped:
+                yield os.path.join(path, skipped.path)
+
+
+def passed_over(names: Iterable[str]) -> list[str]:
+    """At most one line that counts files that are not photos, by kind."""
+    kinds = Counter(
+        "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix"
+        for name in names
+        if name != STAMP
+    )
+    if not kinds:
+        return []
+    commonest = sorted(kinds, key=lambda kind: (-kinds[kind], kind))
+    counts = [f"{kinds[kind]:,} {kind}" for kind in commonest[:5]]
+    if rest := sum(kinds[kind] for kind in commonest[5:]):
+        counts.append(f"{rest:,} other")
+    return [f"Passed over files that are not photos: {', '.join(counts)}."]
+
+
+def _identity(path: str | Path) -> _Identity:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
+def _read(path: str, folder: Folder) -> list[str]:
+    """Fill `folder` with the files at `path`, and return the names of the folders there."""
+    children = []
+    with os.scandir(path) as listing:
+        for item in listing:
+            name = item.name
+            try:
+                if is_hidden(name):
+                    folder.others.append(name)
+                elif item.is_dir():
+                    children.append(name)
+                elif named_like_photo(name) or ("." not in name and item.is_file() and _starts_like_photo(item.path)):
+                    status = item.stat()
+                    folder.photos.append((name, status.st_size, status.st_mtime_ns))
+                else:
+                    if item.is_symlink():
+                        # Raises for a dangling link, which may once have been a whole class.
+                        item.stat()
+                    folder.others.append(name)
+            except OSError as error:
+                dangling = os.path.islink(item.path) and not isinstance(error, PermissionError)
+                folder.skipped.append(Skipped(folder.prefix + name, "dangling link" if dangling else reason(error)))
+    return children
+
+
+def _starts_like_photo(path: str) -> bool:
+    with open(path, "rb") as file:
+        return format_of(file.read(SIGNATURE_BYTES)) is not None

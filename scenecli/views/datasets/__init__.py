@@ -1,0 +1,1 @@
+"""What add, datasets, images, label and split print."""

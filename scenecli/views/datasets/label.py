@@ -1,0 +1,55 @@
+"""Changed labels, and the photos worth labelling, in the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
+from scenecli.views.scoring.classify import confidence_text, label_text
+from scenecli.views.text import Lines, plain, short_path, table
+from scenecli.wording import counted
+
+CHANGE_COLUMNS = ("path", "old", "new", "split")
+SUGGESTION_COLUMNS = ("path", "label", "confidence", "unfamiliar", "label_origin")
+
+
+def labelled_view(done: Labelled, undone: bool) -> RenderableType:
+    said = f"{done.dataset}: {'restored' if undone else 'set'} {counted(len(done.changes), 'label')}."
+    if done.unchanged:
+        said += f" {counted(done.unchanged, 'photo')} had it already."
+    if not done.changes:
+        return plain(said)
+    moves = Counter((change.old, change.new) for change in done.changes)
+    rows = [[old, new, count] for (old, new), count in moves.most_common()]
+    hint = "`scene train` learns from it" + ("." if undone else ", and `scene label --undo` takes it back.")
+    return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), plain(hint, "dim"))
+
+
+def exported_view(exported: ExportedLabels) -> RenderableType:
+    return plain(f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to {short_path(exported.file)}.")
+
+
+def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
+    if not suggestions:
+        return plain("Nothing to label.")
+    hint = plain("Review them in `scene dash`, or label one with `scene label PHOTO CLASS`.", "dim")
+    if suggestions[0].suggested is None:
+        lines = Lines(["Photo"], [[plain(short_path(each.path))] for each in suggestions])
+        return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), hint)
+    rows = [
+        [
+            label_text(each.suggested or "", each.unfamiliar),
+            plain(confidence_text(each.confidence)),
+            plain(short_path(each.path)),
+        ]
+        for each in suggestions
+    ]
+    return Group(Lines(["Suggested", ">Confidence", "Photo"], rows), "", hint)
+
+
+def suggestion_rows(suggestions: Sequence[Suggestion]) -> Iterator[dict[str, Any]]:
+    """A list to correct in a spreadsheet, and then hand to `add`."""
+    for each in suggestions:
+        yield vars(each) | {"label": each.suggested, "label_origin": each.suggested and "suggested"}

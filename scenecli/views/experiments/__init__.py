@@ -1,0 +1,1 @@
+"""What sweep, repeat and report print."""

@@ -1,0 +1,1 @@
+"""What audit, explain, similar, search, view and verify print."""

@@ -1,0 +1,122 @@
+"""The pictures of `view` in the terminal."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PIL import Image, ImageDraw, ImageStat
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from scenecli.results.inspection import Bars, Panel, Picture
+from scenecli.views.confusion import ConfusionMatrix
+from scenecli.views.photo import PhotoView
+from scenecli.views.plot import COLOURS, WIDEST
+from scenecli.views.text import plain, short_path
+
+MARK, FIRST_BOX = (255, 32, 64), (255, 214, 0)
+# The sRGB level of L = 50.
+ZERO, MOST_GAIN = 119, 12
+BAR_LINES = 6
+RISING = " ▁▂▃▄▅▆▇█"
+# Lines that the titles, the caption and the prompt need; and the fewest in which a photo can be made out.
+RESERVED_LINES, FEWEST_LINES = 5, 20
+
+
+def picture_view(picture: Picture) -> RenderableType:
+    caption = [plain(title_of(picture), "bold"), plain(picture.caption)]
+    if picture.out:
+        return Group(*caption, plain(f"Written to {short_path(picture.out)}"))
+    if picture.kind == "confusion":
+        return Group(ConfusionMatrix(picture.data["classes"], picture.data["confusion"]), "", *caption)
+    return Group(*([_Panels(picture.panels)] if picture.panels else map(_Histogram, picture.bars)), *caption)
+
+
+def title_of(picture: Picture) -> str:
+    run = f"run {picture.run}" + (f" on {picture.dataset}" if picture.dataset else "")
+    if picture.photo is None:
+        return run[0].upper() + run[1:]
+    return short_path(picture.photo) + (f", by {run}" if picture.run else "")
+
+
+def drawn(panel: Panel, width: int, height: int) -> Image.Image:
+    """The panel at this size. Marks are drawn after resizing, so that they stay sharp however small it gets."""
+    resample = Image.Resampling.NEAREST if panel.crisp else Image.Resampling.LANCZOS
+    image = panel.image.convert("RGB").resize((width, height), resample)
+    if panel.signed and 4 * width < panel.image.width:
+        # Shrinking averages fine responses towards zero.
+        bands = [(band, ImageStat.Stat(band).median[0]) for band in image.split()]
+        gain = min(MOST_GAIN, ZERO / max(1, *(abs(level - zero) for band, zero in bands for level in band.tobytes())))
+        image = image.point(
+            [min(255, max(0, round(ZERO + gain * (level - zero)))) for _, zero in bands for level in range(256)]
+        )
+    across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image, "RGBA")
+    reach = width // 250
+    # In a terminal a line is thick, and would hide the photo if it were solid.
+    line = (255, 255, 255, 255 if reach else 64)
+    for x, y in ((int((x + 0.5) * across), int((y + 0.5) * down)) for x, y in panel.points):
+        if reach:
+            pen.ellipse((x - reach, y - reach, x + reach, y + reach), MARK)
+        else:
+            pen.point((x, y), MARK)
+    for number, (left, top, right, bottom) in reversed(list(enumerate(panel.boxes))):
+        box = (
+            int(left * across),
+            int(top * down),
+            min(width - 1, int(right * across)),
+            min(height - 1, int(bottom * down)),
+        )
+        pen.rectangle(box, outline=line if number else FIRST_BOX, width=1 + reach // (2 if number else 1))
+    return image
+
+
+@dataclass(frozen=True)
+class _Panels:
+    rows: Sequence[Sequence[Panel]]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        count = len(self.rows[0])
+        width = max(1, (options.max_width - count + 1) // count)
+        tallest = 2 * max(FEWEST_LINES, console.height - RESERVED_LINES)
+        first = self.rows[0][0].image
+        height = max(2, min(tallest, round(width * first.height / first.width / 2) * 2))
+        grid = Table.grid(padding=(0, 1))
+        for row in self.rows:
+            grid.add_row(
+                *(
+                    Text(panel.title.replace("derivative", "deriv.") if width < 21 else panel.title, "dim")
+                    for panel in row
+                )
+            )
+            grid.add_row(*(self._shown(panel, width, height) for panel in row))
+        yield grid
+
+    def _shown(self, panel: Panel, width: int, height: int) -> PhotoView:
+        width = max(1, min(width, round(height * panel.image.width / panel.image.height)))
+        return PhotoView(drawn(panel, width, height), width, crisp=True)
+
+
+@dataclass(frozen=True)
+class _Histogram:
+    """Where values outnumber columns, a column shows the largest of those that it covers."""
+
+    bars: Bars
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        parts = self.bars.parts
+        coloured = [(value, colour) for own, colour in zip(parts.values(), itertools.cycle(COLOURS)) for value in own]
+        top = max(value for value, _ in coloured) or 1.0
+        label = f"{top:.2%}"
+        count, columns = len(coloured), max(1, min(options.max_width, WIDEST) - len(label) - 2)
+        starts = [count * column // columns for column in range(columns + 1)]
+        peaks = [max(coloured[start : max(end, start + 1)]) for start, end in itertools.pairwise(starts)]
+        yield plain(self.bars.title, "bold")
+        for line in reversed(range(BAR_LINES)):
+            eighths = [(math.ceil(value / top * 8 * BAR_LINES) - 8 * line, colour) for value, colour in peaks]
+            axis = f"{label} ┤" if line == BAR_LINES - 1 else f"{'':{len(label)}} │"
+            yield Text.assemble((axis, "dim"), *((RISING[max(0, min(8, high))], colour) for high, colour in eighths))
+        yield Text(f"{0:>{len(label)}} └{'─' * columns}", "dim")
+        names = [(f"  ■ {name}", colour) for name, colour in zip(parts, itertools.cycle(COLOURS)) if name]
+        yield Text.assemble((f"{'':{len(label)}}  {self.bars.x_label} (1 to {count:,})", "dim"), *names, "\n")

@@ -1,0 +1,1 @@
+"""What runs, show, tag, rename, export, import, rm, gc and status print."""

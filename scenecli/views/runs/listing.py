@@ -1,0 +1,153 @@
+"""Runs in the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.segment import Segment
+from rich.text import Text
+
+from scenecli.results.runs import BestRun, RunDetail, RunSummary
+from scenecli.sources.labels import natural_order
+from scenecli.views.scoring.evaluate import scored_on
+from scenecli.views.text import ABSENT, Unbroken, duration, facts, percent, plain, printable, run_title, table
+from scenecli.views.training.train import brief, fit_facts, layers_view, per_class_fit, settings_line
+from scenecli.wording import counted
+
+STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
+# A narrower last column would be harder to read than a line of its own.
+NARROWEST_NOTES = 18
+
+
+def runs_view(runs: Sequence[RunSummary], filtered: bool = False) -> RenderableType:
+    if not runs:
+        return plain("No runs match." if filtered else "No runs yet. Train one with `scene train PHOTOS`.")
+    datasets = {run.dataset for run in runs}
+    footer = [f"Dataset: {runs[0].dataset}."] if len(datasets) == 1 and runs[0].dataset else []
+    if any(run.cached for run in runs):
+        footer.append("Descriptors from the cache: * all, + some.")
+    if any(run.trials for run in runs):
+        footer.append("A sweep shows its winner and a repeat its mean; --expand lists their runs.")
+    return Group(_Listing(runs, len(datasets) > 1), *([plain(" ".join(footer), "dim")] if footer else []))
+
+
+def best_runs_view(cells: Sequence[BestRun]) -> RenderableType:
+    """Methods by datasets."""
+    if not cells:
+        return plain("No run has a validation accuracy to rank. Train one with `scene train PHOTOS`.")
+    datasets = natural_order({cell.dataset for cell in cells})
+    rows: dict[tuple[str, str], dict[str, Text]] = {}
+    for cell in cells:
+        top = cell is next(each for each in cells if each.dataset == cell.dataset)
+        scores = " / ".join(
+            f"{percent(score).removesuffix('%'):>4}" for score in (cell.validation_accuracy, cell.accuracy)
+        )
+        text = Text.assemble((scores, "bold green" if top else ""), (f" #{cell.run}", "dim"))
+        rows.setdefault((cell.method, cell.classifier), {})[cell.dataset] = text
+    listed = ([*recipe, *(own.get(name, "") for name in datasets)] for recipe, own in rows.items())
+    legend = plain("Validation / test accuracy in %, and the run: each method's best on validation.", "dim")
+    return Group(table(["Method", "Classifier", *datasets], listed), legend)
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """Fixed columns, then notes. Notes that do not fit go below their run."""
+
+    runs: Sequence[RunSummary]
+    with_dataset: bool
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names = ["Dataset"] * self.with_dataset + ["Method", "Classifier"]
+        rows = [["Run", *names, "Val", "Test", "Time "], *map(self._cells, self.runs)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        room = options.max_width - sum(widths) - 2 * len(widths) + 1
+        indent = widths[0] + 2
+        for row, notes in zip(rows, [[("Notes", "bold")] * (room >= 5), *map(_notes, self.runs)], strict=True):
+            padded = (
+                cell + gap if 1 <= place <= len(names) else gap + cell
+                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+                for gap in [" " * (width - cell_len(cell))]
+            )
+            yield Segment("  ".join(padded), console.get_style("bold") if row is rows[0] else None)
+            fits = sum(cell_len(text) + 1 for text, _ in notes) - 1 <= room
+            left = room + 1 if fits or room >= NARROWEST_NOTES else 0
+            for text, style in notes:
+                if cell_len(text) + 1 > left:
+                    yield Segment("\n" + " " * (indent + 1))
+                    left = options.max_width - indent - 1
+                yield Segment(" " + text, console.get_style(style))
+                left -= cell_len(text) + 1
+            yield Segment.line()
+
+    def _cells(self, run: RunSummary) -> list[str]:
+        cached = " " if not run.cached else "+" if run.computed else "*"
+        dataset = [printable(run.dataset or ABSENT)] * self.with_dataset
+        scores = (percent(run.validation_accuracy), percent(run.accuracy), duration(run.seconds) + cached)
+        return [str(run.run), *dataset, printable(run.method), run.classifier, *scores]
+
+
+def _notes(run: RunSummary) -> list[tuple[str, str]]:
+    """Each with its style."""
+    notes = [] if run.status == "finished" else [(run.status, STATUS_STYLES[run.status])]
+    notes += [(run.name, "bold")] if run.name else []
+    notes += [(f"[{tag}]", "magenta") for tag in run.tags]
+    if run.trials:
+        spread = "" if run.deviation is None else f", ±{run.deviation * 100:.1f}"
+        notes.append(
+            (f"({counted(run.trials, 'trial' if run.experiment_kind == 'sweep' else 'draw')}{spread})", "cyan")
+        )
+    elif run.experiment or run.origin == "import":
+        notes.append((f"({run.experiment or 'imported'})", "cyan"))
+    notes += [(f"{key}={brief(value)}", "dim") for key, value in run.differing.items()]
+    return [(printable(text), style) for text, style in notes]
+
+
+def run_view(run: RunDetail) -> RenderableType:
+    details = run.details
+    rows = [
+        ("Run", plain(run_title(run), "bold")),
+        ("Name", run.name),
+        ("Tags", ", ".join(run.tags)),
+        ("Part of", run.experiment and f"the {run.experiment_kind} {run.experiment}: {settings_line(run.differing)}"),
+        ("Status", plain(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
+        ("Imported" if run.origin == "import" else "Started", run.created[:19].replace("T", " ")),
+        ("Settings", settings_line(run.settings, details.get("tuned", ()))),
+        ("Seed", str(run.seed)),
+    ]
+    if run.status == "finished":
+        stages = "; ".join(
+            f"{stage} {duration(seconds)}" for stage, seconds in details["timings"].items() if seconds >= 0.05
+        )
+        rows += fit_facts(details, run.training_error, run.validation_accuracy)
+        rows += [
+            ("Test accuracy", "not evaluated yet" if run.accuracy is None else percent(run.accuracy)),
+            ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
+            ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
+        ]
+    scored = [
+        [scored_on(each), each.images, each.excluded, percent(each.accuracy), percent(each.mean_class_accuracy)]
+        for each in run.evaluations
+    ]
+    evaluations: list[RenderableType] = [
+        table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored),
+        "",
+    ]
+    return Group(
+        facts(row for row in rows if row[1]),
+        "",
+        *layers_view(details.get("layers", ())),
+        *per_class_fit(details),
+        *(evaluations if scored else []),
+        *_epochs_view(run),
+        plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
+        Unbroken(plain(run.command)),
+    )
+
+
+def _epochs_view(run: RunDetail) -> list[RenderableType]:
+    if len(run.epochs) < 2:
+        return []
+    from scenecli.documents.curves import epoch_curve
+
+    return [epoch_curve(run.epochs, "accuracy"), ""]

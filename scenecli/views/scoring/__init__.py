@@ -1,0 +1,1 @@
+"""What evaluate, mistakes, compare and classify print."""

@@ -1,0 +1,68 @@
+"""Labelled photos in the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
+from scenecli.sources.labels import natural_order
+from scenecli.views.text import Lines, percent, plain, short_path, table
+from scenecli.wording import counted
+
+CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
+# Unless more guesses were asked for, a runner-up below this is not worth the room.
+WORTH_SHOWING = 0.05
+
+
+def confidence_text(confidence: float | None) -> str:
+    """No model is certain, so no confidence is rounded up to 100%."""
+    return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
+
+
+def label_text(label: str, unfamiliar: bool | None) -> Text:
+    return plain(f"unknown (closest: {label})", "yellow") if unfamiliar else plain(label, "bold")
+
+
+def label_view(result: Classification | Unreadable) -> Text:
+    return plain("unreadable", "red") if isinstance(result, Unreadable) else label_text(result.label, result.unfamiliar)
+
+
+def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
+    rows = []
+    for result in results:
+        if isinstance(result, Unreadable):
+            rows.append([label_view(result), Text(), Text(), plain(f"{short_path(result.path)}: {result.error}")])
+            continue
+        others = [guess for guess in result.top[1:] if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
+        runners_up = plain(", ".join(map(_guess, others)), "dim")
+        rows.append(
+            [label_view(result), plain(confidence_text(result.confidence)), runners_up, plain(short_path(result.path))]
+        )
+    calibrated = any(isinstance(result, Classification) and result.confidence is not None for result in results)
+    columns = [0, *([1] if calibrated else []), *([2] if any(row[2] for row in rows) else []), 3]
+    headers = ["Label", ">Confidence", "Or else", "Photo"]
+    return Lines([headers[place] for place in columns], [[row[place] for place in columns] for row in rows])
+
+
+def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool) -> RenderableType:
+    """How many photos each folder gets. A dry run also lists where each one would go."""
+    placed = [result for result in results if isinstance(result, Placed)]
+    new = [result for result in placed if result.action != "keep"]
+    parts: list[RenderableType] = []
+    if dry_run and new:
+        rows = [[plain(short_path(each.path)), plain(short_path(each.destination))] for each in new]
+        parts += [Lines(["Photo", "Would go to"], rows), ""]
+    if unreadable := [result for result in results if isinstance(result, Unreadable)]:
+        parts += [classifications_view(unreadable), ""]
+    if counts := Counter(each.folder for each in placed):
+        parts += [table(["Folder", ">Photos"], ([name, counts[name]] for name in natural_order(counts))), ""]
+    verbs = ("Would link", "Linked") if any(each.action == "link" for each in new) else ("Would copy", "Copied")
+    said = f"{verbs[not dry_run]} {counted(len(new), 'photo')} into {into}." if new else f"Nothing new for {into}."
+    kept = f" Already there: {len(placed) - len(new):,}." if len(placed) > len(new) else ""
+    return Group(*parts, plain(said + kept, "bold"))
+
+
+def _guess(guess: Guess) -> str:
+    return guess.label if guess.confidence is None else f"{guess.label} {guess.confidence:.0%}"

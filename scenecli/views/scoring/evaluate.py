@@ -1,0 +1,91 @@
+"""An evaluation in the terminal."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from scenecli.results.scoring import Evaluation
+from scenecli.views.confusion import ConfusionMatrix
+from scenecli.views.text import bar, facts, percent, plain, run_title, short_path, table
+from scenecli.wording import counted
+
+PAIRS_SHOWN = 5
+
+
+def evaluation_view(evaluation: Evaluation) -> RenderableType:
+    """The headline comes last, where it stays on the screen."""
+    matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
+    return Group(per_class_view(evaluation), "", matrix, "", *_confused(evaluation), headline_view(evaluation))
+
+
+def scored_on(evaluation: Evaluation) -> str:
+    if evaluation.split is None:
+        return short_path(evaluation.source)
+    return f"the {evaluation.split} split" + (f" of {evaluation.source}" if evaluation.source else "")
+
+
+def headline_view(evaluation: Evaluation) -> RenderableType:
+    photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
+    if evaluation.excluded:
+        photos += f"; {evaluation.excluded:,} excluded, which the model had seen"
+    rows = [
+        (
+            "Run",
+            run_title(evaluation),
+        ),
+        ("Photos", photos),
+        ("Accuracy", _with_interval(evaluation.accuracy, evaluation.accuracy_interval)),
+        ("Mean per class", _with_interval(evaluation.mean_class_accuracy, evaluation.mean_class_interval)),
+    ]
+    if evaluation.top_k:
+        rows.append(("In the top k", ", ".join(f"{percent(share)} at {k}" for k, share in evaluation.top_k.items())))
+    if evaluation.calibration_error is None:
+        rows.append(("Confidence", "none: the model had too few photos to calibrate"))
+    else:
+        rows.append(("Calibration error", f"{evaluation.calibration_error:.3f}"))
+    if partial := [row for row in evaluation.coverage if row.coverage < 1]:
+        lines = [
+            f"{percent(r.accuracy)} right on the {r.coverage:.0%} with confidence ≥ {r.confidence:.3f}" for r in partial
+        ]
+        rows.append(("Most confident", Text("\n".join(lines))))
+    if evaluation.unfamiliar is not None:
+        rows.append(
+            (
+                "Unfamiliar",
+                f"{counted(evaluation.unfamiliar, 'photo')} ({evaluation.unfamiliar / evaluation.images:.1%})",
+            )
+        )
+    if evaluation.suggested_labels:
+        rows.append(
+            ("Suggested labels", f"{evaluation.suggested_labels:,} of the true labels are accepted suggestions")
+        )
+    return facts(rows)
+
+
+def per_class_view(evaluation: Evaluation) -> RenderableType:
+    return table(
+        ["Class", ">Photos", ">Accuracy", "", ">Precision?", ">F1?"],
+        (
+            [
+                row.class_,
+                row.images,
+                percent(row.accuracy),
+                bar(row.accuracy, 20),
+                percent(row.precision),
+                percent(row.f1),
+            ]
+            for row in evaluation.per_class
+        ),
+    )
+
+
+def _confused(evaluation: Evaluation) -> list[RenderableType]:
+    totals = {row.class_: row.images for row in evaluation.per_class}
+    rows = [
+        [plain(f"{true} → {predicted}"), count, percent(count / totals[true])]
+        for true, predicted, count in evaluation.confused_pairs()[:PAIRS_SHOWN]
+    ]
+    return [table(["Most confused (true → predicted)", ">Photos", ">Of class"], rows), ""] if rows else []
+
+
+def _with_interval(share: float, interval: list[float]) -> Text:
+    return Text.assemble((percent(share), "bold"), f"  (95% interval {percent(interval[0])} to {percent(interval[1])})")

@@ -1,0 +1,1 @@
+"""What train, extract and methods print."""
