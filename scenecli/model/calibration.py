@@ -7,6 +7,8 @@ The loss is convex in 1/T and its slope is the mean of E_softmax[score] − E_ta
 
 import numpy as np
 
+from scenecli.classifiers.softmax import softmax
+
 LEAST_HELD_OUT = 20
 # One number needs no more rows than this.
 _MOST_ROWS = 20_000
@@ -14,9 +16,7 @@ _MOST_ROWS = 20_000
 
 def confidences(scores: np.ndarray, temperature: float) -> np.ndarray:
     """A float64 distribution over the classes for each row of scores."""
-    scaled = np.asarray(scores, np.float64) / temperature
-    odds = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return softmax(np.asarray(scores, np.float64) / temperature)
 
 
 def fit_temperature(held_scores: np.ndarray, held_labels: np.ndarray) -> float | None:

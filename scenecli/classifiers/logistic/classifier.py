@@ -9,6 +9,7 @@ from scenecli.classifiers.base import Classifier, Fit, Holdout, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, cholesky, combine_rows, mean_vector
 from scenecli.classifiers.logistic.softmax_regression import Mapper, SoftmaxRegression
 from scenecli.classifiers.pairing import need_vectors
+from scenecli.classifiers.softmax import softmax
 from scenecli.classifiers.tuning import (
     ClassWeight,
     class_weight_setting,
@@ -21,7 +22,6 @@ from scenecli.classifiers.tuning import (
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.features.base import Arrays
-from scenecli.model.calibration import confidences
 from scenecli.parallel import interruptible, parallel_map
 from scenecli.progress import Progress
 
@@ -122,7 +122,7 @@ class Logistic(Classifier[LogisticSettings]):
         for strength in STRENGTHS:
             solve = partial(_Fold.solve, cost=strength / variance, tolerance=_ROUGH)
             logits = np.concatenate(list(over_folds(solve, folds)))
-            right = confidences(logits, 1.0)[np.arange(len(labels)), labels]
+            right = softmax(logits)[np.arange(len(labels)), labels]
             losses.append(float(weights @ -np.log(np.maximum(right, 1e-300))))
             solutions.append([fold.parameters for fold in folds])
             progress.advance()

@@ -1,0 +1,10 @@
+"""From scores to shares of 1."""
+
+import numpy as np
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """A float64 distribution over the last axis. Importing SciPy's would slow the start of every `classify`."""
+    logits = np.asarray(logits, np.float64)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
