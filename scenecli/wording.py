@@ -1,6 +1,12 @@
-"""Counts and lists, as messages put them."""
+"""Counts, figures, paths and users' text, as messages, views and documents put them."""
 
+import os
+import re
 from collections.abc import Sequence
+
+# Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+ABSENT = "–"
 
 
 def counted(number: int, noun: str) -> str:
@@ -11,3 +17,26 @@ def counted(number: int, noun: str) -> str:
 def some(names: Sequence[str], most: int = 3) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def printable(text: str) -> str:
+    """With every character that could steer a terminal written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+
+
+def percent(fraction: float | None) -> str:
+    return ABSENT if fraction is None else f"{fraction:.1%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    if seconds < 99.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} m {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} m"
+
+
+def short_path(path: str | None) -> str:
+    """Relative to the working folder, when it is inside it."""
+    return (path or ABSENT).removeprefix(os.path.join(os.getcwd(), ""))

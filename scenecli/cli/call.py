@@ -85,7 +85,7 @@ class Call:
 
     def write_csv(self, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None) -> None:
         from scenecli.documents.spreadsheet import csv_lines
-        from scenecli.views.text import printable
+        from scenecli.wording import printable
 
         for line in csv_lines(rows, columns):
             sys.stdout.write(printable(line[:-1]) + "\n" if sys.stdout.isatty() else line)

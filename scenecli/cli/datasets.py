@@ -58,7 +58,8 @@ def images(
 @command(JSON)
 def init(call: Call) -> None:
     """Start a project here, with an example scenes.toml."""
-    from scenecli.views.text import plain, short_path
+    from scenecli.views.text import plain
+    from scenecli.wording import short_path
 
     made = call.project.init()
     said = f"Made {' and '.join(short_path(str(path)) for path in made)}." if made else "This is a project already."

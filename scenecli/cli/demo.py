@@ -22,7 +22,8 @@ def demo(
     from scenecli.cli.dispatch import run_command
     from scenecli.images.sample import write_sample
     from scenecli.project import Project
-    from scenecli.views.text import plain, short_path
+    from scenecli.views.text import plain
+    from scenecli.wording import short_path
 
     store = str(Path(folder, STORE_NAME))
 

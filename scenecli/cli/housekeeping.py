@@ -101,7 +101,8 @@ def import_(
     name: Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")] = None,
 ) -> None:
     """Bring an exported model into the store."""
-    from scenecli.views.text import plain, run_title
+    from scenecli.documents.captions import run_title
+    from scenecli.views.text import plain
 
     call.show(call.project.import_(file, name=name), lambda run: plain(f"Imported as run {run_title(run)}."))
 

@@ -8,7 +8,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from scenecli.cli.completion import Candidate, candidates
-from scenecli.views.text import printable
+from scenecli.wording import printable
 
 if TYPE_CHECKING:
     from scenecli.project import Project

@@ -8,7 +8,8 @@ from rich.table import Column
 from rich.text import Text
 
 from scenecli.progress import Epoch, Progress
-from scenecli.views.text import Unbroken, counts_line, percent, plain
+from scenecli.views.text import Unbroken, counts_line, plain
+from scenecli.wording import percent
 
 LOG_SECONDS = 10
 

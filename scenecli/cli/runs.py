@@ -96,8 +96,8 @@ def mistakes(
     dataset: options.Dataset = None,
 ) -> None:
     """List the misclassified photos, most confident first."""
+    from scenecli.documents.captions import run_title
     from scenecli.views.scoring.mistakes import mistakes_view
-    from scenecli.views.text import run_title
 
     shown = call.project.show(run, dataset=dataset)
     call.progress.note(f"Run {run_title(shown)}")

@@ -83,7 +83,7 @@ def _interact(session: Session) -> int:
 
 
 def _prompt(session: Session) -> "StyleAndTextTuples":
-    from scenecli.views.text import printable
+    from scenecli.wording import printable
     from store.errors import StoreError
 
     try:

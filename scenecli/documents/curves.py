@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scenecli.documents.captions import brief
 from scenecli.results.experiments import Repeat, Sweep
 from scenecli.views.plot import LinePlot, Point
-from scenecli.views.training.train import brief
 
 
 def curve_of(result: Sweep | Repeat) -> LinePlot:

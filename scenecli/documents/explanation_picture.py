@@ -8,12 +8,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from scenecli.analysis.occlusion import box_of
+from scenecli.documents.captions import confidence_text
 from scenecli.errors import UnreadableImage
 from scenecli.files import replacing
 from scenecli.images.decode import decode, read_file
 from scenecli.results.inspection import Explanation, Match
-from scenecli.views.scoring.classify import confidence_text, label_text
-from scenecli.views.text import printable
+from scenecli.views.scoring.classify import label_text
+from scenecli.wording import printable
 
 HOT = np.array([255, 70, 0])
 NEIGHBOURS_DRAWN = 5

@@ -16,11 +16,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
+from scenecli.documents.panels import drawn, title_of
 from scenecli.files import replacing
 from scenecli.results.inspection import Picture
-from scenecli.views.inspection.view import drawn, title_of
 from scenecli.views.plot import LinePlot, x_text
-from scenecli.views.text import printable
+from scenecli.wording import printable
 
 STYLE: Any = {
     "text.parse_math": False,

@@ -6,16 +6,14 @@ from typing import Any
 
 import jinja2
 
+from scenecli.documents import comparison, experiments
+from scenecli.documents.captions import brief, run_title, scored_on
 from scenecli.documents.curves import curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.results.experiments import ReportContent, Sweep
 from scenecli.views.confusion import ConfusionMatrix
-from scenecli.views.experiments import sweep as experiments
 from scenecli.views.plot import LinePlot
-from scenecli.views.scoring import compare as comparison
-from scenecli.views.scoring.evaluate import scored_on
-from scenecli.views.text import duration, percent, printable, run_title
-from scenecli.views.training.train import brief
+from scenecli.wording import duration, percent, printable
 
 # In inches: narrow enough that its text can be read on a phone.
 PLOT_WIDTH = 4.8

@@ -27,8 +27,7 @@ from scenecli.tui.screens.page import Page
 from scenecli.tui.typeahead import TypeaheadApp
 from scenecli.tui.widgets.bars import PAGES, keys_in_force
 from scenecli.views.faults import EXPECTED
-from scenecli.views.text import printable
-from scenecli.wording import counted
+from scenecli.wording import counted, printable
 from store.jobs import Job
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from scenecli.config.settings import Setting, build, describe, format_value, par
 from scenecli.errors import UsageError
 from scenecli.project import Project
 from scenecli.project.runs import train_arguments
-from scenecli.views.text import short_path
+from scenecli.wording import short_path
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from scenecli.documents.captions import scored_on
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
 from scenecli.tui.launch import Launch
-from scenecli.views.scoring.evaluate import scored_on
-from scenecli.views.text import percent
+from scenecli.wording import percent
 
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard

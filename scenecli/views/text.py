@@ -1,7 +1,5 @@
 """The pieces that every terminal view is made of. Users' text goes through `plain`, and so is never markup."""
 
-import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,33 +11,14 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
-# Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-ABSENT = "–"
+from scenecli.wording import ABSENT, duration, printable
+
 NARROWEST_TEXT = 12
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def printable(text: str) -> str:
-    """With every character that could steer a terminal written as an escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
-
-
 def plain(value: object, style: str = "") -> Text:
     return Text(ABSENT if value is None else printable(str(value)), style)
-
-
-def percent(fraction: float | None) -> str:
-    return ABSENT if fraction is None else f"{fraction:.1%}"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ABSENT
-    if seconds < 99.95:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} m {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} m"
 
 
 def counts_line(done: int, total: float | None, seconds: float) -> str:
@@ -50,16 +29,6 @@ def counts_line(done: int, total: float | None, seconds: float) -> str:
         return f"{done:,}/{total:,.0f}"
     rate = done / seconds
     return f"{done:,}/{total:,.0f}  {rate:,.{0 if rate >= 10 else 1}f}/s  {duration(max(0, total - done) / rate)} left"
-
-
-def run_title(run: Any) -> str:
-    """For any result that names its run, method, classifier and dataset."""
-    return f"{run.run}: {run.method} with {run.classifier}" + (f" on {run.dataset}" if run.dataset else "")
-
-
-def short_path(path: str | None) -> str:
-    """Relative to the working folder, when it is inside it."""
-    return (path or ABSENT).removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def bar(fraction: float | None, width: int, style: str | None = None) -> Text:

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from scenecli.analysis.comparison import difference_interval, holm, mcnemar, paired_tests
+from scenecli.documents.comparison import verdict
 from scenecli.images.sample import write_sample
-from scenecli.views.scoring.compare import verdict
 
 
 @given(st.integers(0, 3000), st.integers(1, 3000))

@@ -1,4 +1,4 @@
-from scenecli.views.scoring.compare import verdict
+from scenecli.documents.comparison import verdict
 
 
 async def test_sort_filter_rename_and_delete(dash, trained):

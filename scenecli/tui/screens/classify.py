@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from scenecli.documents.captions import confidence_text, run_title
 from scenecli.errors import SceneError
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Classification, Guess, Unreadable
@@ -20,9 +21,9 @@ from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.run_columns import names
-from scenecli.views.scoring.classify import confidence_text, label_view
-from scenecli.views.text import percent, plain, run_title, short_path
-from scenecli.wording import counted
+from scenecli.views.scoring.classify import label_view
+from scenecli.views.text import plain
+from scenecli.wording import counted, percent, short_path
 
 Result = Classification | Unreadable
 TOP = 3

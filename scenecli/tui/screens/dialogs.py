@@ -14,7 +14,8 @@ from textual.widgets import Input, Static
 
 from scenecli.tui.widgets.bars import KeyBar
 from scenecli.tui.widgets.listing import Column, Listing
-from scenecli.views.text import plain, printable
+from scenecli.views.text import plain
+from scenecli.wording import printable
 
 T = TypeVar("T")
 

@@ -10,7 +10,8 @@ from scenecli.results.scoring import PhotoPrediction
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.photo_grid import Album, PhotoGrid
-from scenecli.views.text import plain, short_path
+from scenecli.views.text import plain
+from scenecli.wording import short_path
 
 
 class Gallery(Subpage):

@@ -15,6 +15,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
 from scenecli.results.datasets import Labelled
 from scenecli.results.runs import RunDetail
@@ -28,7 +29,6 @@ from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.views.inspection.audit import WEAK_AGREEMENT
-from scenecli.views.scoring.classify import confidence_text
 from scenecli.views.text import plain
 
 SUGGESTIONS = 50

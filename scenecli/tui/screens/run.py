@@ -13,6 +13,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Static
 
+from scenecli.documents.captions import run_title
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.tui.scoring import evaluate, own_evaluation
@@ -24,7 +25,8 @@ from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.views.runs.listing import STATUS_STYLES, run_view
 from scenecli.views.scoring.evaluate import headline_view
-from scenecli.views.text import Unbroken, percent, plain, run_title
+from scenecli.views.text import Unbroken, plain
+from scenecli.wording import percent
 
 ROOMY = Size(120, 36)
 CLASS_COLUMNS: list[Column[ClassScore]] = [

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from scenecli.documents.captions import run_title, settings_line
 from scenecli.errors import UsageError
 from scenecli.results.runs import RunSummary
 from scenecli.tui.scoring import evaluate
@@ -16,9 +17,8 @@ from scenecli.tui.screens.dialogs import Choice, Confirm, Line, Picker, Prompt
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets import run_columns as columns
 from scenecli.tui.widgets.listing import Column, Listing
-from scenecli.views.text import plain, printable, run_title
-from scenecli.views.training.train import settings_line
-from scenecli.wording import counted, some
+from scenecli.views.text import plain
+from scenecli.wording import counted, printable, some
 
 # By column: what to sort on, and whether the largest comes first.
 ORDERS: dict[str, tuple[Callable[[RunSummary], Any], bool]] = {

@@ -14,6 +14,7 @@ from textual.widgets import Static
 
 from scenecli.config import methods
 from scenecli.config.settings import format_value
+from scenecli.documents.captions import brief
 from scenecli.errors import SceneError
 from scenecli.tui.form import Entry, Form
 from scenecli.tui.launch import Launch
@@ -23,9 +24,8 @@ from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.jobs import JobList
 from scenecli.tui.widgets.listing import Column, Listing
-from scenecli.views.text import percent, plain, short_path
-from scenecli.views.training.train import brief
-from scenecli.wording import counted
+from scenecli.views.text import plain
+from scenecli.wording import counted, percent, short_path
 
 NEW_PHOTOS = "New photos…"
 JOIN = "Join…"

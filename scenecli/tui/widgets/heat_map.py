@@ -10,8 +10,8 @@ from textual.strip import Strip
 
 from scenecli.tui.widgets.cells import Cells
 from scenecli.views.confusion import LONGEST_NAME, SHORTEST_NAME, shade
-from scenecli.views.text import percent, plain
-from scenecli.wording import counted
+from scenecli.views.text import plain
+from scenecli.wording import counted, percent
 
 WIDEST_CELL = 7
 

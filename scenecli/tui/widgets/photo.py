@@ -16,12 +16,13 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.project import Project
 from scenecli.results.scoring import PhotoPrediction
 from scenecli.views.photo import PhotoView
-from scenecli.views.scoring.classify import confidence_text
-from scenecli.views.text import plain, printable, short_path
+from scenecli.views.text import plain
+from scenecli.wording import printable, short_path
 
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard

@@ -10,7 +10,8 @@ from textual.strip import Strip
 
 from scenecli.tui.widgets.cells import Cells
 from scenecli.tui.widgets.photo import OPEN, Tile, drawn, open_original
-from scenecli.views.text import plain, short_path
+from scenecli.views.text import plain
+from scenecli.wording import short_path
 
 if TYPE_CHECKING:
     from scenecli.tui.app import Dashboard

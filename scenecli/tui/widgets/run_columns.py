@@ -2,11 +2,12 @@
 
 from rich.text import Text
 
+from scenecli.documents.captions import settings_line
 from scenecli.results.runs import RunSummary
 from scenecli.tui.widgets.listing import Bar, Column
 from scenecli.views.runs.listing import STATUS_STYLES
-from scenecli.views.text import duration, percent, plain
-from scenecli.views.training.train import settings_line
+from scenecli.views.text import plain
+from scenecli.wording import duration, percent
 
 
 def names(run: RunSummary) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 
 from scenecli.results.datasets import SPLITS, Added, DatasetSummary, ImageRow
-from scenecli.views.text import Lines, bar, plain, short_path, table
-from scenecli.wording import counted
+from scenecli.views.text import Lines, bar, plain, table
+from scenecli.wording import counted, short_path
 
 
 def balance_view(dataset: DatasetSummary) -> RenderableType:

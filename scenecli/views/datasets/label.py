@@ -6,10 +6,11 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from scenecli.documents.captions import confidence_text
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
-from scenecli.views.scoring.classify import confidence_text, label_text
-from scenecli.views.text import Lines, plain, short_path, table
-from scenecli.wording import counted
+from scenecli.views.scoring.classify import label_text
+from scenecli.views.text import Lines, plain, table
+from scenecli.wording import counted, short_path
 
 CHANGE_COLUMNS = ("path", "old", "new", "split")
 SUGGESTION_COLUMNS = ("path", "label", "confidence", "unfamiliar", "label_origin")

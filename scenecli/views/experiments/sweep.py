@@ -6,11 +6,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.documents.curves import repeat_curve, sweep_curve
-from scenecli.results.experiments import Repeat, Reported, Sweep, SweepTrial
+from scenecli.documents.experiments import repeat_facts, repeat_table, sweep_facts, sweep_table
+from scenecli.results.experiments import Repeat, Reported, Sweep
 from scenecli.views.runs.listing import STATUS_STYLES
-from scenecli.views.text import ABSENT, Lines, duration, facts, percent, plain, short_path
-from scenecli.views.training.train import brief, settings_line
-from scenecli.wording import counted, some
+from scenecli.views.text import Lines, facts, plain
+from scenecli.wording import counted, short_path, some
 
 
 def experiment_view(result: Sweep | Repeat) -> RenderableType:
@@ -30,71 +30,11 @@ def sweep_view(sweep: Sweep) -> RenderableType:
     )
 
 
-def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
-    tested = any(trial.accuracy is not None for trial in sweep.trials)
-    keys = [f">{key}" if all(type(v) in (int, float) for v in values) else key for key, values in sweep.grid.items()]
-    rows = [
-        [
-            str(trial.run),
-            *(brief(trial.point[key]) if key in trial.point else ABSENT for key in sweep.grid),
-            percent(trial.validation_accuracy) if trial.status == "finished" else trial.status,
-            *([percent(trial.accuracy)] if tested else []),
-            duration(trial.seconds),
-            _descriptors(trial),
-            "winner" if trial.run == sweep.winner else "",
-        ]
-        for trial in sweep.trials
-    ]
-    return [">Run", *keys, ">Validation", *([">Test"] if tested else []), ">Time", "Descriptors", ""], rows
-
-
-def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
-    rows = [(f"Run {trial.run} failed", trial.error or "") for trial in sweep.trials if trial.status == "failed"]
-    for trial in sweep.trials:
-        if trial.run == sweep.winner:
-            point = settings_line({k: v for k, v in trial.point.items() if k not in ("method", "classifier")})
-            rows.append(("Winner", f"run {trial.run}: {trial.method} with {trial.classifier}  {point}".strip()))
-            if sweep.validation_interval:
-                low, high = map(percent, sweep.validation_interval)
-                score = f"{percent(trial.validation_accuracy)} on {sweep.validated_on} (95% interval {low} to {high})"
-                rows.append(("Validation", score))
-    return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
-
-
 def repeat_view(repeat: Repeat) -> RenderableType:
     plot: list[RenderableType] = [repeat_curve(repeat), ""] if len(repeat.draws) > 1 and repeat.sizes else []
     about = facts([*_heading("Repeat", repeat), *repeat_facts(repeat), *_written(repeat)])
     headers, rows = repeat_table(repeat)
     return Group(*plot, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))
-
-
-def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
-    rows = [
-        [
-            *(f"{count:,}" for count in (size.train_images, size.test_images, size.draws)),
-            _spread(size.accuracy, size.deviation),
-            *map(percent, (size.lowest, size.highest)),
-            _spread(size.mean_class_accuracy, size.mean_class_deviation),
-        ]
-        for size in repeat.sizes
-    ]
-    return [">Train", ">Test", ">Draws", ">Accuracy ± SD", ">Lowest", ">Highest", ">Mean per class"], rows
-
-
-def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
-    rows = [("Method", f"{repeat.method} with {repeat.classifier}")]
-    if any(size.train for size in repeat.sizes):
-        source = (
-            "from all splits together" if repeat.pool else "for training from the train split, for testing from test"
-        )
-        rows.append(("Photos", f"drawn {source}"))
-    else:
-        rows.append(("Photos", "the whole train split, with another seed each time"))
-    if failed := [draw for draw in repeat.draws if draw.status == "failed"]:
-        rows.append(
-            ("Failed", f"{counted(len(failed), 'draw')}, left out below. Run {failed[0].run}: {failed[0].error}")
-        )
-    return [*rows, ("Training time", duration(sum(draw.seconds or 0.0 for draw in repeat.draws)))]
 
 
 def reported_view(report: Reported) -> RenderableType:
@@ -115,13 +55,3 @@ def _heading(kind: str, result: Sweep | Repeat) -> list[tuple[str, Text]]:
 
 def _written(result: Sweep | Repeat) -> list[tuple[str, str]]:
     return [("Plot", short_path(result.out))] if result.out else []
-
-
-def _descriptors(trial: SweepTrial) -> str:
-    if trial.computed is None:
-        return ""
-    return f"{trial.computed:,} computed" if trial.computed else "all cached"
-
-
-def _spread(mean: float, deviation: float | None) -> str:
-    return percent(mean) + ("" if deviation is None else f" ± {deviation * 100:.1f}")

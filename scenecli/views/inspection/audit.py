@@ -6,10 +6,10 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from scenecli.documents.captions import confidence_text
 from scenecli.results.inspection import Audit, Copies
-from scenecli.views.scoring.classify import confidence_text
-from scenecli.views.text import Lines, facts, plain, short_path
-from scenecli.wording import counted, some
+from scenecli.views.text import Lines, facts, plain
+from scenecli.wording import counted, short_path, some
 
 CSV_COLUMNS = ("finding", "set", "path", "label", "split", "suggested", "confidence", "closeness")
 # Below this agreement, most suspects are the features' mistakes and not the labels'.

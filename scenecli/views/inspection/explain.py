@@ -7,11 +7,13 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
+from scenecli.documents.captions import confidence_text, run_title
 from scenecli.documents.explanation_picture import heat_overlay, photo_at, strip
 from scenecli.results.inspection import Explanation, Match, Region
 from scenecli.views.photo import SHADES, PhotoView
-from scenecli.views.scoring.classify import confidence_text, label_text
-from scenecli.views.text import Lines, facts, plain, run_title, short_path
+from scenecli.views.scoring.classify import label_text
+from scenecli.views.text import Lines, facts, plain
+from scenecli.wording import short_path
 
 PHOTO_COLUMNS = 48
 PHOTO_LINES = 18

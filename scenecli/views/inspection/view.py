@@ -5,20 +5,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw, ImageStat
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
+from scenecli.documents.panels import drawn, title_of
 from scenecli.results.inspection import Bars, Panel, Picture
 from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.photo import PhotoView
 from scenecli.views.plot import COLOURS, WIDEST
-from scenecli.views.text import plain, short_path
+from scenecli.views.text import plain
+from scenecli.wording import short_path
 
-MARK, FIRST_BOX = (255, 32, 64), (255, 214, 0)
-# The sRGB level of L = 50.
-ZERO, MOST_GAIN = 119, 12
 BAR_LINES = 6
 RISING = " ▁▂▃▄▅▆▇█"
 # Lines that the titles, the caption and the prompt need; and the fewest in which a photo can be made out.
@@ -32,44 +30,6 @@ def picture_view(picture: Picture) -> RenderableType:
     if picture.kind == "confusion":
         return Group(ConfusionMatrix(picture.data["classes"], picture.data["confusion"]), "", *caption)
     return Group(*([_Panels(picture.panels)] if picture.panels else map(_Histogram, picture.bars)), *caption)
-
-
-def title_of(picture: Picture) -> str:
-    run = f"run {picture.run}" + (f" on {picture.dataset}" if picture.dataset else "")
-    if picture.photo is None:
-        return run[0].upper() + run[1:]
-    return short_path(picture.photo) + (f", by {run}" if picture.run else "")
-
-
-def drawn(panel: Panel, width: int, height: int) -> Image.Image:
-    """The panel at this size. Marks are drawn after resizing, so that they stay sharp however small it gets."""
-    resample = Image.Resampling.NEAREST if panel.crisp else Image.Resampling.LANCZOS
-    image = panel.image.convert("RGB").resize((width, height), resample)
-    if panel.signed and 4 * width < panel.image.width:
-        # Shrinking averages fine responses towards zero.
-        bands = [(band, ImageStat.Stat(band).median[0]) for band in image.split()]
-        gain = min(MOST_GAIN, ZERO / max(1, *(abs(level - zero) for band, zero in bands for level in band.tobytes())))
-        image = image.point(
-            [min(255, max(0, round(ZERO + gain * (level - zero)))) for _, zero in bands for level in range(256)]
-        )
-    across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image, "RGBA")
-    reach = width // 250
-    # In a terminal a line is thick, and would hide the photo if it were solid.
-    line = (255, 255, 255, 255 if reach else 64)
-    for x, y in ((int((x + 0.5) * across), int((y + 0.5) * down)) for x, y in panel.points):
-        if reach:
-            pen.ellipse((x - reach, y - reach, x + reach, y + reach), MARK)
-        else:
-            pen.point((x, y), MARK)
-    for number, (left, top, right, bottom) in reversed(list(enumerate(panel.boxes))):
-        box = (
-            int(left * across),
-            int(top * down),
-            min(width - 1, int(right * across)),
-            min(height - 1, int(bottom * down)),
-        )
-        pen.rectangle(box, outline=line if number else FIRST_BOX, width=1 + reach // (2 if number else 1))
-    return image
 
 
 @dataclass(frozen=True)

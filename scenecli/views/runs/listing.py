@@ -8,12 +8,12 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
+from scenecli.documents.captions import brief, run_title, scored_on, settings_line
 from scenecli.results.runs import BestRun, RunDetail, RunSummary
 from scenecli.sources.labels import natural_order
-from scenecli.views.scoring.evaluate import scored_on
-from scenecli.views.text import ABSENT, Unbroken, duration, facts, percent, plain, printable, run_title, table
-from scenecli.views.training.train import brief, fit_facts, layers_view, per_class_fit, settings_line
-from scenecli.wording import counted
+from scenecli.views.text import Unbroken, facts, plain, table
+from scenecli.views.training.train import fit_facts, layers_view, per_class_fit
+from scenecli.wording import ABSENT, counted, duration, percent, printable
 
 STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
 # A narrower last column would be harder to read than a line of its own.

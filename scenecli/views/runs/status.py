@@ -8,8 +8,8 @@ from rich.filesize import decimal
 from scenecli.results.datasets import Resplit
 from scenecli.results.runs import Collected, Exported, Removal, Status
 from scenecli.views.datasets.add import balance_view
-from scenecli.views.text import bar, facts, plain, short_path, table
-from scenecli.wording import counted, some
+from scenecli.views.text import bar, facts, plain, table
+from scenecli.wording import counted, short_path, some
 from store.health import Space
 
 

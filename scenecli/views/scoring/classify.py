@@ -6,19 +6,15 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from scenecli.documents.captions import confidence_text
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
-from scenecli.views.text import Lines, percent, plain, short_path, table
-from scenecli.wording import counted
+from scenecli.views.text import Lines, plain, table
+from scenecli.wording import counted, short_path
 
 CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
-
-
-def confidence_text(confidence: float | None) -> str:
-    """No model is certain, so no confidence is rounded up to 100%."""
-    return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
 
 
 def label_text(label: str, unfamiliar: bool | None) -> Text:

@@ -3,10 +3,11 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from scenecli.documents.captions import run_title, scored_on
 from scenecli.results.scoring import Evaluation
 from scenecli.views.confusion import ConfusionMatrix
-from scenecli.views.text import bar, facts, percent, plain, run_title, short_path, table
-from scenecli.wording import counted
+from scenecli.views.text import bar, facts, plain, table
+from scenecli.wording import counted, percent
 
 PAIRS_SHOWN = 5
 
@@ -15,12 +16,6 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
     """The headline comes last, where it stays on the screen."""
     matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
     return Group(per_class_view(evaluation), "", matrix, "", *_confused(evaluation), headline_view(evaluation))
-
-
-def scored_on(evaluation: Evaluation) -> str:
-    if evaluation.split is None:
-        return short_path(evaluation.source)
-    return f"the {evaluation.split} split" + (f" of {evaluation.source}" if evaluation.source else "")
 
 
 def headline_view(evaluation: Evaluation) -> RenderableType:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 
+from scenecli.documents.captions import confidence_text
 from scenecli.results.scoring import PhotoPrediction
-from scenecli.views.scoring.classify import confidence_text
-from scenecli.views.text import Lines, plain, short_path
-from scenecli.wording import counted
+from scenecli.views.text import Lines, plain
+from scenecli.wording import counted, short_path
 
 PAIRS_NAMED = 3
 

@@ -7,24 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD
-from scenecli.config.settings import format_value
+from scenecli.documents.captions import brief, run_title, settings_line
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
-from scenecli.views.text import duration, facts, percent, plain, run_title, short_path, table
-from scenecli.wording import counted
-
-
-def brief(value: Any) -> str:
-    """A value as `--set` takes it, with long numbers rounded."""
-    if isinstance(value, dict):
-        return "per class"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(brief, value))}]"
-    return f"{float(f'{value:.4g}'):g}" if isinstance(value, float) else format_value(value)
-
-
-def settings_line(settings: Mapping[str, Any], tuned: Sequence[str] = ()) -> str:
-    marks = {key: " (tuned)" if key.rpartition(".")[2] in tuned else "" for key in settings}
-    return "  ".join(f"{key}={brief(value)}{marks[key]}" for key, value in settings.items())
+from scenecli.views.text import facts, plain, table
+from scenecli.wording import counted, duration, percent, short_path
 
 
 def methods_view(methods: Sequence[MethodSummary]) -> RenderableType:

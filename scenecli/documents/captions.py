@@ -1,0 +1,38 @@
+"""How runs, settings and scores are named, in files and in the terminal alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from scenecli.config.settings import format_value
+from scenecli.results.scoring import Evaluation
+from scenecli.wording import percent, short_path
+
+
+def run_title(run: Any) -> str:
+    """For any result that names its run, method, classifier and dataset."""
+    return f"{run.run}: {run.method} with {run.classifier}" + (f" on {run.dataset}" if run.dataset else "")
+
+
+def scored_on(evaluation: Evaluation) -> str:
+    if evaluation.split is None:
+        return short_path(evaluation.source)
+    return f"the {evaluation.split} split" + (f" of {evaluation.source}" if evaluation.source else "")
+
+
+def confidence_text(confidence: float | None) -> str:
+    """No model is certain, so no confidence is rounded up to 100%."""
+    return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
+
+
+def brief(value: Any) -> str:
+    """A value as `--set` takes it, with long numbers rounded."""
+    if isinstance(value, dict):
+        return "per class"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(brief, value))}]"
+    return f"{float(f'{value:.4g}'):g}" if isinstance(value, float) else format_value(value)
+
+
+def settings_line(settings: Mapping[str, Any], tuned: Sequence[str] = ()) -> str:
+    marks = {key: " (tuned)" if key.rpartition(".")[2] in tuned else "" for key in settings}
+    return "  ".join(f"{key}={brief(value)}{marks[key]}" for key, value in settings.items())

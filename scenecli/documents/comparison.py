@@ -1,0 +1,50 @@
+"""A comparison in words and rows, for the report and the terminal alike."""
+
+from scenecli.documents.captions import brief
+from scenecli.results.scoring import ComparedRun, Comparison, PairedTest
+from scenecli.wording import ABSENT, counted, duration, percent
+
+
+def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
+    """A row for each fact and each setting that differs, with a column for each run."""
+    runs = comparison.runs
+    rows = [["Name", *(run.name or ABSENT for run in runs)]] if any(run.name for run in runs) else []
+    rows += [
+        [key.title(), *(getattr(run, key) or ABSENT for run in runs)] for key in ("dataset", "method", "classifier")
+    ]
+    rows += [
+        [key, *(ABSENT if value is None else brief(value) for value in own)] for key, own in comparison.settings.items()
+    ]
+    rows.append(["Validation", *(percent(run.validation_accuracy) for run in runs)])
+    rows.append(["Training time", *(duration(run.seconds) for run in runs)])
+    rows.append(["Descriptors cached", *map(_from_cache, runs)])
+    return ["", *(f"Run {run.run}" for run in runs)], rows
+
+
+def verdict(test: PairedTest) -> str:
+    if not test.difference:
+        return f"Run {test.run} and run {test.baseline} are equally accurate on these photos."
+    amount = f"{abs(test.difference) * 100:.1f} points {'better' if test.difference > 0 else 'worse'}"
+    chance = "That could be chance" if test.could_be_chance else "That is unlikely to be chance"
+    return f"Run {test.run} is {amount} than run {test.baseline}. {chance}."
+
+
+def evidence(test: PairedTest) -> str:
+    low, high = map(points, test.difference_interval)
+    p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+    changes = f"It gains {counted(test.gained, 'photo')} and loses {test.lost:,}"
+    return f"{changes}: {p_value}; 95% interval {low} to {high} points."
+
+
+def basis(comparison: Comparison) -> str:
+    corrected = ", with Holm's correction" if len(comparison.tests) > 1 else ""
+    return f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{corrected}."
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+.1f}".replace("-", "−") if difference else "0.0"
+
+
+def _from_cache(run: ComparedRun) -> str:
+    described = (run.cached or 0) + (run.computed or 0)
+    return f"{(run.cached or 0) / described:.0%}" if described else ABSENT

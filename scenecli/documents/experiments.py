@@ -1,0 +1,75 @@
+"""Sweeps and repeats as rows of text, for the report and the terminal alike."""
+
+from scenecli.documents.captions import brief, settings_line
+from scenecli.results.experiments import Repeat, Sweep, SweepTrial
+from scenecli.wording import ABSENT, counted, duration, percent
+
+
+def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
+    tested = any(trial.accuracy is not None for trial in sweep.trials)
+    keys = [f">{key}" if all(type(v) in (int, float) for v in values) else key for key, values in sweep.grid.items()]
+    rows = [
+        [
+            str(trial.run),
+            *(brief(trial.point[key]) if key in trial.point else ABSENT for key in sweep.grid),
+            percent(trial.validation_accuracy) if trial.status == "finished" else trial.status,
+            *([percent(trial.accuracy)] if tested else []),
+            duration(trial.seconds),
+            _descriptors(trial),
+            "winner" if trial.run == sweep.winner else "",
+        ]
+        for trial in sweep.trials
+    ]
+    return [">Run", *keys, ">Validation", *([">Test"] if tested else []), ">Time", "Descriptors", ""], rows
+
+
+def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
+    rows = [(f"Run {trial.run} failed", trial.error or "") for trial in sweep.trials if trial.status == "failed"]
+    for trial in sweep.trials:
+        if trial.run == sweep.winner:
+            point = settings_line({k: v for k, v in trial.point.items() if k not in ("method", "classifier")})
+            rows.append(("Winner", f"run {trial.run}: {trial.method} with {trial.classifier}  {point}".strip()))
+            if sweep.validation_interval:
+                low, high = map(percent, sweep.validation_interval)
+                score = f"{percent(trial.validation_accuracy)} on {sweep.validated_on} (95% interval {low} to {high})"
+                rows.append(("Validation", score))
+    return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
+
+
+def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [
+            *(f"{count:,}" for count in (size.train_images, size.test_images, size.draws)),
+            _spread(size.accuracy, size.deviation),
+            *map(percent, (size.lowest, size.highest)),
+            _spread(size.mean_class_accuracy, size.mean_class_deviation),
+        ]
+        for size in repeat.sizes
+    ]
+    return [">Train", ">Test", ">Draws", ">Accuracy ± SD", ">Lowest", ">Highest", ">Mean per class"], rows
+
+
+def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
+    rows = [("Method", f"{repeat.method} with {repeat.classifier}")]
+    if any(size.train for size in repeat.sizes):
+        source = (
+            "from all splits together" if repeat.pool else "for training from the train split, for testing from test"
+        )
+        rows.append(("Photos", f"drawn {source}"))
+    else:
+        rows.append(("Photos", "the whole train split, with another seed each time"))
+    if failed := [draw for draw in repeat.draws if draw.status == "failed"]:
+        rows.append(
+            ("Failed", f"{counted(len(failed), 'draw')}, left out below. Run {failed[0].run}: {failed[0].error}")
+        )
+    return [*rows, ("Training time", duration(sum(draw.seconds or 0.0 for draw in repeat.draws)))]
+
+
+def _descriptors(trial: SweepTrial) -> str:
+    if trial.computed is None:
+        return ""
+    return f"{trial.computed:,} computed" if trial.computed else "all cached"
+
+
+def _spread(mean: float, deviation: float | None) -> str:
+    return percent(mean) + ("" if deviation is None else f" ± {deviation * 100:.1f}")
