@@ -10,7 +10,8 @@ from PIL import Image
 
 from benchmarks import vlfeat
 from benchmarks.timing import race, report
-from scenecli.features.handmade.dense_sift import LENGTH, dense_sift
+from scenecli.features.handmade.dense_sift import dense_sift
+from scenecli.features.handmade.sift_grid import LENGTH
 
 SIDE = 256
 BIN_SIZE = 4

@@ -10,8 +10,9 @@ from skimage import data as pictures
 from benchmarks import vlfeat
 from scenecli.config.runtime import Runtime
 from scenecli.errors import UnreadableImage, UsageError
-from scenecli.features.handmade.dense_sift import dense_sift, frame_centres
+from scenecli.features.handmade.dense_sift import dense_sift
 from scenecli.features.handmade.sift import Sift, SiftSettings
+from scenecli.features.handmade.sift_grid import frame_centres
 from scenecli.progress import Progress
 from scenecli.reference import sift as reference
 

@@ -1,18 +1,16 @@
-"""What the networks trained from scratch share, short of torch: settings, limits and the list of layers."""
+"""What the networks trained from scratch share, short of torch: limits and the list of layers."""
 
 import math
 import os
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Layer, Task, Training
+from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.classifiers.pairing import need_pixels
-from scenecli.classifiers.tuning import ClassWeight, class_weight_setting
 from scenecli.config.runtime import Runtime
-from scenecli.config.settings import setting
 from scenecli.errors import UsageError
 from scenecli.features.base import Arrays
 from scenecli.progress import Progress
@@ -23,16 +21,6 @@ if TYPE_CHECKING:
 # Training keeps five float32 values for each parameter, and several for each output of a layer in a batch.
 MOST_PARAMETERS = 100_000_000
 MOST_BATCH_VALUES = 300_000_000
-
-
-@dataclass(frozen=True)
-class NetworkSettings:
-    epochs: int = setting(30, "Passes over the training photos.", least=1, most=100_000)
-    learning_rate: float = setting(0.003, "AdamW's step size at its peak.", above=0, most=10)
-    batch_size: int = setting(64, "The most photos in one step.", least=2, most=65_536)
-    weight_decay: float = setting(0.05, "AdamW's pull of the weights towards zero.", least=0, most=10)
-    jitter: bool = setting(True, "Mirror and shift the training photos at random in each epoch.")
-    class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
 
 
 S = TypeVar("S", bound=NetworkSettings)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from scenecli.classifiers.base import Layer
-from scenecli.classifiers.networks.base import Network, NetworkSettings, fully_connected_layers
+from scenecli.classifiers.networks.base import Network, fully_connected_layers
+from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.config.settings import setting
 
 if TYPE_CHECKING:

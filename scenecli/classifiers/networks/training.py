@@ -12,7 +12,8 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from scenecli.classifiers.base import Fit, Training
-from scenecli.classifiers.networks.base import Network, NetworkSettings
+from scenecli.classifiers.networks.base import Network
+from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.classifiers.tuning import accuracy, demote_absent, fit_weights, row_weights, stack_scores
 from scenecli.config.hardware import torch_device
 from scenecli.errors import SceneError

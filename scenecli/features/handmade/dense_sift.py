@@ -16,9 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-CELLS = 4
-ORIENTATIONS = 8
-LENGTH = CELLS * CELLS * ORIENTATIONS
+from scenecli.features.handmade.sift_grid import CELLS, LENGTH, frame_centres
 
 
 class Frames(NamedTuple):
@@ -26,16 +24,6 @@ class Frames(NamedTuple):
     descriptors: np.ndarray
     # Shape (rows, columns): the weighted mean length of the gradient in each frame, which normalising hides.
     contrast: np.ndarray
-
-
-def frame_side(bin_size: int) -> int:
-    """The least image side that holds one frame."""
-    return (CELLS - 1) * bin_size + 1
-
-
-def frame_centres(pixels: int, step: int, bin_size: int) -> np.ndarray:
-    """Where the frames lie along a side of so many pixels; the first pixel is at 0."""
-    return np.arange(0, pixels - frame_side(bin_size) + 1, step) + (frame_side(bin_size) - 1) / 2
 
 
 def dense_sift(grey: np.ndarray, step: int, bin_size: int, fast: bool = True) -> Frames:

@@ -17,7 +17,6 @@ from scenecli.config.settings import setting
 from scenecli.errors import UnreadableImage, UsageError
 from scenecli.features.base import Arrays, LearnedFeature
 from scenecli.features.handmade import mixture
-from scenecli.features.handmade.dense_sift import CELLS, LENGTH, frame_centres
 from scenecli.features.handmade.length import check_length
 from scenecli.features.handmade.mixture import Mixture, fisher_vector, improve, learn_mixture
 from scenecli.features.handmade.patches import (
@@ -28,6 +27,7 @@ from scenecli.features.handmade.patches import (
     color_statistics,
     root_sift,
 )
+from scenecli.features.handmade.sift_grid import CELLS, LENGTH, frame_centres
 from scenecli.features.resize import fit_within, size_within
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress

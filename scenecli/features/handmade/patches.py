@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL.Image import Image
 
-from scenecli.features.handmade.dense_sift import CELLS, LENGTH, dense_sift, frame_centres
+from scenecli.features.handmade.dense_sift import dense_sift
+from scenecli.features.handmade.sift_grid import CELLS, LENGTH, frame_centres
 
 SHAPE_CONTEXT = 3
 COLOR_CONTEXT = 2

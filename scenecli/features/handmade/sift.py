@@ -9,7 +9,8 @@ from PIL.Image import Image
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError
-from scenecli.features.handmade.dense_sift import LENGTH, dense_sift, frame_centres
+from scenecli.features.handmade.dense_sift import dense_sift
+from scenecli.features.handmade.sift_grid import LENGTH, frame_centres
 from scenecli.features.handmade.visual_words import LocalDescriptors, VisualWords, VisualWordSettings
 
 # 512 MB of descriptors for one photo.

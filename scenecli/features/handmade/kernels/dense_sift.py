@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scenecli.features.compiled import kernel
-from scenecli.features.handmade.dense_sift import CELLS, LENGTH, ORIENTATIONS
 from scenecli.features.handmade.kernels.simd import LANES, load, splat, store, where_less
+from scenecli.features.handmade.sift_grid import CELLS, LENGTH, ORIENTATIONS
 
 F = np.float32
 U = np.uint64
