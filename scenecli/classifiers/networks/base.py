@@ -10,6 +10,7 @@ import numpy as np
 from scenecli.classifiers.base import Classifier, Fit, Layer, Task, Training
 from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.classifiers.pairing import need_pixels
+from scenecli.classifiers.tuning import stack_scores
 from scenecli.config.runtime import Runtime
 from scenecli.errors import UsageError
 from scenecli.features.base import Arrays
@@ -60,9 +61,9 @@ class Network(Classifier[S]):
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from scenecli.classifiers.networks.training import train
 
-        return train(self, training, progress)
+        return train(self.build, self.layers(), self.settings, self.runtime, training, progress)
 
     def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
         from scenecli.classifiers.networks.training import predict
 
-        return predict(self, arrays, vectors)
+        return stack_scores(predict(self.build, self.settings, self.runtime, arrays, vectors), len(self.task.classes))

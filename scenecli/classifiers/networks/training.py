@@ -2,20 +2,19 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from scenecli.classifiers.base import Fit, Training
-from scenecli.classifiers.networks.base import Network
+from scenecli.classifiers.base import Fit, Layer, Training
 from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.classifiers.tuning import accuracy, demote_absent, fit_weights, row_weights, stack_scores
 from scenecli.config.hardware import torch_device
+from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays
 from scenecli.parallel import cores
@@ -58,25 +57,34 @@ def jitter(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return pixels.reshape(-1, 3).take(sources, axis=0)
 
 
-def train(network: Network[Any], training: Training, progress: Progress) -> Fit:
-    device = torch_device(network.runtime)
-    layers, batch = network.layers(), min(network.settings.batch_size, len(training.train))
+def train(
+    build: Callable[[], nn.Module],
+    layers: list[Layer],
+    settings: NetworkSettings,
+    runtime: Runtime,
+    training: Training,
+    progress: Progress,
+) -> Fit:
+    device = torch_device(runtime)
+    batch = min(settings.batch_size, len(training.train))
     products = batch * sum(layer.parameters * math.prod(layer.shape[:-1]) for layer in layers)
     with _repeatable(training.seed, min(cores(), 1 + products // _PRODUCTS_PER_THREAD)):
         try:
-            return _train(network.build().to(device), network.settings, training, progress)
+            return _train(build().to(device), settings, training, progress)
         except torch.OutOfMemoryError:
             raise SceneError("The GPU ran out of memory. Lower batch_size, or use --device cpu.") from None
 
 
-def predict(network: Network[Any], arrays: Arrays, pixels: np.ndarray) -> np.ndarray:
+def predict(
+    build: Callable[[], nn.Module], settings: NetworkSettings, runtime: Runtime, arrays: Arrays, pixels: np.ndarray
+) -> list[np.ndarray]:
+    """The logits of each batch."""
     # On the meta device, building draws no random weights.
     with torch.device("meta"):
-        module = network.build()
-    device = torch_device(network.runtime)
+        module = build()
+    device = torch_device(runtime)
     module.load_state_dict({key: torch.tensor(value, device=device) for key, value in arrays.items()}, assign=True)
-    parts = _logits(module, pixels, np.arange(len(pixels)), network.settings)
-    return stack_scores(parts, len(network.task.classes))
+    return _logits(module, pixels, np.arange(len(pixels)), settings)
 
 
 def _train(module: nn.Module, settings: NetworkSettings, training: Training, progress: Progress) -> Fit:
