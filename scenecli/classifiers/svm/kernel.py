@@ -12,7 +12,7 @@ from scenecli.classifiers.base import Classifier, Fit, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, cholesky
 from scenecli.classifiers.pairing import need_histograms, need_vectors
 from scenecli.classifiers.svm import one_vs_rest
-from scenecli.classifiers.svm.one_vs_rest import Solution, Space
+from scenecli.classifiers.svm.one_vs_rest import Points, Solution
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, row_weights, stack_scores
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
@@ -58,9 +58,9 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         ]
         return stack_scores(parts, len(self.task.classes))
 
-    def _train(self, space: Space, training: Training, progress: Progress) -> Solution:
+    def _train(self, points: Points, training: Training, progress: Progress) -> Solution:
         given = [self.settings.C] * len(self.task.classes)
-        return one_vs_rest.train(space, training, given, self.settings.class_weight, progress, linear=False)
+        return one_vs_rest.train(points, training, given, self.settings.class_weight, progress, linear=False)
 
     def _exact(self, training: Training, progress: Progress) -> tuple[Solution, np.ndarray, np.ndarray, np.ndarray]:
         from scenecli.classifiers.intersection import intersection_gram
@@ -70,7 +70,7 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         means = gram.mean(axis=1)
         gram -= means
         gram -= (means - means.mean())[:, None]
-        solution = self._train(Space.of_gram(gram), training, progress)
+        solution = self._train(Points.of_gram(gram), training, progress)
 
         beta = solution.machines.beta
         support = np.flatnonzero(beta.any(axis=0))
@@ -96,10 +96,10 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         for part, block in zip(parts, mapped, strict=True):
             features[part] = block
             progress.advance(len(block))
-        space = Space.of_vectors(features)
-        solution = self._train(space, training, progress)
+        points = Points.of_vectors(features)
+        solution = self._train(points, training, progress)
         weights = solution.machines.state
-        return solution, rows, weights @ whitening, solution.machines.bias - weights @ space.centre
+        return solution, rows, weights @ whitening, solution.machines.bias - weights @ points.centre
 
 
 def _short_blocks(count: int, references: np.ndarray) -> list[slice]:

@@ -8,7 +8,7 @@ from scenecli.classifiers.base import Classifier, Fit, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, combine_rows, mean_vector
 from scenecli.classifiers.pairing import need_vectors
 from scenecli.classifiers.svm import one_vs_rest
-from scenecli.classifiers.svm.one_vs_rest import Space, lengths
+from scenecli.classifiers.svm.one_vs_rest import Points, lengths
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
@@ -46,14 +46,14 @@ class Svm(Classifier[SvmSettings]):
         if len(vectors) <= min(GRAM_LIMIT, 4 * vectors.shape[1]):
             progress.stage("Comparing photos")
             centre = mean_vector(vectors)
-            space = Space.of_gram(centred_gram(vectors, centre))
+            points = Points.of_gram(centred_gram(vectors, centre))
         else:
-            space = Space.of_vectors(vectors)
-            centre = space.centre
-        solution = one_vs_rest.train(space, training, given, self.settings.class_weight, progress, linear=True)
+            points = Points.of_vectors(vectors)
+            centre = points.centre
+        solution = one_vs_rest.train(points, training, given, self.settings.class_weight, progress, linear=True)
 
         machines, costs = solution.machines, solution.costs
-        weights = combine_rows(machines.beta, vectors, centre) if space.is_gram else machines.state
+        weights = combine_rows(machines.beta, vectors, centre) if points.is_gram else machines.state
         arrays = {"weights": weights, "bias": (machines.bias - weights @ centre).astype(np.float32)}
         chosen = costs[0] if len(set(costs)) == 1 else dict(zip(classes, costs, strict=True))
         return Fit(arrays, solution.held_scores, {"C": chosen} if None in given else {}, solution.details(classes))

@@ -39,7 +39,7 @@ FINE = Effort(0.001, 3000)
 
 
 @dataclass(frozen=True)
-class Space:
+class Points:
     """The rows as the solver sees them: centred vectors, or the Gram matrix of centred vectors."""
 
     rows: np.ndarray
@@ -48,13 +48,13 @@ class Space:
     squared_norms: np.ndarray
 
     @staticmethod
-    def of_vectors(vectors: np.ndarray) -> "Space":
+    def of_vectors(vectors: np.ndarray) -> "Points":
         centre = mean_vector(vectors)
-        return Space(np.ascontiguousarray(vectors), False, centre, squared_distances(vectors, centre))
+        return Points(np.ascontiguousarray(vectors), False, centre, squared_distances(vectors, centre))
 
     @staticmethod
-    def of_gram(gram: np.ndarray) -> "Space":
-        return Space(gram, True, np.zeros(len(gram), np.float32), np.maximum(gram.diagonal(), 0))
+    def of_gram(gram: np.ndarray) -> "Points":
+        return Points(gram, True, np.zeros(len(gram), np.float32), np.maximum(gram.diagonal(), 0))
 
 
 def lengths(squared_norms: np.ndarray) -> np.ndarray:
@@ -65,23 +65,23 @@ def lengths(squared_norms: np.ndarray) -> np.ndarray:
 class Machines:
     """The SVMs of all classes on some rows. Each solve starts from the last solution."""
 
-    def __init__(self, space: Space, training: Training, rows: np.ndarray, class_weight: ClassWeight) -> None:
+    def __init__(self, points: Points, training: Training, rows: np.ndarray, class_weight: ClassWeight) -> None:
         classes = len(training.task.classes)
-        self.space, self.labels, self.rows = space, training.labels, rows
+        self.points, self.labels, self.rows = points, training.labels, rows
         self.weights = fit_weights(training, rows, class_weight)
         self.beta = np.zeros((classes, len(training.labels)))
-        self.state = np.zeros((classes, space.rows.shape[1]), np.float32)
+        self.state = np.zeros((classes, points.rows.shape[1]), np.float32)
         self.bias = np.zeros(classes)
 
     def solve(self, label: int, cost: float, effort: Effort) -> bool:
         from scenecli.classifiers.svm.solver import descend
 
-        space = self.space
+        points = self.points
         self.bias[label], converged = descend(
-            space.rows,
-            space.is_gram,
-            space.centre,
-            space.squared_norms,
+            points.rows,
+            points.is_gram,
+            points.centre,
+            points.squared_norms,
             np.where(self.labels == label, 1.0, -1.0),
             cost * self.weights,
             self.beta[label],
@@ -94,11 +94,11 @@ class Machines:
 
     def scores(self, rows: np.ndarray, as_distance: bool) -> np.ndarray:
         """w·x + b, or that over ‖w‖."""
-        if self.space.is_gram:
+        if self.points.is_gram:
             values = self.state[:, rows].T + self.bias
             squared_norms = np.sum(self.beta * self.state, axis=1)
         else:
-            values = (self.space.rows @ self.state.T)[rows] - self.state @ self.space.centre + self.bias
+            values = (self.points.rows @ self.state.T)[rows] - self.state @ self.points.centre + self.bias
             squared_norms = np.sum(self.state**2, axis=1)
         scores = values / lengths(squared_norms) if as_distance else values
         return demote_absent(scores, self.labels[self.rows]).astype(np.float32)
@@ -141,7 +141,7 @@ def choose_costs(
 
 
 def train(
-    space: Space,
+    points: Points,
     training: Training,
     given: Sequence[float | None],
     class_weight: ClassWeight,
@@ -172,7 +172,7 @@ def train(
     costs, parts = filled([USUAL_C] * classes), []
     if tuned:
         progress.stage("Tuning C", len(C_CHOICES) * tuned * classes)
-        fits = [Machines(space, training, holdout.fit, class_weight) for holdout in holdouts[:tuned]]
+        fits = [Machines(points, training, holdout.fit, class_weight) for holdout in holdouts[:tuned]]
         labels = training.labels[np.concatenate([holdout.held for holdout in holdouts[:tuned]])]
         weights = row_weights(labels, class_weight)
         scores, accuracies = {}, []
@@ -189,10 +189,10 @@ def train(
 
     progress.stage("Fitting", (len(holdouts) - tuned + 1) * classes)
     for position in range(tuned, len(holdouts)):
-        fits = [Machines(space, training, holdouts[position].fit, class_weight)]
+        fits = [Machines(points, training, holdouts[position].fit, class_weight)]
         solve(fits, costs, ROUGH)
         parts.append(held_scores(fits, position))
-    final = Machines(space, training, training.train, class_weight)
+    final = Machines(points, training, training.train, class_weight)
     converged = solve([final], costs, FINE)
     if not converged:
         progress.note("The SVM stopped short of its optimum. The model works; a smaller C converges sooner.")
