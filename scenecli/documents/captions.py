@@ -19,6 +19,10 @@ def scored_on(evaluation: Evaluation) -> str:
     return f"the {evaluation.split} split" + (f" of {evaluation.source}" if evaluation.source else "")
 
 
+def answer_text(label: str, unfamiliar: bool | None) -> str:
+    return f"unknown (closest: {label})" if unfamiliar else label
+
+
 def confidence_text(confidence: float | None) -> str:
     """No model is certain, so no confidence is rounded up to 100%."""
     return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)

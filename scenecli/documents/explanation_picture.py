@@ -8,12 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from scenecli.analysis.occlusion import box_of
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import answer_text, confidence_text
 from scenecli.errors import UnreadableImage
 from scenecli.files import replacing
 from scenecli.images.decode import decode, read_file
 from scenecli.results.inspection import Explanation, Match
-from scenecli.views.scoring.classify import label_text
 from scenecli.wording import printable
 
 HOT = np.array([255, 70, 0])
@@ -68,7 +67,7 @@ def write_picture(explanation: Explanation, path: Path) -> None:
         axes.set_title("\n".join(printable(line)[:letters] for line in title), fontsize=size, parse_math=False)
         axes.set_axis_off()
 
-    verdict = label_text(explanation.label, explanation.unfamiliar).plain
+    verdict = answer_text(explanation.label, explanation.unfamiliar)
     sure = "" if explanation.confidence is None else f", {confidence_text(explanation.confidence)}"
     draw(0, slice(NEIGHBOURS_DRAWN), photo, verdict + sure)
     overlay = heat_overlay(photo, explanation, outline=1 + photo.width // 300)

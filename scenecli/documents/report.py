@@ -11,7 +11,7 @@ from scenecli.documents.captions import brief, run_title, scored_on
 from scenecli.documents.curves import curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.results.experiments import ReportContent, Sweep
-from scenecli.views.confusion import ConfusionMatrix
+from scenecli.views.confusion import most_confused
 from scenecli.views.plot import LinePlot
 from scenecli.wording import duration, percent, printable
 
@@ -45,7 +45,7 @@ def report_page(content: ReportContent) -> str:
         coverage=coverage and LinePlot(coverage, "most confident % of the photos", "Accuracy", log_x=False),
         experiments=[_experiment(each) for each in content.experiments],
         versus=comparison,
-        shown_classes=lambda scored: ConfusionMatrix(scored.classes, scored.confusion).most_confused(MOST_CLASSES),
+        shown_classes=lambda scored: most_confused(scored.confusion, MOST_CLASSES),
         epoch_curve=epoch_curve,
         run_title=run_title,
         scored_on=scored_on,

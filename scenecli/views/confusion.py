@@ -1,5 +1,6 @@
 """A confusion matrix, shaded by each cell's share of its row, that fits the width it is given."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,7 @@ class ConfusionMatrix:
         digits = len(str(len(self.classes)))
         cell = 1 + max(2, digits, len(str(max(map(max, self.counts)))))
         room = options.max_width - digits - 2
-        shown = self.most_confused(max(2, (room - SHORTEST_NAME) // cell))
+        shown = most_confused(self.counts, max(2, (room - SHORTEST_NAME) // cell))
         names = [plain(name) for name in self.classes]
         longest = max(cell_len(names[place].plain) for place in shown)
         name_width = max(1, min(longest, LONGEST_NAME, room - cell * len(shown)))
@@ -52,11 +53,8 @@ class ConfusionMatrix:
                 line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], sum(row), true == predicted))
             yield line
 
-    def most_confused(self, most: int) -> list[int]:
-        """Both classes of the commonest mistakes, until there are `most`, in their usual order."""
-        places = range(len(self.classes))
-        pairs = sorted(((true, other) for true in places for other in places if true != other), key=self._rarity)
-        return sorted(list(dict.fromkeys(place for pair in pairs for place in pair))[:most])
 
-    def _rarity(self, pair: tuple[int, int]) -> int:
-        return -self.counts[pair[0]][pair[1]]
+def most_confused(counts: Sequence[Sequence[int]], most: int) -> list[int]:
+    """Both classes of the commonest mistakes, until there are `most`, in their usual order."""
+    pairs = sorted(itertools.permutations(range(len(counts)), 2), key=lambda pair: -counts[pair[0]][pair[1]])
+    return sorted(list(dict.fromkeys(place for pair in pairs for place in pair))[:most])

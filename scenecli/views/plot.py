@@ -70,13 +70,20 @@ class LinePlot:
         crowded = numbers[(len(numbers) - 1) // 2] - numbers[0] < (numbers[-1] - numbers[0]) / 3
         return crowded and numbers[-1] >= LOGARITHMIC_SPAN * numbers[0]
 
+
+@dataclass(frozen=True)
+class PlotView:
+    plot: LinePlot
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        points = self.points
+        points = self.plot.points
         reach = [y + side * error for own in points.values() for _, y, error in own for side in (-1, 1)]
         if not reach:
             yield plain("Nothing to plot yet.", "dim")
             return
-        levels, spacing = _levels(min(reach), max(reach), max(2, self.height), 0.001 if self.percent else 1e-6)
+        levels, spacing = _levels(
+            min(reach), max(reach), max(2, self.plot.height), 0.001 if self.plot.percent else 1e-6
+        )
         labels = {place * spacing: self._y_text(level, levels) for place, level in enumerate(reversed(levels))}
         margin, lines = max(map(len, labels.values())), spacing * (len(levels) - 1) + 1
         columns = max(2, min(options.max_width, WIDEST) - margin - 2)
@@ -86,7 +93,7 @@ class LinePlot:
         def line_of(y: float) -> float:
             return (levels[-1] - y) / (levels[-1] - levels[0]) * (lines - 1)
 
-        legend, joined = [], self.joined and not self.categorical
+        legend, joined = [], self.plot.joined and not self.plot.categorical
         for (name, own), colour, mark in zip(points.items(), itertools.cycle(COLOURS), itertools.cycle(MARKS)):
             spots = sorted((column_of[x], line_of(y)) for x, y, _ in own)
             for x, y, error in own:
@@ -98,8 +105,8 @@ class LinePlot:
                 canvas.mark(spot, mark, colour)
             legend.append(Text.assemble((mark, colour), "\N{NO-BREAK SPACE}", plain(name)))
 
-        if self.y_label:
-            yield plain(self.y_label, "bold")
+        if self.plot.y_label:
+            yield plain(self.plot.y_label, "bold")
         for number, row in enumerate(canvas.rows()):
             axis = f"{labels[number]:>{margin}} ┤" if number in labels else f"{'':>{margin}} │"
             yield Text.assemble((axis, "dim"), row, no_wrap=True, overflow="crop")
@@ -108,10 +115,10 @@ class LinePlot:
             yield Text("   ").join(legend)
 
     def _columns(self, columns: int) -> dict[float | str, float]:
-        xs = self.xs
-        if self.categorical or len(xs) == 1:
+        xs = self.plot.xs
+        if self.plot.categorical or len(xs) == 1:
             return {x: int((place + 0.5) * columns / len(xs)) for place, x in enumerate(xs)}
-        scale = math.log if self.logarithmic else float
+        scale = math.log if self.plot.logarithmic else float
         along = [scale(float(x)) for x in xs]
         return {x: (at - along[0]) / (along[-1] - along[0]) * (columns - 1) for x, at in zip(xs, along, strict=True)}
 
@@ -120,24 +127,24 @@ class LinePlot:
         rule, names = ["─"] * columns, Text(no_wrap=True, overflow="crop")
         for x, column in column_of.items():
             name = plain(x_text(x))
-            name.truncate(max(3, columns // len(column_of) - 1) if self.categorical else 12, overflow="ellipsis")
+            name.truncate(max(3, columns // len(column_of) - 1) if self.plot.categorical else 12, overflow="ellipsis")
             start = max(0, min(round(column) - (name.cell_len - 1) // 2, columns - name.cell_len))
-            if not names or start >= names.cell_len + (1 if self.categorical else 2):
+            if not names or start >= names.cell_len + (1 if self.plot.categorical else 2):
                 names += " " * (start - names.cell_len)
                 names += name
                 rule[round(column)] = "┬"
         yield Text(f"{'':>{margin}} └{''.join(rule)}", "dim", no_wrap=True, overflow="crop")
         yield Text.assemble(" " * (margin + 2), names, no_wrap=True, overflow="crop")
-        if self.x_label:
-            title = plain(self.x_label + (" (log scale)" if self.logarithmic else ""), "dim")
+        if self.plot.x_label:
+            title = plain(self.plot.x_label + (" (log scale)" if self.plot.logarithmic else ""), "dim")
             yield Text.assemble(
                 " " * (margin + 2 + max(0, columns - title.cell_len) // 2), title, no_wrap=True, overflow="crop"
             )
 
     def _y_text(self, level: float, levels: Sequence[float]) -> str:
-        scale = 100 if self.percent else 1
+        scale = 100 if self.plot.percent else 1
         decimals = max(0, -math.floor(math.log10((levels[1] - levels[0]) * scale) + 1e-6))
-        return f"{level * scale:.{decimals}f}{'%' if self.percent else ''}"
+        return f"{level * scale:.{decimals}f}{'%' if self.plot.percent else ''}"
 
 
 def x_text(x: float | str) -> str:

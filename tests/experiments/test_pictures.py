@@ -13,7 +13,7 @@ from rich.console import Console
 
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.views.photo import PhotoView
-from scenecli.views.plot import LinePlot
+from scenecli.views.plot import LinePlot, PlotView
 
 HOSTILE = '<script>alert("$\\x$")&[b]\x1b'
 
@@ -37,7 +37,7 @@ def test_a_photo_fits_and_keeps_its_shape_without_colour(size, shown):
 
 
 def test_a_plot_puts_points_at_their_labels():
-    lines = lines_of(LinePlot({"": [(0.1, 0.2), (1, 0.6), (10, 0.4)]}), 60)
+    lines = lines_of(PlotView(LinePlot({"": [(0.1, 0.2), (1, 0.6), (10, 0.4)]})), 60)
     rows = {line.split("┤")[0].strip(): line.index("●") for line in lines if "●" in line}
     ticks = [found.start() for found in re.finditer("┬", lines[-2])]
     assert [rows["20%"], rows["60%"], rows["40%"]] == ticks and abs(ticks[0] + ticks[2] - 2 * ticks[1]) <= 1
@@ -50,7 +50,7 @@ def test_a_plot_puts_points_at_their_labels():
     st.booleans(),
 )
 def test_a_plot_fits_its_width(points, width, height, percent):
-    lines = lines_of(LinePlot({"a": points, "b": points[::2]}, "x", "y", height, percent), width)
+    lines = lines_of(PlotView(LinePlot({"a": points, "b": points[::2]}, "x", "y", height, percent)), width)
     assert max(map(len, lines)) <= width and len(lines) <= max(height, 3) + 5
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from scenecli.tui.snapshot import Snapshot
-from scenecli.views.plot import COLOURS, MARKS, LinePlot
+from scenecli.views.plot import COLOURS, MARKS, LinePlot, PlotView
 
 # Around each plot: its title, its axis and the epochs.
 LABEL_LINES = 3
@@ -53,4 +53,4 @@ class Curves(Widget):
         plot = LinePlot(series, height=self.size.height - LABEL_LINES, percent=share, log_x=False)
         options = self.app.console.options.update(width=max(1, self.size.width // 2 - 1), height=None)
         # The last line is the legend, kept to one by the short names. The frame gives it once for both plots.
-        return Group(title, SegmentLines(self.app.console.render_lines(plot, options)[:-1], new_lines=True))
+        return Group(title, SegmentLines(self.app.console.render_lines(PlotView(plot), options)[:-1], new_lines=True))

@@ -8,6 +8,7 @@ from rich.text import Text
 from scenecli.documents.curves import repeat_curve, sweep_curve
 from scenecli.documents.experiments import repeat_facts, repeat_table, sweep_facts, sweep_table
 from scenecli.results.experiments import Repeat, Reported, Sweep
+from scenecli.views.plot import PlotView
 from scenecli.views.runs.listing import STATUS_STYLES
 from scenecli.views.text import Lines, facts, plain
 from scenecli.wording import counted, short_path, some
@@ -22,7 +23,7 @@ def sweep_view(sweep: Sweep) -> RenderableType:
     styles = ["bold green" if t.run == sweep.winner else "" if t.status == "finished" else "red" for t in sweep.trials]
     listed = Lines(headers, [[plain(cell, style) for cell in row] for row, style in zip(rows, styles, strict=True)])
     plot: list[RenderableType] = (
-        [sweep_curve(sweep), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
+        [PlotView(sweep_curve(sweep)), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
     )
     following = [("Next", f"scene evaluate {shlex.quote(sweep.name)}")] if sweep.winner else []
     return Group(
@@ -31,7 +32,7 @@ def sweep_view(sweep: Sweep) -> RenderableType:
 
 
 def repeat_view(repeat: Repeat) -> RenderableType:
-    plot: list[RenderableType] = [repeat_curve(repeat), ""] if len(repeat.draws) > 1 and repeat.sizes else []
+    plot: list[RenderableType] = [PlotView(repeat_curve(repeat)), ""] if len(repeat.draws) > 1 and repeat.sizes else []
     about = facts([*_heading("Repeat", repeat), *repeat_facts(repeat), *_written(repeat)])
     headers, rows = repeat_table(repeat)
     return Group(*plot, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))

@@ -149,5 +149,6 @@ def _epochs_view(run: RunDetail) -> list[RenderableType]:
     if len(run.epochs) < 2:
         return []
     from scenecli.documents.curves import epoch_curve
+    from scenecli.views.plot import PlotView
 
-    return [epoch_curve(run.epochs, "accuracy"), ""]
+    return [PlotView(epoch_curve(run.epochs, "accuracy")), ""]

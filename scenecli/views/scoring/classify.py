@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import answer_text, confidence_text
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import Lines, plain, table
@@ -18,7 +18,7 @@ WORTH_SHOWING = 0.05
 
 
 def label_text(label: str, unfamiliar: bool | None) -> Text:
-    return plain(f"unknown (closest: {label})", "yellow") if unfamiliar else plain(label, "bold")
+    return plain(answer_text(label, unfamiliar), "yellow" if unfamiliar else "bold")
 
 
 def label_view(result: Classification | Unreadable) -> Text:
