@@ -1,12 +1,72 @@
 """Results as plots, for the terminal, for files and for the report alike."""
 
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from scenecli.documents.captions import brief
 from scenecli.results.experiments import Repeat, Sweep
-from scenecli.views.plot import LinePlot, Point
+
+# Positive values that span this factor are spread on a logarithmic axis.
+LOGARITHMIC_SPAN = 16
+Point = tuple[float | str, float | None]
+
+
+@dataclass(frozen=True)
+class LinePlot:
+    """Named series of (x, y). If any x is text, they are all categories, and the points are not joined."""
+
+    series: Mapping[str, Sequence[Point]]
+    x_label: str = ""
+    y_label: str = ""
+    # Lines for the plot itself. Its labels take up to four more.
+    height: int = 10
+    percent: bool = True
+    joined: bool = True
+    # None decides by the values.
+    log_x: bool | None = None
+    # By series, how far above and below each point its error bar reaches.
+    errors: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+
+    @property
+    def points(self) -> dict[str, list[tuple[float | str, float, float]]]:
+        """By series, each x, y and error that can be drawn."""
+        return {
+            name: [
+                (x, y, error or 0.0)
+                for (x, y), error in zip(own, self.errors.get(name) or itertools.repeat(None), strict=False)
+                if y is not None and math.isfinite(y)
+            ]
+            for name, own in self.series.items()
+        }
+
+    @property
+    def xs(self) -> list[float | str]:
+        """Each x once: categories as they come, numbers in order."""
+        found = list(dict.fromkeys(x for own in self.series.values() for x, _ in own))
+        return found if self.categorical else sorted(found)
+
+    @property
+    def categorical(self) -> bool:
+        return any(isinstance(x, str) for own in self.series.values() for x, _ in own)
+
+    @property
+    def logarithmic(self) -> bool:
+        numbers = [] if self.categorical else [float(x) for x in self.xs]
+        if len(numbers) < 3 or numbers[0] <= 0 or not self.joined:
+            return False
+        if self.log_x is not None:
+            return self.log_x
+        # Evenly spaced values, such as epochs, have their middle one halfway along.
+        crowded = numbers[(len(numbers) - 1) // 2] - numbers[0] < (numbers[-1] - numbers[0]) / 3
+        return crowded and numbers[-1] >= LOGARITHMIC_SPAN * numbers[0]
+
+
+def x_text(x: float | str) -> str:
+    return x if isinstance(x, str) else f"{x:g}"
 
 
 def curve_of(result: Sweep | Repeat) -> LinePlot:

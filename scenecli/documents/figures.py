@@ -16,10 +16,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
+from scenecli.documents.curves import LinePlot, x_text
 from scenecli.documents.panels import drawn, title_of
 from scenecli.files import replacing
 from scenecli.results.inspection import Picture
-from scenecli.views.plot import LinePlot, x_text
 from scenecli.wording import printable
 
 STYLE: Any = {

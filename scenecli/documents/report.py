@@ -8,11 +8,10 @@ import jinja2
 
 from scenecli.documents import comparison, experiments
 from scenecli.documents.captions import brief, run_title, scored_on
-from scenecli.documents.curves import curve_of, epoch_curve
+from scenecli.documents.confusion import most_confused
+from scenecli.documents.curves import LinePlot, curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.results.experiments import ReportContent, Sweep
-from scenecli.views.confusion import most_confused
-from scenecli.views.plot import LinePlot
 from scenecli.wording import duration, percent, printable
 
 # In inches: narrow enough that its text can be read on a phone.

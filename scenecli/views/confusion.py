@@ -1,6 +1,5 @@
 """A confusion matrix, shaded by each cell's share of its row, that fits the width it is given."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from scenecli.documents.confusion import most_confused
 from scenecli.views.text import plain
 
 RIGHT = ((22, 70, 48), (30, 150, 85))
@@ -52,9 +52,3 @@ class ConfusionMatrix:
             for predicted in shown:
                 line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], sum(row), true == predicted))
             yield line
-
-
-def most_confused(counts: Sequence[Sequence[int]], most: int) -> list[int]:
-    """Both classes of the commonest mistakes, until there are `most`, in their usual order."""
-    pairs = sorted(itertools.permutations(range(len(counts)), 2), key=lambda pair: -counts[pair[0]][pair[1]])
-    return sorted(list(dict.fromkeys(place for pair in pairs for place in pair))[:most])

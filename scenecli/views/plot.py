@@ -3,11 +3,12 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from scenecli.documents.curves import LinePlot, x_text
 from scenecli.views.text import plain
 
 COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue")
@@ -15,60 +16,6 @@ MARKS = "●■▲◆▼○□△◇"
 # The bit of each dot of a Braille cell, by row and column.
 DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 WIDEST = 100
-# Positive values that span this factor are spread on a logarithmic axis.
-LOGARITHMIC_SPAN = 16
-
-Point = tuple[float | str, float | None]
-
-
-@dataclass(frozen=True)
-class LinePlot:
-    """Named series of (x, y). If any x is text, they are all categories, and the points are not joined."""
-
-    series: Mapping[str, Sequence[Point]]
-    x_label: str = ""
-    y_label: str = ""
-    # Lines for the plot itself. Its labels take up to four more.
-    height: int = 10
-    percent: bool = True
-    joined: bool = True
-    # None decides by the values.
-    log_x: bool | None = None
-    # By series, how far above and below each point its error bar reaches.
-    errors: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
-
-    @property
-    def points(self) -> dict[str, list[tuple[float | str, float, float]]]:
-        """By series, each x, y and error that can be drawn."""
-        return {
-            name: [
-                (x, y, error or 0.0)
-                for (x, y), error in zip(own, self.errors.get(name) or itertools.repeat(None), strict=False)
-                if y is not None and math.isfinite(y)
-            ]
-            for name, own in self.series.items()
-        }
-
-    @property
-    def xs(self) -> list[float | str]:
-        """Each x once: categories as they come, numbers in order."""
-        found = list(dict.fromkeys(x for own in self.series.values() for x, _ in own))
-        return found if self.categorical else sorted(found)
-
-    @property
-    def categorical(self) -> bool:
-        return any(isinstance(x, str) for own in self.series.values() for x, _ in own)
-
-    @property
-    def logarithmic(self) -> bool:
-        numbers = [] if self.categorical else [float(x) for x in self.xs]
-        if len(numbers) < 3 or numbers[0] <= 0 or not self.joined:
-            return False
-        if self.log_x is not None:
-            return self.log_x
-        # Evenly spaced values, such as epochs, have their middle one halfway along.
-        crowded = numbers[(len(numbers) - 1) // 2] - numbers[0] < (numbers[-1] - numbers[0]) / 3
-        return crowded and numbers[-1] >= LOGARITHMIC_SPAN * numbers[0]
 
 
 @dataclass(frozen=True)
@@ -145,10 +92,6 @@ class PlotView:
         scale = 100 if self.plot.percent else 1
         decimals = max(0, -math.floor(math.log10((levels[1] - levels[0]) * scale) + 1e-6))
         return f"{level * scale:.{decimals}f}{'%' if self.plot.percent else ''}"
-
-
-def x_text(x: float | str) -> str:
-    return x if isinstance(x, str) else f"{x:g}"
 
 
 def _levels(low: float, high: float, lines: int, finest: float) -> tuple[list[float], int]:

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from rich.console import Console
 
+from scenecli.documents.curves import LinePlot
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.views.photo import PhotoView
-from scenecli.views.plot import LinePlot, PlotView
+from scenecli.views.plot import PlotView
 
 HOSTILE = '<script>alert("$\\x$")&[b]\x1b'
 

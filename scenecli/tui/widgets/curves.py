@@ -8,8 +8,9 @@ from rich.table import Column, Table
 from rich.text import Text
 from textual.widget import Widget
 
+from scenecli.documents.curves import LinePlot
 from scenecli.tui.snapshot import Snapshot
-from scenecli.views.plot import COLOURS, MARKS, LinePlot, PlotView
+from scenecli.views.plot import COLOURS, MARKS, PlotView
 
 # Around each plot: its title, its axis and the epochs.
 LABEL_LINES = 3

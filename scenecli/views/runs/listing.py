@@ -9,8 +9,10 @@ from rich.segment import Segment
 from rich.text import Text
 
 from scenecli.documents.captions import brief, run_title, scored_on, settings_line
+from scenecli.documents.curves import epoch_curve
 from scenecli.results.runs import BestRun, RunDetail, RunSummary
 from scenecli.sources.labels import natural_order
+from scenecli.views.plot import PlotView
 from scenecli.views.text import Unbroken, facts, plain, table
 from scenecli.views.training.train import fit_facts, layers_view, per_class_fit
 from scenecli.wording import ABSENT, counted, duration, percent, printable
@@ -148,7 +150,5 @@ def run_view(run: RunDetail) -> RenderableType:
 def _epochs_view(run: RunDetail) -> list[RenderableType]:
     if len(run.epochs) < 2:
         return []
-    from scenecli.documents.curves import epoch_curve
-    from scenecli.views.plot import PlotView
 
     return [PlotView(epoch_curve(run.epochs, "accuracy")), ""]
