@@ -14,7 +14,7 @@ from benchmarks import scene15
 from benchmarks.unrelated import unrelated_pictures
 from scenecli import Progress
 from scenecli.analysis import occlusion
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.explain import scores_of
 from scenecli.model.calibration import confidences
 from scenecli.model.extractor import open_image
@@ -51,8 +51,8 @@ def unfamiliar(bench):
             partial = project.model()
         closeness, scores = _judged(project, partial, test)
         stranger = np.array([photo.label not in known for photo in test])
-        flagged = closeness < partial.familiarity.threshold
-        doubt = -confidences(scores, partial.temperature).max(axis=1)
+        flagged = closeness < partial.decision.familiarity.threshold
+        doubt = -confidences(scores, partial.decision.temperature).max(axis=1)
         areas = [roc_auc_score(stranger, each) for each in (-closeness, doubt)]
         figures.append([*areas, flagged[~stranger].mean(), flagged[stranger].mean()])
     names = ("AUROC", "AUROC of low confidence alone", "known photos flagged", "photos of other classes flagged")
@@ -63,9 +63,9 @@ def unfamiliar(bench):
 def _judged(project, model, photos):
     """Closeness is not among the results of `classify`, so this reads the descriptors as a job does."""
     with project._job("benchmark", "unfamiliar") as job:
-        lens = Lens.of_model(model, job)
-        blocks = [descriptors for _, descriptors in lens.descriptors(job, lens.described(job, photos))]
-    closeness = np.concatenate([model.familiarity.closeness(model.transform(each)) for each in blocks])
+        embedding = Embedding.of_model(model, job)
+        blocks = [descriptors for _, descriptors in embedding.descriptors(job, embedding.described(job, photos))]
+    closeness = np.concatenate([model.decision.familiarity.closeness(model.transform(each)) for each in blocks])
     return closeness, np.concatenate([model.scores(each) for each in blocks])
 
 
@@ -86,7 +86,9 @@ def explain(bench):
                 "a blur": [_blurred(image, occlusion.PATCHES[place]) for place in places],
             }
             for way, images in hidden.items():
-                odds = occlusion.log_odds(scores_of(model, [image, *images], Progress()) / model.temperature, number)
+                odds = occlusion.log_odds(
+                    scores_of(model, [image, *images], Progress()) / model.decision.temperature, number
+                )
                 figures[way].append([odds[0] - odds[1], odds[0] - odds[2:].mean()])
     for way, pairs in figures.items():
         marked, random = np.transpose(pairs)

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 
 from store.database import Store, in_groups
 from store.errors import StoreError
-from store.health import DESCRIPTOR_SPACE, THUMBNAIL_SPACE, VOCABULARY_SPACE, Space, measured
+from store.health import DESCRIPTOR_SPACE, THUMBNAIL_SPACE, VOCABULARY_SPACE, measured
+from store.records import Usage
 from store.tables import (
     datasets,
     descriptors,
@@ -50,13 +51,13 @@ def remove(store: Store, run_ids: Sequence[int], experiment_names: Sequence[str]
     store.shrink()
 
 
-def unused(store: Store) -> list[Space]:
+def unused(store: Store) -> list[Usage]:
     """What `collect` would remove now."""
     with store.read() as connection:
         return _measure(connection, _Unwanted.now(connection))
 
 
-def collect(store: Store) -> list[Space]:
+def collect(store: Store) -> list[Usage]:
     with store.write() as connection:
         unwanted = _Unwanted.now(connection)
         removed = _measure(connection, unwanted)
@@ -92,7 +93,7 @@ class _Unwanted(NamedTuple):
         )
 
 
-def _measure(connection: Connection, unwanted: _Unwanted) -> list[Space]:
+def _measure(connection: Connection, unwanted: _Unwanted) -> list[Usage]:
     queries = [
         DESCRIPTOR_SPACE.where(unwanted.descriptors),
         VOCABULARY_SPACE.join_from(vocabulary_chunks, vocabularies).where(unwanted.vocabularies),

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, null, select, t
 
 from store.database import Store, in_groups
 from store.errors import StoreError
+from store.records import Plan
 from store.tables import (
     datasets,
     experiments,
@@ -31,8 +32,7 @@ class Experiment:
     name: str
     kind: str
     dataset_id: int | None
-    # What the caller gave to `begin`, with `job`, the last job to work on it, and `complete`.
-    plan: dict[str, Any]
+    plan: Plan
     created: float
     dataset: str | None
     running: bool
@@ -49,14 +49,14 @@ def named(store: Store, name: str) -> Experiment | None:
 
 
 def begin(
-    store: Store, job_id: int, kind: str, dataset_id: int, name: str | None, plan: dict[str, Any], keys: Collection[str]
+    store: Store, kind: str, dataset_id: int, name: str | None, plan: Plan, keys: Collection[str]
 ) -> tuple[Experiment, str | None]:
     """Start an experiment, or take up the one with this name or, given none, with the same `plan["trials"]`.
 
     Of its runs, the finished ones whose trial key is among `keys` stay, and the unfinished ones make way for another
     try. The rest no longer belong: they move to an experiment of their own, whose name is returned too.
     """
-    values = {"kind": kind, "dataset_id": dataset_id, "plan": plan | {"job": job_id, "complete": False}}
+    values = {"kind": kind, "dataset_id": dataset_id, "plan": plan}
     with store.write() as connection:
         known = _read_all(connection)
         connection.execute(delete(experiments).where(~_has_runs(), ~_is_running()))

@@ -1,11 +1,11 @@
 """What the store holds, what takes its space, and whether it is whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, select
 
 from store.database import Store
+from store.records import Usage
 from store.tables import (
     datasets,
     descriptors,
@@ -17,13 +17,6 @@ from store.tables import (
     runs,
     vocabulary_chunks,
 )
-
-
-@dataclass(frozen=True)
-class Space:
-    what: str
-    items: int
-    bytes: int
 
 
 def holdings(store: Store) -> dict[str, int]:
@@ -38,7 +31,7 @@ def holdings(store: Store) -> dict[str, int]:
 def _space_query(
     what: str | ColumnElement[str], items: ColumnElement[int], data: ColumnElement[bytes]
 ) -> Select[str, int, int]:
-    """A query whose rows are `Space`."""
+    """A query whose rows are `Usage`."""
     return select(literal(what) if isinstance(what, str) else what, items, func.sum(func.length(data)))
 
 
@@ -54,14 +47,14 @@ THUMBNAIL_SPACE = _space_query("thumbnails", func.count(), pictures.c.thumbnail)
 _MODEL_SPACE = _space_query("models", func.count(model_chunks.c.owner_id.distinct()), model_chunks.c.data)
 
 
-def space(store: Store) -> list[Space]:
+def space(store: Store) -> list[Usage]:
     with store.read() as connection:
         return measured(connection, [DESCRIPTOR_SPACE, VOCABULARY_SPACE, THUMBNAIL_SPACE, _MODEL_SPACE])
 
 
-def measured(connection: Connection, queries: Sequence[Select[str, int, int]]) -> list[Space]:
+def measured(connection: Connection, queries: Sequence[Select[str, int, int]]) -> list[Usage]:
     """The largest first."""
-    found = [Space(*row) for query in queries for row in connection.execute(query) if row[1]]
+    found = [Usage(*row) for query in queries for row in connection.execute(query) if row[1]]
     return sorted(found, key=lambda each: -each.bytes)
 
 

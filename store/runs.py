@@ -11,6 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 from store import chunks
 from store.database import Store
 from store.errors import StoreError
+from store.records import Details, Request
 from store.tables import datasets, epochs, jobs, model_chunks, run_extractors, run_images, run_vocabularies, runs, tags
 
 
@@ -23,7 +24,7 @@ class Run:
     origin: str
     method: str
     classifier: str
-    request: dict[str, Any]
+    request: Request
     settings: dict[str, Any]
     seed: int
     status: str
@@ -32,7 +33,7 @@ class Run:
     validation_accuracy: float | None
     accuracy: float | None
     seconds: float | None
-    details: dict[str, Any]
+    details: Details
     created: float
     dataset: str | None
     tags: list[str]
@@ -49,8 +50,12 @@ class RunImage(NamedTuple):
 class Outcome:
     """All that a finished run leaves behind."""
 
-    # Values for columns of `runs`, `model` among them.
-    columns: dict[str, Any]
+    settings: dict[str, Any]
+    training_error: float | None
+    validation_accuracy: float | None
+    seconds: float | None
+    details: Details
+    model: dict[str, Any]
     arrays: bytes
     images: Sequence[RunImage]
     extractors: Collection[int] = ()
@@ -60,14 +65,13 @@ class Outcome:
 def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
     """Newest first."""
     own = [runs.c[field.name] for field in fields(Run) if field.name in runs.c]
-    query = select(*own, datasets.c.name).outerjoin_from(runs, datasets).where(*conditions)
+    query = select(*own, datasets.c.name.label("dataset")).outerjoin_from(runs, datasets).where(*conditions)
     with store.read() as connection:
         tagged: dict[int, list[str]] = {}
         for tag in connection.execute(select(tags).order_by(tags.c.name)):
             tagged.setdefault(tag.run_id, []).append(tag.name)
         rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit))
-        values: list[list[Any]] = [[*row, tagged.get(row.id, [])] for row in rows]
-    return [Run(*own) for own in values]
+        return [Run(**row, tags=tagged.get(row["id"], [])) for row in rows.mappings()]
 
 
 def by_id(store: Store, run_id: int) -> Run | None:
@@ -124,8 +128,9 @@ def finish(store: Store, run_id: int, outcome: Outcome) -> None:
         run_extractors: [{"run_id": run_id, "extractor_id": each} for each in outcome.extractors],
         run_vocabularies: [{"run_id": run_id, "vocabulary_id": each} for each in outcome.vocabularies],
     }
+    columns = {name: value for name, value in vars(outcome).items() if name in runs.c}
     with store.write() as connection:
-        connection.execute(update(runs).where(runs.c.id == run_id).values(status="finished", **outcome.columns))
+        connection.execute(update(runs).where(runs.c.id == run_id).values(status="finished", **columns))
         chunks.write(connection, model_chunks, run_id, outcome.arrays)
         for table, rows in related.items():
             if rows:

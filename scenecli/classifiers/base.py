@@ -77,17 +77,22 @@ class Layer:
 
 
 class Classifier(ABC, Generic[S]):
-    """If the settings have a true `root`, histograms arrive square-rooted and L2-normalised."""
-
     Settings: ClassVar[type]
     # Without a val split: None asks for five folds, and a number for one holdout of that share.
     holdout_share: ClassVar[float | None] = None
+    # False leaves the vectors uncentred, in the space that they share with texts.
+    centred: ClassVar[bool] = True
 
     def __init__(self, settings: S, task: Task, runtime: Runtime) -> None:
         """Cheap. Raises UsageError if the settings cannot work on this task."""
         self.settings = settings
         self.task = task
         self.runtime = runtime
+
+    @property
+    def root(self) -> bool:
+        """Whether histograms should arrive square-rooted, and so at unit length."""
+        return False
 
     def layers(self) -> list[Layer]:
         """A network's layers, worked out without building it."""

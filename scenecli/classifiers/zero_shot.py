@@ -30,6 +30,7 @@ class ZeroShotSettings:
 
 class ZeroShot(Classifier[ZeroShotSettings]):
     Settings = ZeroShotSettings
+    centred = False
 
     def __init__(self, settings: ZeroShotSettings, task: Task, runtime: Runtime) -> None:
         super().__init__(settings, task, runtime)

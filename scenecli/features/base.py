@@ -45,6 +45,19 @@ class Feature(ABC, Generic[S]):
     def length(self) -> int:
         """The number of values in a transformed vector."""
 
+    def vector_shape(self) -> tuple[int, ...]:
+        """Of a transformed vector."""
+        return (self.length(),)
+
+    @staticmethod
+    def lender(settings: S) -> str | None:
+        """The run whose codebook these settings ask to reuse."""
+        return None
+
+    def layout(self) -> Arrays:
+        """What another program needs to know, beside the codebook, to read exported vectors."""
+        return {}
+
     @abstractmethod
     def descriptor_key(self) -> dict[str, Any]:
         """As JSON, all that shapes `describe`, apart from the codebook and the weights, and nothing else."""

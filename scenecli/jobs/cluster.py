@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.model.extractor import Extractor, Input, content_of, digest
@@ -26,7 +27,7 @@ WORKERLESS_SECONDS = 30
 BATCHES_PER_THREAD = 3
 EXTRACTORS_KEPT_LOADED = 4
 
-_loaded: dict[str, Extractor] = {}
+_loaded: LRUCache[str, Extractor] = LRUCache(EXTRACTORS_KEPT_LOADED)
 _loading = threading.Lock()
 
 
@@ -161,8 +162,6 @@ def _on_worker(sent: Extractor) -> Extractor:
             if sent.feature.weights_id(Progress()) != sent.weights:
                 raise SceneError(f"A worker's {sent.method} weights differ from this machine's.")
             sent.load(Progress())
-            if len(_loaded) >= EXTRACTORS_KEPT_LOADED:
-                del _loaded[next(iter(_loaded))]
             _loaded[key] = sent
         return _loaded[key]
 

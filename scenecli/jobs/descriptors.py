@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,10 @@ class Content(Protocol):
     def hash(self) -> str: ...
 
 
-class Descriptors:
+C = TypeVar("C", bound=Content)
+
+
+class _Cache:
     """The descriptors of one extractor, for one view of each photo."""
 
     def __init__(self, job: Job, extractor: Extractor, view: int = 0) -> None:
@@ -82,29 +85,45 @@ class Descriptors:
             cache.save_descriptors(self.job.store, self.id, layout, data)
 
 
-def fill_all(job: Job, caches: Sequence[Descriptors], photos: Sequence[Content]) -> set[str]:
-    """Fill every cache, and name the photos that could not be described. Returns their hashes."""
-    reasons: dict[str, str] = {}
-    for each in caches:
-        reasons |= each.fill([photo for photo in photos if photo.hash not in reasons], job)
-    job.skip([Skipped(photo.path, reasons[photo.hash]) for photo in photos if photo.hash in reasons])
-    return set(reasons)
+class Descriptors:
+    """The descriptors of several extractors, each in a cache of its own, for one view of each photo."""
 
+    def __init__(self, job: Job, extractors: Sequence[Extractor], view: int = 0) -> None:
+        self._job = job
+        self._caches = [_Cache(job, extractor, view) for extractor in extractors]
+        self.ids = [each.id for each in self._caches]
 
-def describe_paths(
-    job: Job, extractors: Sequence[Extractor], paths: Sequence[str]
-) -> Iterator[tuple[list[str], list[list[np.ndarray | str]]]]:
-    """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and path,
-    a descriptor or the reason why there is none."""
-    caches = [Descriptors(job, extractor) for extractor in extractors]
-    for some_paths in batched(paths, caches[0].extractor.window()):
-        found = list(identify(some_paths))
-        files = [each for each in found if isinstance(each, File)]
-        described: list[list[np.ndarray | str]] = []
-        for own in caches:
-            by_hash: dict[str, np.ndarray | str] = dict(own.fill(files, Progress()))
-            if good := [file for file in files if file.hash not in by_hash]:
-                by_hash |= zip((file.hash for file in good), own.load(good), strict=True)
-            described.append([by_hash[each.hash] if isinstance(each, File) else each.reason for each in found])
-        job.advance(len(some_paths))
-        yield some_paths, described
+    @property
+    def computed(self) -> int:
+        return sum(each.computed for each in self._caches)
+
+    @property
+    def cached(self) -> int:
+        return sum(each.cached for each in self._caches)
+
+    def fill(self, photos: Sequence[C]) -> list[C]:
+        """Compute those that the store lacks. Returns the photos that now have them, and names the others."""
+        reasons: dict[str, str] = {}
+        for each in self._caches:
+            reasons |= each.fill([photo for photo in photos if photo.hash not in reasons], self._job)
+        self._job.skip([Skipped(photo.path, reasons[photo.hash]) for photo in photos if photo.hash in reasons])
+        return [photo for photo in photos if photo.hash not in reasons]
+
+    def load(self, photos: Sequence[Content]) -> list[np.ndarray]:
+        """One stack per extractor, with a row for each of these filled photos."""
+        return [each.load(photos) for each in self._caches]
+
+    def of_paths(self, paths: Sequence[str]) -> Iterator[tuple[list[str], list[list[np.ndarray | str]]]]:
+        """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and
+        path, a descriptor or the reason why there is none."""
+        for some_paths in batched(paths, self._caches[0].extractor.window()):
+            found = list(identify(some_paths))
+            files = [each for each in found if isinstance(each, File)]
+            described: list[list[np.ndarray | str]] = []
+            for own in self._caches:
+                by_hash: dict[str, np.ndarray | str] = dict(own.fill(files, Progress()))
+                if good := [file for file in files if file.hash not in by_hash]:
+                    by_hash |= zip((file.hash for file in good), own.load(good), strict=True)
+                described.append([by_hash[each.hash] if isinstance(each, File) else each.reason for each in found])
+            self._job.advance(len(some_paths))
+            yield some_paths, described

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,34 +10,32 @@ from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
 from scenecli.features.unit import unit_rows
-from scenecli.jobs.descriptors import Content, Descriptors, fill_all
+from scenecli.jobs.descriptors import C, Content, Descriptors
 from scenecli.jobs.job import Job
 from scenecli.model.extractor import Extractor
 from scenecli.model.model import Model
-from scenecli.model.sketch import Space, short_length
+from scenecli.model.sketch import Sketch, short_length
 from scenecli.model.transform import Transform
 from scenecli.parallel import blocks
 from scenecli.progress import Progress
 
-C = TypeVar("C", bound=Content)
-
 
 @dataclass(frozen=True)
-class Lens:
+class Embedding:
     method: str
     extractors: Sequence[Extractor]
     transform: Transform
-    space: Space
+    sketch: Sketch
     model: Model | None = None
 
     @classmethod
-    def of_model(cls, model: Model, progress: Progress) -> "Lens":
+    def of_model(cls, model: Model, progress: Progress) -> "Embedding":
         model.check_weights(progress)
-        space = model.familiarity.space if model.familiarity else Space()
-        return cls(model.method, model.extractors, model.transform, space, model)
+        sketch = model.decision.familiarity.sketch if model.decision.familiarity else Sketch()
+        return cls(model.method, model.extractors, model.transform, sketch, model)
 
     @classmethod
-    def of_recipe(cls, recipe: Recipe, runtime: Runtime, progress: Progress) -> "Lens":
+    def of_recipe(cls, recipe: Recipe, runtime: Runtime, progress: Progress) -> "Embedding":
         features = recipe.features(runtime)
         for name, feature in features.items():
             if isinstance(feature, LearnedFeature):
@@ -46,7 +43,7 @@ class Lens:
                     f"{name} learns from training photos. Train it and give --run, or use --method dinov2."
                 )
         extractors = [Extractor(name, feature, {}, feature.weights_id(progress)) for name, feature in features.items()]
-        return cls(recipe.method, extractors, Transform.untrained(list(features.values())), Space())
+        return cls(recipe.method, extractors, Transform.untrained(list(features.values())), Sketch())
 
     @property
     def run(self) -> int | None:
@@ -54,20 +51,19 @@ class Lens:
 
     def __call__(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors, from one stack of descriptors per extractor."""
-        return self.space(self.transform(descriptors))
+        return self.sketch(self.transform(descriptors))
 
     def described(self, job: Job, photos: Sequence[C]) -> list[C]:
         """Cache the descriptors of the photos. Returns those that have them; the others are named."""
-        failed = fill_all(job, [Descriptors(job, extractor) for extractor in self.extractors], photos)
-        if kept := [photo for photo in photos if photo.hash not in failed]:
+        if kept := Descriptors(job, self.extractors).fill(photos):
             return kept
         raise SceneError("None of the photos could be read.")
 
     def descriptors(self, job: Job, photos: Sequence[Content]) -> Iterator[tuple[slice, list[np.ndarray]]]:
         """Of photos that were `described`, a bounded block at a time."""
-        caches = [Descriptors(job, extractor) for extractor in self.extractors]
+        descriptors = Descriptors(job, self.extractors)
         for block in blocks(len(photos), sum(each.feature.length() for each in self.extractors)):
-            yield block, [each.load(photos[block]) for each in caches]
+            yield block, descriptors.load(photos[block])
             job.advance(block.stop - block.start)
 
     def centred_points(self, job: Job, photos: Sequence[Content]) -> np.ndarray:
@@ -77,7 +73,7 @@ class Lens:
         width = short_length(sum(feature.length() for feature in features), features[0].kind == "pixels")
         points = np.empty((len(photos), width), np.float32)
         for block, descriptors in self.descriptors(job, photos):
-            points[block] = self.space.shortened(self.transform(descriptors))
+            points[block] = self.sketch.shortened(self.transform(descriptors))
         centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         for block in blocks(len(points), width):
             points[block] = unit_rows(points[block] - centre)

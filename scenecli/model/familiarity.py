@@ -15,7 +15,7 @@ import numpy as np
 
 from scenecli.features.base import Arrays
 from scenecli.features.unit import unit_rows
-from scenecli.model.sketch import COPY, Space, even_sample
+from scenecli.model.sketch import COPY, Sketch, even_sample
 from scenecli.parallel import blocks
 
 NEIGHBOURS = 3
@@ -27,7 +27,7 @@ MOST_HELD_OUT = 2000
 
 @dataclass(frozen=True)
 class Familiarity:
-    space: Space
+    sketch: Sketch
     # Directions only, as int8, and the class number of each.
     references: np.ndarray
     labels: np.ndarray
@@ -37,12 +37,12 @@ class Familiarity:
     @classmethod
     def fit(cls, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray, root: bool) -> "Familiarity":
         """`groups` holds a number for each photo, which photos that belong together share."""
-        kept, shortened = even_sample(labels, MOST_REFERENCES), Space(root).shortened
+        kept, shortened = even_sample(labels, MOST_REFERENCES), Sketch(root).shortened
         short = np.concatenate([shortened(vectors[kept[block]]) for block in blocks(len(kept), vectors[0].size)])
         centre = short.mean(axis=0, dtype=np.float64).astype(np.float32)
         short -= centre
         short *= 127 / np.maximum(np.abs(short).max(axis=1, keepdims=True), 1e-12)
-        known = cls(Space(root, centre), np.rint(short).astype(np.int8), labels[kept].astype(np.int32))
+        known = cls(Sketch(root, centre), np.rint(short).astype(np.int8), labels[kept].astype(np.int32))
 
         held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
@@ -51,17 +51,17 @@ class Familiarity:
         return replace(known, threshold=float(ordered[rank - 1]) if rank else None)
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
-        assert self.space.centre is not None
-        spec = {"threshold": self.threshold, "root": self.space.root}
-        return spec, {"centre": self.space.centre, "references": self.references, "labels": self.labels}
+        assert self.sketch.centre is not None
+        spec = {"threshold": self.threshold, "root": self.sketch.root}
+        return spec, {"centre": self.sketch.centre, "references": self.references, "labels": self.labels}
 
     @classmethod
     def restore(cls, spec: Mapping[str, Any], arrays: Arrays) -> "Familiarity":
-        return cls(Space(spec["root"], arrays["centre"]), arrays["references"], arrays["labels"], spec["threshold"])
+        return cls(Sketch(spec["root"], arrays["centre"]), arrays["references"], arrays["labels"], spec["threshold"])
 
     def closeness(self, vectors: np.ndarray) -> np.ndarray:
         """From −1 to 1. It is 1 for a copy of a reference, however lonely that is."""
-        points, parts = self.space(vectors), []
+        points, parts = self.sketch(vectors), []
         for block in blocks(len(points), len(self.references)):
             nearest = largest(points[block] @ self._directions.T)
             closeness = (nearest.mean(axis=1) + (points[block] @ self._class_centres.T).max(axis=1)) / 2

@@ -15,7 +15,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.config.settings import build
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
-from scenecli.model.calibration import confidences
+from scenecli.model.decision import Decision, Verdicts
 from scenecli.model.extractor import Extractor, Input
 from scenecli.model.familiarity import Familiarity
 from scenecli.model.transform import Transform
@@ -33,24 +33,7 @@ def unpack(data: bytes) -> Arrays:
     return safetensors.numpy.load(data)
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """What a model makes of some photos, one row each."""
-
-    # Class numbers, the best first.
-    ranking: np.ndarray
-    # By class number. None if there were too few photos to calibrate.
-    confidences: np.ndarray | None
-    unfamiliar: np.ndarray | None
-
-    def confidence(self, row: int, class_number: int) -> float | None:
-        return None if self.confidences is None else float(self.confidences[row, class_number])
-
-    def is_unfamiliar(self, row: int) -> bool | None:
-        return None if self.unfamiliar is None else bool(self.unfamiliar[row])
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Model:
     """It writes nothing, and is safe across threads."""
 
@@ -60,10 +43,8 @@ class Model:
     classifier_name: str
     classifier: Classifier[Any]
     fitted: Arrays
-    temperature: float | None
+    decision: Decision
     run: int | None = None
-    # None for a model that learned from no photos.
-    familiarity: Familiarity | None = None
 
     @property
     def classes(self) -> list[str]:
@@ -76,7 +57,7 @@ class Model:
             feature = {"settings": asdict(each.feature.settings), "version": each.feature.version}
             parts.append({"method": each.method, **feature, "weights": each.weights, "join_weight": weight})
             arrays |= _under(f"{each.method}/codebook", each.codebook) | _under(f"{each.method}/transform", fitted)
-        familiarity, references = self.familiarity.saved() if self.familiarity else (None, {})
+        familiarity, references = self.decision.familiarity.saved() if self.decision.familiarity else (None, {})
         spec = {
             "method": self.method,
             "parts": parts,
@@ -84,7 +65,7 @@ class Model:
             "classifier": self.classifier_name,
             "classifier_settings": asdict(self.classifier.settings),
             "task": asdict(self.classifier.task),
-            "temperature": self.temperature,
+            "temperature": self.decision.temperature,
             "unfamiliar": familiarity,
         }
         return spec, arrays | _under("familiarity", references)
@@ -109,10 +90,18 @@ class Model:
         task = Task(**spec["task"] | {"shape": tuple(spec["task"]["shape"])})
         kind = methods.classifier_type(spec["classifier"])
         classifier = kind(build(kind.Settings, spec["classifier_settings"]), task, runtime)
-        fitted = (classifier, _from("classifier", arrays), spec["temperature"])
         known = spec.get("unfamiliar")
         familiarity = Familiarity.restore(known, _from("familiarity", arrays)) if known else None
-        return cls(spec["method"], extractors, transform, spec["classifier"], *fitted, run, familiarity)
+        return cls(
+            method=spec["method"],
+            extractors=extractors,
+            transform=transform,
+            classifier_name=spec["classifier"],
+            classifier=classifier,
+            fitted=_from("classifier", arrays),
+            decision=Decision(spec["temperature"], familiarity),
+            run=run,
+        )
 
     def check_weights(self, progress: Progress) -> None:
         for each in self.extractors:
@@ -128,10 +117,7 @@ class Model:
 
     def judge(self, descriptors: Sequence[np.ndarray]) -> Verdicts:
         vectors = self.transform(descriptors)
-        scores = self.classifier.scores(self.fitted, vectors)
-        unfamiliar = self.familiarity.unfamiliar(vectors) if self.familiarity else None
-        calibrated = None if self.temperature is None else confidences(scores, self.temperature)
-        return Verdicts(np.argsort(-scores, axis=1, kind="stable"), calibrated, unfamiliar)
+        return self.decision(self.classifier.scores(self.fitted, vectors), vectors)
 
     def classify(self, photos: Input | Iterable[Input], top: int = 3) -> list[Classification | Unreadable]:
         """Label paths, bytes or Pillow images. One that cannot be read gets an `error` in place of a label."""

@@ -20,7 +20,7 @@ COPY = 0.97
 
 
 @dataclass(frozen=True)
-class Space:
+class Sketch:
     root: bool = False
     centre: np.ndarray | None = None
 

@@ -74,7 +74,7 @@ class Classifying(Workspace):
             raise UsageError(f"{nearest} is a file. Give --into a folder, new or old.")
         files = _outside(into, listed(paths))
         model = self._chosen_model(**choice)
-        if min_confidence is not None and model.temperature is None:
+        if min_confidence is not None and model.decision.temperature is None:
             raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
         results = self._classified(model, files, top, choice)
         return list(sort_into(results, model.classes, into, link=link, min_confidence=min_confidence, dry_run=dry_run))
@@ -110,11 +110,11 @@ class Classifying(Workspace):
             found = self._run(run, dataset)
             chosen = self._model(found)
             self.progress.note(f"Run {found.id}: {found.method}" + (f" on {found.dataset}" if found.dataset else ""))
-        if chosen.temperature is None:
+        if chosen.decision.temperature is None:
             self.progress.note("This model had too few photos to calibrate, so it states no confidence.")
-        if unfamiliar and (chosen.familiarity is None or chosen.familiarity.threshold is None):
+        if unfamiliar and (chosen.decision.familiarity is None or chosen.decision.familiarity.threshold is None):
             self.progress.note("This model had too few different photos to tell which are unfamiliar.")
-        return chosen if unfamiliar else replace(chosen, familiarity=None)
+        return chosen if unfamiliar else replace(chosen, decision=replace(chosen.decision, familiarity=None))
 
     def _classified(
         self, model: "Model", files: Sequence[str], top: int, choice: ModelChoice

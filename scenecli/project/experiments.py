@@ -42,7 +42,7 @@ class Experiments(Pictures):
         A `name` from scenes.toml brings that sweep's plan. So does an earlier sweep's, when there is no `grid`.
         """
         from scenecli.jobs.experiments.grid import SweepRequest, filed_request, recipes
-        from scenecli.jobs.experiments.summary import sweep_findings
+        from scenecli.jobs.experiments.summary import sweep_summary
         from scenecli.jobs.experiments.sweep import sweep
 
         path, config, request = _plot_path(out), self.config, SweepRequest()
@@ -59,7 +59,7 @@ class Experiments(Pictures):
         points = recipes(config, request)
         with self._experiment("sweep", name, request.dataset) as (job, found):
             name = sweep(job, self.progress, found, name, replace(request, dataset=found.name), points).name
-        result = sweep_findings(job.store, lookup.find_experiment(job.store, name))
+        result = sweep_summary(job.store, lookup.find_experiment(job.store, name))
         if result.winner is None:
             raise SceneError(f"Every trial of {name} failed. The first said: {result.trials[0].error}")
         return replace(result, out=_plotted(result, path))
@@ -87,7 +87,7 @@ class Experiments(Pictures):
         Scores and predictions are kept. Models are kept only on request, as each may have a vocabulary of its own.
         """
         from scenecli.jobs.experiments.repeat import RepeatRequest, repeat
-        from scenecli.jobs.experiments.summary import repeat_findings
+        from scenecli.jobs.experiments.summary import repeat_summary
 
         path, sizes = _plot_path(out), sorted({train} if isinstance(train, int) else set(train or ()))
         request = RepeatRequest(draws, sizes, test, per_class, pool, seed, keep_models)
@@ -97,17 +97,17 @@ class Experiments(Pictures):
         recipe.features(self.runtime)
         with self._experiment("repeat", name, dataset) as (job, found):
             name = repeat(job, self.progress, found, name, request, recipe).name
-        result = repeat_findings(job.store, lookup.find_experiment(job.store, name))
+        result = repeat_summary(job.store, lookup.find_experiment(job.store, name))
         if not result.sizes:
             raise SceneError(f"Every draw of {name} failed. The first said: {result.draws[0].error or 'see above.'}")
         return replace(result, out=_plotted(result, path))
 
     def experiment(self, name: str, *, out: PathLike | None = None) -> Sweep | Repeat:
         """What a stored sweep or repeat found. `out` is a file for its plot."""
-        from scenecli.jobs.experiments.summary import findings
+        from scenecli.jobs.experiments.summary import experiment_summary
 
         path = _plot_path(out)
-        result = findings(self._store(), lookup.find_experiment(self._store(), name))
+        result = experiment_summary(self._store(), lookup.find_experiment(self._store(), name))
         return replace(result, out=_plotted(result, path))
 
     def experiment_kinds(self) -> dict[str, str]:

@@ -16,8 +16,8 @@ from store import cleaning, experiments, health, jobs, names
 from store import images as stored_images
 from store import runs as stored_runs
 from store.database import REVISION
-from store.health import Space
 from store.images import Photo
+from store.records import Usage
 
 BESIDE_THE_STORE = {"unpacked": "photos unpacked from zips", "weights": "imported weights"}
 
@@ -160,9 +160,9 @@ class Housekeeping(Datasets):
         return {tag: run.id for run in stored_runs.where(self._store()) for tag in run.tags}
 
 
-def _folder_space(what: str, folder: Path) -> Space:
+def _folder_space(what: str, folder: Path) -> Usage:
     sizes = [file.stat().st_size for file in folder.rglob("*") if file.is_file()]
-    return Space(what, len(sizes), sum(sizes))
+    return Usage(what, len(sizes), sum(sizes))
 
 
 def _restored_state(photo: Photo) -> str:

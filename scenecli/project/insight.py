@@ -21,7 +21,7 @@ from store.datasets import Dataset
 from store.images import Photo
 
 if TYPE_CHECKING:
-    from scenecli.jobs.embedding import Lens
+    from scenecli.jobs.embedding import Embedding
 
 MOST_SUGGESTIONS = 1000
 
@@ -40,10 +40,10 @@ class Insight(Labelling, Classifying):
 
         split, found = checked_split(split), self._dataset(dataset)
         with self._job("audit", found.name) as job:
-            lens = self._lens(run, method, dataset)
+            embedding = self._embedding(run, method, dataset)
             if not (photos := [photo for photo in _photos_of(job, found) if split in (None, photo.split)]):
                 raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
-            return audit(job, found.name, lens, photos)
+            return audit(job, found.name, embedding, photos)
 
     def suggest(
         self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None
@@ -56,7 +56,7 @@ class Insight(Labelling, Classifying):
         found = self._dataset(dataset)
         with self._job("suggest", found.name) as job:
             if pool := pool_of(_photos_of(job, found)):
-                return suggest(job, self._lens(run, method, dataset), pool, count)
+                return suggest(job, self._embedding(run, method, dataset), pool, count)
             job.note(f"Every photo has a label. Bring more with `scene add DIR --unlabelled --dataset {found.name}`.")
             return []
 
@@ -101,9 +101,9 @@ class Insight(Labelling, Classifying):
 
         path, place = _one_photo(image, top), self._place(among, dataset)
         with self._job_anywhere("similar", os.path.basename(path)) as job:
-            lens = self._lens(run, method, dataset)
-            query = lens(descriptors_of(job, lens, path))[0]
-            return similar(job, lens, query, path, _photos_of(job, place), top)
+            embedding = self._embedding(run, method, dataset)
+            query = embedding(descriptors_of(job, embedding, path))[0]
+            return similar(job, embedding, query, path, _photos_of(job, place), top)
 
     def search(
         self, text: str, among: Paths | None = None, *, top: int = USUAL_MATCHES, dataset: str | None = None
@@ -117,9 +117,9 @@ class Insight(Labelling, Classifying):
             raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
         place = self._place(among, dataset)
         with self._job_anywhere("search", text[:80]) as job:
-            lens = self._lens(None, methods.TEXT_METHOD, None)
+            embedding = self._embedding(None, methods.TEXT_METHOD, None)
             query = text_vectors([text], job.runtime, job)[0]
-            return nearest(job, lens, query, _photos_of(job, place), top)
+            return nearest(job, embedding, query, _photos_of(job, place), top)
 
     def _place(self, among: Paths | None, dataset: str | None) -> Dataset | list[str]:
         if among is not None and dataset is not None:
@@ -133,19 +133,19 @@ class Insight(Labelling, Classifying):
             raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
         return self._dataset(dataset)
 
-    def _lens(self, run: RunName | None, method: str | None, dataset: str | None) -> "Lens":
+    def _embedding(self, run: RunName | None, method: str | None, dataset: str | None) -> "Embedding":
         """The features of the run or method that is named; else of the latest run; else of the default method."""
-        from scenecli.jobs.embedding import Lens
+        from scenecli.jobs.embedding import Embedding
 
         if run is not None and method is not None:
             raise UsageError("Give --run or --method, not both.")
         if run is None and (method is not None or not self._has_run(dataset)):
             recipe = resolve(self.config, method)
             self.progress.note(f"Features: {recipe.method}")
-            return Lens.of_recipe(recipe, self.runtime, self.progress)
+            return Embedding.of_recipe(recipe, self.runtime, self.progress)
         found = self._run(run, dataset)
         self.progress.note(f"Features: {found.method}, from run {found.id}")
-        return Lens.of_model(self._model(found), self.progress)
+        return Embedding.of_model(self._model(found), self.progress)
 
     def _has_run(self, dataset: str | None) -> bool:
         if not self.exists:

@@ -74,7 +74,7 @@ class Pictures(Scores):
         """
         from scenecli.documents.report import report_page
         from scenecli.jobs.experiments import report
-        from scenecli.jobs.experiments.summary import findings
+        from scenecli.jobs.experiments.summary import experiment_summary
 
         path, store = output_path(out, ".html", ".htm"), self._store()
         if len(runs) > MOST_COMPARED:
@@ -96,7 +96,9 @@ class Pictures(Scores):
             shown = [report.reported(store, run, own, fitting) for run, own in zip(found, scored, strict=True)]
             small = report.thumbnails(job, shown)
             job.stage(f"Writing {path.name}")
-            page = report_page(ReportContent(shown, comparisons, [findings(store, e) for e in groups], notes, small))
+            page = report_page(
+                ReportContent(shown, comparisons, [experiment_summary(store, e) for e in groups], notes, small)
+            )
             with replacing(path) as file:
                 size = file.write(page.encode())
         datasets = list(dict.fromkeys(filter(None, [*(r.dataset for r in found), *(e.dataset for e in groups)])))

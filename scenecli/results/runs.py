@@ -1,12 +1,10 @@
 """The results of `runs`, `show`, `export`, `rm`, `gc` and `status`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scenecli.results.scoring import Evaluation
-
-if TYPE_CHECKING:
-    from store.health import Space
+from store.records import Details, Usage
 
 STATUSES = ("running", "finished", "failed", "interrupted")
 
@@ -52,8 +50,7 @@ class RunDetail(RunSummary):
     error: str | None
     # The command that trains it again. An imported run's photos are not known, and PHOTOS stands for them.
     command: str
-    # classes, images, length, layers, tuned, validated_on, calibrated, classifier, computed, cached, timings, versions
-    details: dict[str, Any]
+    details: Details
     epochs: list[dict[str, Any]]
     # Newest first.
     evaluations: list[Evaluation]
@@ -85,7 +82,7 @@ class Status:
     runs: int
     evaluations: int
     running_jobs: int
-    space: "list[Space]"
+    space: list[Usage]
     # None unless the check was asked for.
     problems: list[str] | None
 
@@ -105,7 +102,7 @@ class Removal:
 
 @dataclass(frozen=True)
 class Collected:
-    unused: "list[Space]"
+    unused: list[Usage]
     bytes: int
     done: bool
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from scenecli.config.settings import Setting
 from scenecli.results.datasets import Skipped
+from store.records import Details
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class Trained:
     validation_accuracy: float | None
     seconds: float
     skipped: list[Skipped]
-    # As in `RunDetail`.
-    details: dict[str, Any]
+    details: Details
 
 
 @dataclass(frozen=True)

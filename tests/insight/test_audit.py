@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from scenecli.analysis import label_errors, near_copies
-from scenecli.model import sketch as space
+from scenecli.model import sketch
 
 
 def names(paths):
@@ -59,7 +59,7 @@ def test_held_out_scores_equal_a_fit_without_the_photo():
     from sklearn.linear_model import Ridge
 
     labels = np.repeat([0, 1, 2], [20, 8, 2])
-    points = space.Space()(np.random.default_rng(0).normal(size=(30, 12)) + np.eye(12)[labels])
+    points = sketch.Sketch()(np.random.default_rng(0).normal(size=(30, 12)) + np.eye(12)[labels])
     weights, literal = 10 / np.bincount(labels)[labels], []
     for rest in ~np.eye(30, dtype=bool):
         ridge = Ridge(label_errors.ridge_for(30), fit_intercept=False)

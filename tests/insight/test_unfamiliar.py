@@ -7,7 +7,7 @@ from PIL import Image
 import scenecli
 from scenecli.model import familiarity
 from scenecli.model.familiarity import Familiarity
-from scenecli.model.sketch import WIDTH, Space, even_sample
+from scenecli.model.sketch import WIDTH, Sketch, even_sample
 
 CENTRES = np.random.default_rng(0).normal(size=(8, 64))
 
@@ -66,7 +66,7 @@ def test_its_size_is_bounded_and_rare_classes_stay(monkeypatch):
 def test_shortening_keeps_cosines():
     rng = np.random.default_rng(0)
     vectors = (rng.random((40, 9000)) ** 4 + rng.random((40, 1)) * rng.random(9000)).astype(np.float32)
-    unit, short = vectors / np.linalg.norm(vectors, axis=1, keepdims=True), Space()(vectors)
+    unit, short = vectors / np.linalg.norm(vectors, axis=1, keepdims=True), Sketch()(vectors)
     assert short.shape == (40, WIDTH)
     assert np.abs(short @ short.T - unit @ unit.T).max() < 3 / WIDTH**0.5
 

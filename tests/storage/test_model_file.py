@@ -154,7 +154,7 @@ def test_arrays_are_plain_numpy_files(project, sample):
 
 def test_a_network_s_model_holds_no_pixels(project, sample):
     project.train(sample, method="mlp", settings={"epochs": 1})
-    assert project.model().familiarity.references.shape == (36, 16 * 16 * 3 // 16)
+    assert project.model().decision.familiarity.references.shape == (36, 16 * 16 * 3 // 16)
     assert project.audit().dataset == "sample"
 
 

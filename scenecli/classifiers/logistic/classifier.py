@@ -64,6 +64,10 @@ class Logistic(Classifier[LogisticSettings]):
         super().__init__(settings, task, runtime)
         need_vectors("logistic", task)
 
+    @property
+    def root(self) -> bool:
+        return self.settings.root
+
     def fit(self, training: Training, progress: Progress) -> Fit:
         vectors = training.vectors
         if len(vectors) > min(GRAM_LIMIT, vectors.shape[1] / 2):

@@ -39,6 +39,10 @@ class Svm(Classifier[SvmSettings]):
             if name not in task.classes:
                 raise unknown("class in C", name, task.classes)
 
+    @property
+    def root(self) -> bool:
+        return self.settings.root
+
     def fit(self, training: Training, progress: Progress) -> Fit:
         vectors, classes, cost = training.vectors, self.task.classes, self.settings.C
         given = [cost.get(name) if isinstance(cost, dict) else cost for name in classes]

@@ -29,6 +29,9 @@ class Pixels(Feature[PixelsSettings]):
     def length(self) -> int:
         return 3 * self.settings.size**2
 
+    def vector_shape(self) -> tuple[int, ...]:
+        return self.settings.size, self.settings.size, 3
+
     def descriptor_key(self) -> dict[str, Any]:
         return {"size": self.settings.size}
 

@@ -85,6 +85,13 @@ class VisualWords(LearnedFeature[V]):
     def length(self) -> int:
         return self.settings.words * cell_count(self.settings.levels)
 
+    @staticmethod
+    def lender(settings: V) -> str | None:
+        return settings.vocabulary
+
+    def layout(self) -> Arrays:
+        return {"levels": np.array(self.settings.levels)}
+
     def codebook_key(self) -> dict[str, Any]:
         return {"words": self.settings.words, "max_side": self.settings.max_side}
 

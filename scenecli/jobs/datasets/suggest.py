@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.analysis.worth_labelling import candidates, spread_out
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.job import Job
 from scenecli.parallel import interruptible
 from scenecli.results.datasets import Suggestion
@@ -21,24 +21,24 @@ def pool_of(photos: Sequence[Photo]) -> list[Photo]:
     return [pool[content] for content in sorted(pool)]
 
 
-def suggest(job: Job, lens: Lens, pool: Sequence[Photo], count: int) -> list[Suggestion]:
-    pool, model, margins = lens.described(job, pool), lens.model, None
+def suggest(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:
+    pool, model, margins = embedding.described(job, pool), embedding.model, None
     if model is not None:
         job.stage("Scoring", len(pool))
-        best_two = [np.sort(model.scores(descriptors))[:, -2:] for _, descriptors in lens.descriptors(job, pool)]
+        best_two = [np.sort(model.scores(descriptors))[:, -2:] for _, descriptors in embedding.descriptors(job, pool)]
         margins = np.diff(np.concatenate(best_two))[:, 0]
     pool = [pool[row] for row in candidates(margins, len(pool), count)]
-    points = lens.centred_points(job, pool)
+    points = embedding.centred_points(job, pool)
     job.stage("Choosing")
     picked = [pool[row] for row in interruptible(lambda: spread_out(points, count))]
     if model is None:
         return [Suggestion(photo.path, photo.hash, None, None, None, []) for photo in picked]
 
     suggestions = []
-    for block, descriptors in lens.descriptors(job, picked):
+    for block, descriptors in embedding.descriptors(job, picked):
         verdicts = model.judge(descriptors)
         for row, photo in enumerate(picked[block]):
             choices = [model.classes[number] for number in verdicts.ranking[row, :CHOICES]]
-            opinion = (verdicts.confidence(row, verdicts.ranking[row, 0]), verdicts.is_unfamiliar(row))
-            suggestions.append(Suggestion(photo.path, photo.hash, choices[0], *opinion, choices))
+            confidence, unfamiliar = verdicts.confidence(row, verdicts.ranking[row, 0]), verdicts.is_unfamiliar(row)
+            suggestions.append(Suggestion(photo.path, photo.hash, choices[0], confidence, unfamiliar, choices))
     return suggestions

@@ -71,7 +71,8 @@ def recipes(config: Config, request: SweepRequest) -> list[tuple[dict[str, Any],
     keys: dict[str, None] = dict.fromkeys(CHOOSERS)
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        method, classifier = (str(point[key]) if key in point else getattr(request, key) for key in CHOOSERS)
+        method = str(point["method"]) if "method" in point else request.method
+        classifier = str(point["classifier"]) if "classifier" in point else request.classifier
         usual = resolve(config, method, classifier)
         given = {key: value for key, value in (request.settings | point).items() if _has_setting(usual, key)}
         recipe = resolve(config, method, classifier, given)

@@ -27,6 +27,7 @@ from store.datasets import Dataset
 from store.evaluations import Target
 from store.experiments import Experiment
 from store.images import Photo
+from store.records import Trial
 from store.runs import Run
 
 MOST_DRAWS = 2000
@@ -81,7 +82,7 @@ def repeat(
     learned = [part for part in recipe.parts if issubclass(methods.feature_type(part), LearnedFeature)]
 
     def work(job: Job, order: Order, run: Run | None) -> None:
-        sizes = Sizes(**(order.trial or {}).get("draw", asdict(request.sizes[0])))
+        sizes = Sizes(**order.trial.get("draw", asdict(request.sizes[0])))
         marks = experiments.cache_marks(job.store)
         if run is None or run.accuracy is None:
             selection = drawn(whole, unseen, sizes, order.seed)
@@ -111,8 +112,10 @@ def drawn(whole: Selection, unseen: Sequence[Photo], sizes: Sizes, seed: int) ->
 
 def _order(recipe: Recipe, sizes: Sizes, seed: int, keep_model: bool) -> Order:
     point = {"train": sizes.train} if sizes.train else {}
-    own_photos = {"draw": asdict(sizes)} if sizes.train or sizes.test else {}
-    return Order(recipe, seed, trial={"point": point | {"seed": seed}, "keep_model": keep_model} | own_photos)
+    trial = Trial(point=point | {"seed": seed}, keep_model=keep_model)
+    if sizes.train or sizes.test:
+        trial["draw"] = asdict(sizes)
+    return Order(recipe, seed, trial=trial)
 
 
 def _check(job: Job, request: RepeatRequest, whole: Selection, unseen: Sequence[Photo]) -> None:

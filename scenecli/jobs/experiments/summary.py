@@ -11,11 +11,11 @@ from store.experiments import Experiment
 from store.runs import Run
 
 
-def findings(store: Store, experiment: Experiment) -> Sweep | Repeat:
-    return sweep_findings(store, experiment) if experiment.kind == "sweep" else repeat_findings(store, experiment)
+def experiment_summary(store: Store, experiment: Experiment) -> Sweep | Repeat:
+    return sweep_summary(store, experiment) if experiment.kind == "sweep" else repeat_summary(store, experiment)
 
 
-def sweep_findings(store: Store, experiment: Experiment) -> Sweep:
+def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
     from scenecli.analysis.metrics import wilson_interval
 
     own, grid = runs.of_experiment(store, experiment.id), experiment.plan["request"]["grid"]
@@ -26,8 +26,15 @@ def sweep_findings(store: Store, experiment: Experiment) -> Sweep:
 
     trials = [
         SweepTrial(
-            *(run.id, point_of(run), run.method, run.classifier, run.status, run.error),
-            *(run.validation_accuracy, run.accuracy, run.seconds),
+            run=run.id,
+            point=point_of(run),
+            method=run.method,
+            classifier=run.classifier,
+            status=run.status,
+            error=run.error,
+            validation_accuracy=run.validation_accuracy,
+            accuracy=run.accuracy,
+            seconds=run.seconds,
             computed=run.details.get("computed"),
             cached=run.details.get("cached"),
         )
@@ -37,18 +44,31 @@ def sweep_findings(store: Store, experiment: Experiment) -> Sweep:
     if winner and winner.validation_accuracy is not None:
         validated_on, held = winner.details["validated_on"], winner.details["validation_images"]
         interval = wilson_interval(winner.validation_accuracy * held, held)
-    about = (experiment.name, experiment.dataset, status_of(experiment, own))
-    return Sweep(*about, grid, trials, winner.id if winner else None, validated_on, interval)
+    return Sweep(
+        name=experiment.name,
+        dataset=experiment.dataset,
+        status=status_of(experiment, own),
+        grid=grid,
+        trials=trials,
+        winner=winner.id if winner else None,
+        validated_on=validated_on,
+        validation_interval=interval,
+    )
 
 
-def repeat_findings(store: Store, experiment: Experiment) -> Repeat:
+def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
     own, request = runs.of_experiment(store, experiment.id), experiment.plan["request"]
     draws, sizes = [], []
     for count, of_size in by_size(own).items():
         scores = {run.id: summary for run in of_size if (summary := _first_score(store, run))}
         draws += [
             Draw(
-                *(run.id, count, run.seed, run.status, run.error, run.validation_accuracy),
+                run=run.id,
+                train=count,
+                seed=run.seed,
+                status=run.status,
+                error=run.error,
+                validation_accuracy=run.validation_accuracy,
                 accuracy=scores.get(run.id, {}).get("accuracy"),
                 mean_class_accuracy=scores.get(run.id, {}).get("mean_class_accuracy"),
                 seconds=run.seconds,
@@ -57,9 +77,17 @@ def repeat_findings(store: Store, experiment: Experiment) -> Repeat:
         ]
         if scores:
             sizes.append(_size(count, [run for run in of_size if run.id in scores], list(scores.values())))
-    about = (experiment.name, experiment.dataset, status_of(experiment, own))
-    recipe = (own[0].method, own[0].classifier) if own else ("", "")
-    return Repeat(*about, *recipe, request["per_class"], request["pool"], sizes, draws)
+    return Repeat(
+        name=experiment.name,
+        dataset=experiment.dataset,
+        status=status_of(experiment, own),
+        method=own[0].method if own else "",
+        classifier=own[0].classifier if own else "",
+        per_class=request["per_class"],
+        pool=request["pool"],
+        sizes=sizes,
+        draws=draws,
+    )
 
 
 def _first_score(store: Store, run: Run) -> dict[str, float] | None:

@@ -11,7 +11,7 @@ from scenecli.jobs.experiments.grid import SweepRequest
 from scenecli.jobs.experiments.trials import Trials
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import holdouts, present_photos, select
-from scenecli.jobs.training.sweep_cache import SharedNeighbours
+from scenecli.jobs.training.sweep_cache import NeighbourCache
 from scenecli.jobs.training.train import Order, train
 from scenecli.progress import Progress
 from store.datasets import Dataset
@@ -37,12 +37,12 @@ def sweep(
     features = [(order.recipe.parts, order.recipe.augmentation) for order in orders]
     orders.sort(key=lambda order: features.index((order.recipe.parts, order.recipe.augmentation)))
     ks = {recipe.classifier_settings.k for _, recipe in points if recipe.classifier == "knn"}
-    shared = SharedNeighbours(k for k in ks if k and k <= len(selection.train))
+    sweep_cache = NeighbourCache(k for k in ks if k and k <= len(selection.train))
 
     def work(job: Job, order: Order, done: Run | None) -> None:
         if done is None:
-            trained = train(job, dataset, selection, order, shared)
-            point = " ".join(f"{key}={format_value(value)}" for key, value in (order.trial or {})["point"].items())
+            trained = train(job, dataset, selection, order, sweep_cache)
+            point = " ".join(f"{key}={format_value(value)}" for key, value in order.trial["point"].items())
             parent.note(
                 f"Run {trained.run}, {point}: {trained.validation_accuracy or 0:.1%} in {trained.seconds:.1f} s"
             )

@@ -9,7 +9,6 @@ from scenecli.config import methods
 from scenecli.errors import explain
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_run
-from scenecli.jobs.training.codebooks import lender_of
 from scenecli.jobs.training.train import Order, begin_run
 from scenecli.model.extractor import digest
 from scenecli.progress import Progress
@@ -19,6 +18,7 @@ from store.datasets import Dataset
 from store.errors import StoreError
 from store.experiments import Experiment
 from store.images import Photo
+from store.records import Plan
 from store.runs import Run
 
 
@@ -41,10 +41,10 @@ class Trials:
         self._noun = "trial" if kind == "sweep" else "draw"
         common = [job.runtime.precision, digest(sorted(map(_meaning, photos)))]
         keys = [digest([*common, *_identity(job, order)]) for order in orders]
-        plan = {"request": request, "trials": digest(keys)}
-        self.experiment, moved_to = experiments.begin(job.store, job.id, kind, dataset.id, name, plan, set(keys))
+        plan = Plan(request=request, trials=digest(keys), job=job.id, complete=False)
+        self.experiment, moved_to = experiments.begin(job.store, kind, dataset.id, name, plan, set(keys))
         self._orders = [
-            replace(order, experiment_id=self.experiment.id, trial=(order.trial or {}) | {"key": key})
+            replace(order, experiment_id=self.experiment.id, trial=order.trial | {"key": key})
             for order, key in zip(orders, keys, strict=True)
         ]
         self._done = {run.request["trial"]["key"]: run for run in runs.of_experiment(job.store, self.experiment.id)}
@@ -62,7 +62,7 @@ class Trials:
         self._job.stage(f"{self._noun.title()}s", len(self._orders))
         for number, order in enumerate(self._orders, 1):
             title = self._front_end.title = f"{self._noun.title()} {number}/{len(self._orders)}"
-            done = self._done.get((order.trial or {})["key"])
+            done = self._done.get(order.trial["key"])
             try:
                 with self._own_job(order, done) as job:
                     work(job, order, done)
@@ -116,6 +116,7 @@ def _identity(job: Job, order: Order) -> list[Any]:
     recipe = order.recipe
     versions = [methods.feature_type(part).version for part in recipe.parts]
     # A tag can move to another run.
-    lenders = [find_run(job.store, name).id for part in recipe.parts.values() if (name := lender_of(part))]
+    named = [methods.feature_type(part).lender(settings) for part, settings in recipe.parts.items()]
+    lenders = [find_run(job.store, name).id for name in named if name]
     settings = [recipe.settings(), lenders]
     return [recipe.method, versions, recipe.classifier, settings, order.seed, order.per_class, order.trial]

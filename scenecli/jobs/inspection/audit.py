@@ -8,7 +8,7 @@ import numpy as np
 
 from scenecli.analysis import label_errors
 from scenecli.jobs.datasets.copies import families_of
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import labels_of
 from scenecli.model.calibration import confidences, fit_temperature
@@ -27,7 +27,7 @@ LEAST_FOR_OUTLIERS = 20
 FENCE = 1.5
 
 
-def audit(job: Job, dataset: str, lens: Lens, photos: Sequence[Photo]) -> Audit:
+def audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
     families = families_of(job, photos)
     exact = [copies for family in families for copies in family if len(copies) > 1]
     near = [[photo for copies in family for photo in copies] for family in families if len(family) > 1]
@@ -35,8 +35,8 @@ def audit(job: Job, dataset: str, lens: Lens, photos: Sequence[Photo]) -> Audit:
     near_leaks = [_copies(group) for group in near if _differ(group, "split")]
     whole = [[photo for copies in family for photo in copies] for family in families]
 
-    described = lens.described(job, sorted(photos, key=lambda photo: (not photo.label, photo.hash, photo.path)))
-    points = lens.centred_points(job, described)
+    described = embedding.described(job, sorted(photos, key=lambda photo: (not photo.label, photo.hash, photo.path)))
+    points = embedding.centred_points(job, described)
     family_of = {photo.hash: number for number, group in enumerate(whole) for photo in group}
     groups = np.array([family_of[photo.hash] for photo in described])
     labelled = [photo for photo in described if photo.label]
@@ -44,8 +44,8 @@ def audit(job: Job, dataset: str, lens: Lens, photos: Sequence[Photo]) -> Audit:
     suspects, agreement = _suspects(labelled, points[: len(labelled)])
     return Audit(
         dataset=dataset,
-        method=lens.method,
-        run=lens.run,
+        method=embedding.method,
+        run=embedding.run,
         images=len(photos),
         duplicates=[[photo.path for photo in group] for group in exact],
         near_duplicates=[[photo.path for photo in group] for group in near],

@@ -7,7 +7,7 @@ from PIL.Image import Image
 
 from scenecli.analysis import occlusion
 from scenecli.errors import SceneError
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.similar import descriptors_of, nearest
 from scenecli.jobs.job import Job
 from scenecli.model.calibration import confidences
@@ -26,8 +26,8 @@ LONGEST_SIDE = 1024
 
 def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None, neighbours: int) -> Explanation:
     asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
-    lens = Lens.of_model(model, job)
-    descriptors = descriptors_of(job, lens, path)
+    embedding = Embedding.of_model(model, job)
+    descriptors = descriptors_of(job, embedding, path)
     verdicts = model.judge(descriptors)
     best = int(verdicts.ranking[0, 0])
     explained = best if asked is None else asked
@@ -35,10 +35,10 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
     image = open_image(path, max(each.feature.least_side for each in model.extractors))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     scores = scores_of(model, [image, *occlusion.occluded(image)], job)
-    odds = occlusion.log_odds(scores / (model.temperature or 1.0), explained)
+    odds = occlusion.log_odds(scores / (model.decision.temperature or 1.0), explained)
     drops = odds[0] - odds[1:]
     deciding = int(drops.argmax())
-    sure = None if model.temperature is None else confidences(scores, model.temperature)[:, explained]
+    sure = None if model.decision.temperature is None else confidences(scores, model.decision.temperature)[:, explained]
 
     training = [
         Photo(0, seen.path, seen.hash, label=seen.label, split="train")
@@ -61,7 +61,9 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
         region=occlusion.PATCHES[deciding] if drops[deciding] > 1e-4 else None,
         whole_confidence=verdicts.confidence(0, explained),
         hidden_confidence=None if sure is None else float(sure[1 + deciding]),
-        nearest=nearest(job, lens, lens(descriptors)[0], training, neighbours) if training and neighbours else [],
+        nearest=nearest(job, embedding, embedding(descriptors)[0], training, neighbours)
+        if training and neighbours
+        else [],
     )
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.errors import SceneError
-from scenecli.jobs.descriptors import describe_paths
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.descriptors import Descriptors
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.model.extractor import File
@@ -27,9 +27,9 @@ def loose_photos(job: Job, paths: Sequence[str]) -> list[Photo]:
     return [Photo(0, *each) for each in found if isinstance(each, File)]
 
 
-def descriptors_of(job: Job, lens: Lens, path: str) -> list[np.ndarray]:
+def descriptors_of(job: Job, embedding: Embedding, path: str) -> list[np.ndarray]:
     """A stack of one for each extractor."""
-    ((_, described),) = describe_paths(job, lens.extractors, [path])
+    ((_, described),) = Descriptors(job, embedding.extractors).of_paths([path])
     stacks = []
     for (descriptor,) in described:
         if isinstance(descriptor, str):
@@ -38,11 +38,11 @@ def descriptors_of(job: Job, lens: Lens, path: str) -> list[np.ndarray]:
     return stacks
 
 
-def nearest(job: Job, lens: Lens, query: np.ndarray, photos: Sequence[Photo], count: int) -> list[Match]:
-    """`query` is a unit vector in the lens's space."""
-    photos = lens.described(job, photos)
+def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[Photo], count: int) -> list[Match]:
+    """`query` is a unit vector in the embedding's space."""
+    photos = embedding.described(job, photos)
     job.stage("Comparing", len(photos))
-    cosines = np.concatenate([lens(descriptors) @ query for _, descriptors in lens.descriptors(job, photos)])
+    cosines = np.concatenate([embedding(descriptors) @ query for _, descriptors in embedding.descriptors(job, photos)])
     rows = np.argsort(-cosines, kind="stable")[:count]
     return [
         Match(photo.path, float(np.clip(cosine, -1, 1)), photo.label, photo.split, photo.hash)
@@ -50,7 +50,9 @@ def nearest(job: Job, lens: Lens, query: np.ndarray, photos: Sequence[Photo], co
     ]
 
 
-def similar(job: Job, lens: Lens, query: np.ndarray, path: str, photos: Sequence[Photo], count: int) -> list[Match]:
+def similar(
+    job: Job, embedding: Embedding, query: np.ndarray, path: str, photos: Sequence[Photo], count: int
+) -> list[Match]:
     """The photo's copies are among the matches, but not the file itself."""
-    matches = nearest(job, lens, query, photos, count + 1)
+    matches = nearest(job, embedding, query, photos, count + 1)
     return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:count]

@@ -113,7 +113,7 @@ def spread(values: Iterable[float | None]) -> tuple[float | None, float | None]:
 
 def choices_of(run: Run, tuned: bool = True) -> dict[str, Any]:
     """Its settings, as tuned or as asked for, and the other choices that shaped it."""
-    photos = {"per_class": run.request.get("per_class"), "all": run.request.get("all", False)}
+    photos: dict[str, Any] = {"per_class": run.request.get("per_class"), "all": run.request.get("all", False)}
     photos["train"] = run.request.get("trial", {}).get("draw", {}).get("train")
     return (run.settings if tuned else run.request.get("settings", run.settings)) | {"seed": run.seed} | photos
 
@@ -121,8 +121,9 @@ def choices_of(run: Run, tuned: bool = True) -> dict[str, Any]:
 def command_of(run: Run) -> str:
     """The command line that trains it again."""
     request = run.request
-    recipe = (run.method, run.classifier, run.seed, request.get("settings", run.settings))
-    _, *flags = train_arguments(run.dataset, *recipe, request.get("per_class"), request.get("all", False))
+    _, *flags = train_arguments(
+        run.dataset, run.method, run.classifier, run.seed, request["settings"], request["per_class"], request["all"]
+    )
     if not (draw := request.get("trial", {}).get("draw")):
         return shlex.join(["scene", "train", *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags])
     sizes = [word for key in ("train", "test") if draw[key] for word in (f"--{key}", str(draw[key]))]

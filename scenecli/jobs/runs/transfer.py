@@ -6,7 +6,7 @@ import numpy as np
 
 from scenecli.errors import SceneError
 from scenecli.files import replacing
-from scenecli.jobs.descriptors import Descriptors, fill_all
+from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.model.model import Model, pack
 from scenecli.model.model_file import ModelFile, write_model
@@ -26,17 +26,17 @@ def export_model(job: Job, run: Run, model: Model, path: Path, with_weights: boo
         weight_files = {name: file for each in model.extractors for name, file in each.feature.weight_files().items()}
     job.stage(f"Writing {path.name}")
     seen = sorted({image.hash for image in runs.images_of(job.store, run.id) if image.role != "test"})
-    write_model(path, ModelFile(model, {name: getattr(run, name) for name in BEGUN + FINISHED}, seen), weight_files)
+    write_model(path, ModelFile(model, {name: vars(run)[name] for name in BEGUN + FINISHED}, seen), weight_files)
 
 
 def import_model(job: Job, content: ModelFile, name: str | None) -> int:
     job.stage("Storing the model")
     run_id = runs.begin(job.store, job.id, name=name, origin="import", **{key: content.run[key] for key in BEGUN})
     spec, arrays = content.model.saved()
-    columns = {key: content.run[key] for key in FINISHED} | {"model": spec}
+    columns = {key: content.run[key] for key in ("settings", *FINISHED)}
     columns["details"] |= {"carried_weights": content.weights}
     seen = [RunImage(each, None, None, "train") for each in content.seen]
-    runs.finish(job.store, run_id, Outcome(columns, pack(arrays), seen))
+    runs.finish(job.store, run_id, Outcome(**columns, model=spec, arrays=pack(arrays), images=seen))
     return run_id
 
 
@@ -46,21 +46,19 @@ def export_arrays(job: Job, run: Run, model: Model, folder: Path) -> list[Path]:
     if run.origin == "import":
         raise SceneError(f"Run {run.id} was imported, so its training features are not in this store.")
     model.check_weights(job)
-    caches = [Descriptors(job, extractor) for extractor in model.extractors]
+    descriptors = Descriptors(job, model.extractors)
     photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in train]
-    if fill_all(job, caches, photos):
+    if descriptors.fill(photos) != photos:
         raise SceneError("Some training photos have no descriptor at this precision, and cannot be read.")
 
     numbers = {name: number for number, name in enumerate(model.classes)}
     arrays = {
-        "features": model.transform([each.load(photos) for each in caches]),
+        "features": model.transform(descriptors.load(photos)),
         "labels": np.array([numbers[photo.label or ""] for photo in photos]),
         "classes": np.array(model.classes),
     }
     for extractor, fitted in zip(model.extractors, model.transform.fitted, strict=True):
-        own = extractor.codebook | fitted
-        if hasattr(extractor.feature.settings, "levels"):
-            own["levels"] = np.array(extractor.feature.settings.levels)
+        own = extractor.codebook | fitted | extractor.feature.layout()
         prefix = f"{extractor.method}_" if len(model.extractors) > 1 else ""
         arrays |= {prefix + name: array for name, array in own.items()}
 

@@ -6,10 +6,11 @@ from scenecli.classifiers.zero_shot import ZeroShot
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
 from scenecli.errors import UsageError
-from scenecli.jobs.descriptors import describe_paths
-from scenecli.jobs.embedding import Lens
+from scenecli.jobs.descriptors import Descriptors
+from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.job import Job
-from scenecli.jobs.training.train import classifier_for
+from scenecli.jobs.training.fitting import classifier_for
+from scenecli.model.decision import Decision
 from scenecli.model.model import Model
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Unreadable
@@ -21,7 +22,7 @@ MOST_LABELS = 1000
 def classify(job: Job, model: Model, paths: Sequence[str], top: int) -> Iterator[Classification | Unreadable]:
     model.check_weights(job)
     job.stage("Classifying", len(paths))
-    for some_paths, described in describe_paths(job, model.extractors, paths):
+    for some_paths, described in Descriptors(job, model.extractors).of_paths(paths):
         yield from model.label(some_paths, described, top)
 
 
@@ -32,6 +33,13 @@ def model_from_words(labels: Sequence[str], recipe: Recipe, runtime: Runtime, pr
         raise UsageError(f'Give 2 to {MOST_LABELS:,} different labels, as in --labels "beach,forest,street".')
     classifier = classifier_for(recipe, list(recipe.features(runtime).values()), classes, 0, runtime)
     assert isinstance(classifier, ZeroShot)
-    lens = Lens.of_recipe(recipe, runtime, progress)
-    fitted = classifier.arrays(progress)
-    return Model(recipe.method, lens.extractors, lens.transform, recipe.classifier, classifier, fitted, None)
+    embedding = Embedding.of_recipe(recipe, runtime, progress)
+    return Model(
+        method=recipe.method,
+        extractors=embedding.extractors,
+        transform=embedding.transform,
+        classifier_name=recipe.classifier,
+        classifier=classifier,
+        fitted=classifier.arrays(progress),
+        decision=Decision(),
+    )

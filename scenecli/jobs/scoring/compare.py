@@ -37,7 +37,12 @@ def compare(runs: Sequence[Run], predictions: Sequence[Sequence[Prediction]]) ->
     ]
     compared = [
         ComparedRun(
-            *(run.id, run.name, run.dataset, run.method, run.classifier, run.validation_accuracy),
+            run=run.id,
+            name=run.name,
+            dataset=run.dataset,
+            method=run.method,
+            classifier=run.classifier,
+            validation_accuracy=run.validation_accuracy,
             accuracy=sum(own) / len(common),
             images=len(made),
             seconds=run.seconds,

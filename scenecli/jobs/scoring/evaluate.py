@@ -11,12 +11,13 @@ from scenecli.analysis import metrics
 from scenecli.errors import SceneError
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.synchronise import entries_of
-from scenecli.jobs.descriptors import Descriptors, fill_all
+from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
 from scenecli.jobs.training.selection import labels_of, present_photos
-from scenecli.model.model import Model, Verdicts
+from scenecli.model.decision import Verdicts
+from scenecli.model.model import Model
 from scenecli.parallel import batched
 from scenecli.results import as_json
 from scenecli.results.datasets import Skipped
@@ -96,16 +97,15 @@ def score(job: Job, run: Run, model: Model, photos: Sequence[Photo], target: Tar
             "for new ones, or with --keep-duplicates for these."
         )
     excluded = len(photos) - len(kept)
-    caches = [Descriptors(job, extractor) for extractor in model.extractors]
-    runs.keep_extractors(job.store, run.id, [each.id for each in caches])
-    failed = fill_all(job, caches, kept)
-    if not (kept := [photo for photo in kept if photo.hash not in failed]):
+    descriptors = Descriptors(job, model.extractors)
+    runs.keep_extractors(job.store, run.id, descriptors.ids)
+    if not (kept := descriptors.fill(kept)):
         raise SceneError("None of the photos could be read, so there is nothing to score.")
 
     job.stage("Scoring", len(kept))
     judged = []
     for some_photos in batched(kept, JUDGED_TOGETHER):
-        judged.append(model.judge([each.load(some_photos) for each in caches]))
+        judged.append(model.judge(descriptors.load(some_photos)))
         job.advance(len(some_photos))
     classes, true = _join_classes(model.classes, labels_of(kept))
     made, ranks = _predictions(kept, classes, true, judged)
@@ -142,8 +142,8 @@ def _predictions(
     made = []
     for photo, label, (verdicts, row) in zip(photos, true, rows, strict=True):
         best = verdicts.ranking[row, 0]
-        opinion = (classes[best], verdicts.confidence(row, best), verdicts.is_unfamiliar(row))
-        made.append(Prediction(photo.path, photo.hash, classes[label], *opinion))
+        confidence, unfamiliar = verdicts.confidence(row, best), verdicts.is_unfamiliar(row)
+        made.append(Prediction(photo.path, photo.hash, classes[label], classes[best], confidence, unfamiliar))
     hits = np.concatenate([verdicts.ranking for verdicts in judged]) == true[:, None]
     return made, np.where(hits.any(1), hits.argmax(1), np.inf)
 

@@ -49,7 +49,7 @@ def fitting_sizes(job: Job, features: Mapping[str, Feature[Any]], selection: Sel
     job.skip([Skipped(photo.path, reasons[sizes[photo.hash]]) for photo in small])
     selection = selection.without({photo.hash for photo in small})
     for feature in features.values():
-        if isinstance(feature, LearnedFeature) and not lender_of(feature.settings):
+        if isinstance(feature, LearnedFeature) and not feature.lender(feature.settings):
             feature.check_training([sizes[file.hash] for file in _sampled(selection.train)])
     return selection
 
@@ -59,7 +59,7 @@ def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Phot
     weights = {method: feature.weights_id(job) for method, feature in features.items()}
     for method, feature in features.items():
         codebook: Arrays = {}
-        if isinstance(feature, LearnedFeature) and (lender := lender_of(feature.settings)):
+        if isinstance(feature, LearnedFeature) and (lender := feature.lender(feature.settings)):
             codebook, seen = _borrow(job, method, feature, lender)
             prepared.borrowed += seen
         elif isinstance(feature, LearnedFeature):
@@ -67,11 +67,6 @@ def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Phot
             prepared.vocabularies.add(vocabulary_id)
         prepared.extractors.append(Extractor(method, feature, codebook, weights[method]))
     return prepared
-
-
-def lender_of(settings: Any) -> str | None:
-    """The run whose vocabulary a feature with these settings reuses."""
-    return getattr(settings, "vocabulary", None)
 
 
 def _sampled(train: Sequence[Photo]) -> list[File]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
-from scenecli.jobs.training.train import classifier_for
+from scenecli.jobs.training.fitting import classifier_for
 from scenecli.results.training import DryRun
 from scenecli.sources.labels import natural_order
 from scenecli.sources.scan import scan

@@ -8,7 +8,7 @@ from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError
 from scenecli.features.base import LearnedFeature
 from scenecli.files import replacing
-from scenecli.jobs.descriptors import Descriptors, fill_all
+from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
 from scenecli.jobs.training.selection import labels_of, present_photos, select
@@ -27,27 +27,28 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
     extractors = prepare(job, features, train, seed).extractors
 
     skipped = {file.path for file in job.skipped}
-    caches = [Descriptors(job, extractor) for extractor in extractors]
-    failed = fill_all(job, caches, [photo for photo in photos if photo.path not in skipped])
-    photos, train = ([p for p in own if p.hash not in failed and p.path not in skipped] for own in (photos, train))
-    if not photos:
+    views = [Descriptors(job, extractors, view) for view in range(1 + recipe.augmentation.views)]
+    descriptors, *extra = views
+    if not (photos := descriptors.fill([photo for photo in photos if photo.path not in skipped])):
         raise SceneError(f"No photo of {dataset.name} can be described with these settings.")
-    extra = [Descriptors(job, each, view + 1) for each in extractors for view in range(recipe.augmentation.views)]
-    fill_all(job, extra, train)
+    usable = {photo.path for photo in photos}
+    train = [photo for photo in train if photo.path in usable]
+    for view in extra:
+        view.fill(train)
 
     if out is not None:
         job.stage(f"Writing {out.name}")
         # A pool of unlabelled photos has no train split to fit the transform on.
-        transform = Transform.fit(list(features.values()), [each.load(train or photos) for each in caches], root=False)
+        transform = Transform.fit(list(features.values()), descriptors.load(train or photos), root=False)
         with replacing(out) as file:
             np.savez(
                 file,
-                features=transform([each.load(photos) for each in caches]),
+                features=transform(descriptors.load(photos)),
                 labels=np.array(labels_of(photos)),
                 paths=np.array([photo.path for photo in photos]),
                 splits=np.array([photo.split or "" for photo in photos]),
             )
-    computed, cached = sum(each.computed for each in caches + extra), sum(each.cached for each in caches + extra)
+    computed, cached = sum(each.computed for each in views), sum(each.cached for each in views)
     return Extracted(
         dataset.name, recipe.method, computed, cached, job.seconds(), job.skipped, str(out) if out else None
     )

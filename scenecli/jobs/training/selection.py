@@ -34,6 +34,9 @@ class Selection:
     def classes(self) -> list[str]:
         return natural_order(set(labels_of(self.train)))
 
+    def among(self, usable: Sequence[Photo]) -> "Selection":
+        return self.without({photo.hash for photo in (*self.train, *self.val)} - {photo.hash for photo in usable})
+
     def without(self, hashes: Collection[str]) -> "Selection":
         """Less some content, and less the val photos of any class that leaves with it."""
         train = [photo for photo in self.train if photo.hash not in hashes]

@@ -17,7 +17,7 @@ from scenecli.progress import Progress
 T = TypeVar("T")
 
 
-class Shared:
+class SweepCache:
     """What was worked out from the latest vectors. Other vectors clear it, so it never holds more than one set."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Shared:
         return classifier.scores(arrays, vectors)
 
 
-class SharedNeighbours(Shared):
+class NeighbourCache(SweepCache):
     """One search, for the largest of the `ks`, serves them all."""
 
     def __init__(self, ks: Iterable[int]) -> None:

@@ -10,7 +10,7 @@ from scenecli.results.runs import Collected, Exported, Removal, Status
 from scenecli.views.datasets.add import balance_view
 from scenecli.views.text import bar, facts, plain, table
 from scenecli.wording import counted, short_path, some
-from store.health import Space
+from store.records import Usage
 
 
 def status_view(status: Status) -> RenderableType:
@@ -62,7 +62,7 @@ def exported_view(exported: Exported) -> RenderableType:
     return plain(f"Run {exported.run} is written to {files} ({decimal(exported.bytes)}).")
 
 
-def _space_view(space: Sequence[Space]) -> RenderableType:
+def _space_view(space: Sequence[Usage]) -> RenderableType:
     largest = max(each.bytes for each in space) or 1
     rows = [[each.what, each.items, decimal(each.bytes), bar(each.bytes / largest, 20, "cyan")] for each in space]
     return table(["What", ">Items", ">Size", ""], rows)

@@ -1,0 +1,142 @@
+"""From cached descriptors to a model: the transform, the classifier, and the decision."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from scenecli.classifiers.base import Classifier, Task, Training
+from scenecli.config import methods
+from scenecli.config.recipe import Recipe
+from scenecli.config.runtime import Runtime
+from scenecli.features.base import Feature
+from scenecli.jobs.descriptors import Descriptors
+from scenecli.jobs.job import Job
+from scenecli.jobs.training.selection import FOLDS, Selection, holdouts, labels_of
+from scenecli.jobs.training.sweep_cache import SweepCache
+from scenecli.model.calibration import fit_temperature
+from scenecli.model.decision import Decision
+from scenecli.model.extractor import Extractor
+from scenecli.model.familiarity import Familiarity
+from scenecli.model.model import Model
+from scenecli.model.transform import Transform, joined_kind
+from store.records import Details
+
+# The training error of a larger set is measured on an even sample of this many photos.
+TRAINING_ERROR_PHOTOS = 10_000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    training_error: float
+    validation_accuracy: float | None
+    details: Details
+
+
+def classifier_for(
+    recipe: Recipe, features: Sequence[Feature[Any]], classes: list[str], images: int, runtime: Runtime
+) -> Classifier[Any]:
+    """The unfitted classifier. It refuses settings that cannot work."""
+    shape = features[0].vector_shape() if len(features) == 1 else (sum(feature.length() for feature in features),)
+    task = Task(classes, joined_kind(features), shape, images)
+    return methods.classifier_type(recipe.classifier)(recipe.classifier_settings, task, runtime)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """Its rows are in the order that `holdouts` describes."""
+
+    job: Job
+    recipe: Recipe
+    seed: int
+    selection: Selection
+    extractors: Sequence[Extractor]
+    # The photos as they are, and then each extra view of them.
+    views: Sequence[Descriptors]
+    cache: SweepCache
+
+    def run(self) -> Fitted:
+        classifier = self._classifier(self.recipe)
+        shaping = (classifier.root, classifier.centred, classifier.holdout_share)
+        self.cache.turn_to([list(self.recipe.parts.items()), len(self.views), shaping, self.selection, self.seed])
+        transform, training = self.cache.once("vectors", lambda: self._transformed(classifier))
+        fit = self.cache.fit(classifier, training, self.job)
+        held_labels = training.labels[training.held]
+        decision = Decision(
+            temperature=fit_temperature(fit.held_scores, held_labels),
+            familiarity=self.cache.once("familiarity", lambda: self._familiarity(training, transform)),
+        )
+        model = Model(
+            method=self.recipe.method,
+            extractors=self.extractors,
+            transform=transform,
+            classifier_name=self.recipe.classifier,
+            classifier=self._classifier(self.recipe.tuned(fit.chosen)),
+            fitted=fit.arrays,
+            decision=decision,
+            run=self.job.run_id,
+        )
+        details = Details(
+            tuned=[key for key in fit.chosen if asdict(classifier.settings)[key] is None],
+            classifier=fit.details,
+            classes=model.classes,
+            images={"train": len(self.selection.train), "val": len(self.selection.val)},
+            length=int(np.prod(training.task.shape)),
+            layers=[asdict(layer) for layer in model.classifier.layers()],
+            validated_on=self._validated_on(training, classifier),
+            validation_images=len(held_labels),
+            calibrated=decision.temperature is not None,
+        )
+        accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
+        return Fitted(model, self._training_error(model, training), accuracy, details)
+
+    def _classifier(self, recipe: Recipe) -> Classifier[Any]:
+        features = [each.feature for each in self.extractors]
+        return classifier_for(recipe, features, self.selection.classes, len(self.selection.train), self.job.runtime)
+
+    def _transformed(self, classifier: Classifier[Any]) -> tuple[Transform, Training]:
+        train, val = self.selection.train, self.selection.val
+        features, descriptors = [each.feature for each in self.extractors], self._descriptors()
+        if classifier.centred:
+            transform = Transform.fit(features, [own[: len(train)] for own in descriptors], classifier.root)
+        else:
+            transform = Transform.untrained(features)
+        numbers = {name: number for number, name in enumerate(classifier.task.classes)}
+        return transform, Training(
+            task=classifier.task,
+            vectors=transform(descriptors),
+            labels=np.array([numbers[name] for name in labels_of(train * len(self.views) + val)]),
+            train=np.arange(len(train) * len(self.views)),
+            holdouts=holdouts(self.selection, len(self.views) - 1, classifier.holdout_share, self.seed),
+            seed=self.seed,
+        )
+
+    def _descriptors(self) -> list[np.ndarray]:
+        train, val = self.selection.train, self.selection.val
+        if len(self.views) == 1:
+            return self.views[0].load([*train, *val])
+        pieces = [view.load(train) for view in self.views] + ([self.views[0].load(val)] if val else [])
+        return [np.concatenate(own) for own in zip(*pieces, strict=True)]
+
+    def _familiarity(self, training: Training, transform: Transform) -> Familiarity:
+        train = self.selection.train
+        groups = np.unique([photo.group_name or photo.hash for photo in train], return_inverse=True)[1]
+        plain_histograms = training.task.kind == "histogram" and not transform.root
+        return Familiarity.fit(training.vectors[: len(train)], training.labels[: len(train)], groups, plain_histograms)
+
+    def _training_error(self, model: Model, training: Training) -> float:
+        count = len(self.selection.train)
+        sample = slice(0, count, 1 + (count - 1) // TRAINING_ERROR_PHOTOS)
+        answers = self.cache.training_scores(model.classifier, model.fitted, training.vectors[sample]).argmax(1)
+        return float((answers != training.labels[sample]).mean())
+
+    def _validated_on(self, training: Training, classifier: Classifier[Any]) -> str | None:
+        if self.selection.val:
+            return "the val split"
+        if not (used := len(training.holdouts)):
+            return None
+        if classifier.holdout_share:
+            return f"{classifier.holdout_share:.0%} of train"
+        return f"{FOLDS} folds of train" if used == FOLDS else f"{used} of {FOLDS} folds of train"

@@ -1,0 +1,67 @@
+"""Plain records that results share with the store, and the shapes of the JSON in its rows. It imports no SQL."""
+
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How much of the disk one kind of thing takes."""
+
+    what: str
+    items: int
+    bytes: int
+
+
+class Trial(TypedDict, total=False):
+    """A run's part in a sweep or repeat."""
+
+    # What the experiment varied, with this run's values, and a hash by which it knows the run again.
+    point: dict[str, Any]
+    key: str
+    # Of a repeat only: how its photos were drawn, and whether its model stays.
+    draw: dict[str, Any]
+    keep_model: bool
+
+
+class Request(TypedDict, total=False):
+    """What a run was asked to do, before tuning."""
+
+    settings: dict[str, Any]
+    per_class: int | None
+    all: bool
+    trial: Trial
+
+
+class Details(TypedDict, total=False):
+    """What training found out. It is empty until the run finishes."""
+
+    classes: list[str]
+    # Photos in train and in val.
+    images: dict[str, int]
+    length: int
+    layers: list[dict[str, Any]]
+    # The settings that tuning chose, and the classifier's own report.
+    tuned: list[str]
+    classifier: dict[str, Any]
+    validated_on: str | None
+    validation_images: int
+    calibrated: bool
+    # Descriptors.
+    computed: int
+    cached: int
+    timings: dict[str, float]
+    versions: dict[str, str]
+    # The folder, among the store's imported weights, that came with an imported model.
+    carried_weights: str | None
+
+
+class Plan(TypedDict):
+    """What a sweep or repeat was asked to do, and how far it has come."""
+
+    request: dict[str, Any]
+    # A hash of its trials' keys.
+    trials: str
+    # The last job to work on it.
+    job: int | None
+    complete: bool
