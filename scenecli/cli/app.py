@@ -5,17 +5,28 @@ from typing import Annotated
 
 import typer
 
-from scenecli.cli import classifying, dash, datasets, demo, experiments, housekeeping, insight, runs, shell, training
+from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
 
 GROUPS = {
-    "Start here": [training.train, training.evaluate, classifying.classify, runs.runs, datasets.add],
-    "Interactive": [*dash.COMMANDS, shell.shell],
+    "Start here": [training.train, scoring.evaluate, scoring.classify, runs.runs, datasets.add],
+    "Interactive": [dash.dash, shell.shell],
     "Photos and methods": [datasets.datasets, datasets.images, training.methods, training.extract],
-    "Results": runs.COMMANDS,
-    "Experiments": [*experiments.COMMANDS, training.verify],
-    "Check and improve": insight.COMMANDS,
-    "Keep house": [*housekeeping.COMMANDS, datasets.init, demo.demo],
+    "Results": [runs.show, scoring.mistakes, scoring.compare],
+    "Experiments": [experiments.sweep, experiments.repeat, inspection.view, experiments.report, inspection.verify],
+    "Check and improve": [inspection.audit, datasets.label, inspection.explain, inspection.similar, inspection.search],
+    "Keep house": [
+        runs.status,
+        datasets.split,
+        runs.tag,
+        runs.rename,
+        runs.export,
+        runs.import_,
+        runs.rm,
+        runs.gc,
+        datasets.init,
+        demo.demo,
+    ],
 }
 
 app = typer.Typer(

@@ -44,6 +44,3 @@ def dash(
         call.progress.note(f"Still running: {some(running)}. `scene dash` shows the progress again.")
     if app.return_code:
         raise SceneError("The dashboard stopped on the fault above. Jobs and results are unharmed.")
-
-
-COMMANDS = [dash]

@@ -1,12 +1,13 @@
-"""add, datasets, images and init."""
+"""add, datasets, images, label, split and init."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import JSON, TABLE
+from scenecli.cli.options import JSON, RUNTIME, TABLE, with_stdin
+from scenecli.errors import UsageError
 
 IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash")
 
@@ -30,7 +31,7 @@ def add(
 @command(TABLE)
 def datasets(call: Call) -> None:
     """List the datasets."""
-    from scenecli.views.datasets.add import datasets_view
+    from scenecli.views.datasets.listing import datasets_view
 
     found = call.project.datasets()
     rows = (vars(each) | each.splits | {"classes": len(each.classes)} for each in found)
@@ -48,11 +49,84 @@ def images(
     limit: Annotated[int | None, Option("--limit", metavar="N", min=1, max=10**9, help="Only the first N.")] = None,
 ) -> None:
     """List a dataset's photos."""
-    from scenecli.views.datasets.add import images_view
+    from scenecli.views.datasets.listing import images_view
 
     found = call.project.images(dataset=dataset, label=label, split=split, missing=missing, limit=limit)
     call.progress.note(f"Dataset: {dataset or call.project.datasets()[0].dataset}")
     call.show(found, images_view, columns=IMAGE_COLUMNS)
+
+
+@command(TABLE, RUNTIME)
+def label(
+    call: Call,
+    words: Annotated[
+        list[str] | None,
+        Argument(metavar="PATH... CLASS", help="Photos or folders, then their class; - reads paths from stdin."),
+    ] = None,
+    merge: Annotated[
+        bool, Option("--merge", help="Take classes in place of paths, and join them to the last.")
+    ] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest change; repeat for earlier ones.")] = False,
+    export: Annotated[str | None, Option("--export", metavar="FILE", help="Write the labels as a CSV list.")] = None,
+    suggest: Annotated[
+        int | None, Option("--suggest", metavar="N", help="List the N unlabelled photos most worth labelling.")
+    ] = None,
+    accepted: Annotated[bool, Option("--accepted", help="Record that the class is a model's suggestion.")] = False,
+    dataset: options.Dataset = None,
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="The model that --suggest asks.")] = None,
+    method: Annotated[
+        str | None, Option("--method", "-m", metavar="METHOD", help="Have --suggest go by these features alone.")
+    ] = None,
+) -> None:
+    """Set, correct, merge, undo or export labels. No photo is moved."""
+    from scenecli.views.datasets import label as views
+
+    if sum([bool(words) or merge, undo, export is not None, suggest is not None]) != 1:
+        raise UsageError("Give one of: PATH... CLASS, --merge CLASS... INTO, --undo, --export FILE, --suggest N.")
+    if suggest is None and (run or method):
+        raise UsageError("--run and --method go with --suggest N.")
+    if accepted and (merge or not words):
+        raise UsageError("--accepted goes with PATH... CLASS.")
+    if suggest is not None:
+        picked = call.project.suggest(suggest, run=run, dataset=dataset, method=method)
+        call.show(picked, views.suggestions_view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
+    elif export is not None:
+        exported = call.project.export_labels(export, dataset=dataset)
+        call.show(exported, views.exported_view, [vars(exported)])
+    else:
+        *named, name = words or [""]
+        if undo:
+            done = call.project.undo_label(dataset=dataset)
+        elif not named:
+            usage = "--merge coast shore beach" if merge else "photos/12.jpg beach"
+            raise UsageError(f"Name what to change, and then the class, as in: scene label {usage}")
+        elif merge:
+            done = call.project.merge_classes(named, name, dataset=dataset)
+        else:
+            done = call.project.label(with_stdin(named), name, dataset=dataset, suggested=accepted)
+        call.show(done, lambda _: views.labelled_view(done, undo), map(vars, done.changes), views.CHANGE_COLUMNS)
+
+
+def _share(split: str) -> Any:
+    return Option(f"--{split}", metavar="SHARE", help=f"The {split} split's share, as in 20 or 0.2.")
+
+
+@command(JSON)
+def split(
+    call: Call,
+    train: Annotated[float | None, _share("train")] = None,
+    val: Annotated[float | None, _share("val")] = None,
+    test: Annotated[float | None, _share("test")] = None,
+    seed: options.Seed = 0,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="SPLIT SPLIT", help="Move one into another.")] = None,
+    reset: Annotated[bool, Option("--reset", help="Go back to the splits that the sources give.")] = False,
+    dataset: options.Dataset = None,
+) -> None:
+    """Deal a new seeded split, or rename one."""
+    from scenecli.views.datasets.split import resplit_view
+
+    shares = {name: share for name, share in (("train", train), ("val", val), ("test", test)) if share is not None}
+    call.show(call.project.split(shares, seed=seed, rename=rename, reset=reset, dataset=dataset), resplit_view)
 
 
 @command(JSON)

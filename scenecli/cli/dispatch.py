@@ -8,12 +8,9 @@ import typer
 
 from scenecli.cli.app import app
 from scenecli.cli.call import Session, console
-from scenecli.cli.main import INTERRUPTED
+from scenecli.cli.exit_status import FAILED, INTERRUPTED, USAGE
 from scenecli.errors import UsageError, explain
 from scenecli.views.faults import EXPECTED
-
-FAILED = 1
-USAGE = 2
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""sweep, repeat, view and report."""
+"""sweep, repeat and report."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
@@ -77,7 +77,7 @@ def repeat(
 
     With neither --train nor --test, only the seed varies.
     """
-    from scenecli.views.experiments.sweep import repeat_view
+    from scenecli.views.experiments.repeat import repeat_view
 
     sizes = [] if train is None else [parse_value(size) for size in train.split(",")]
     if any(type(size) is not int for size in sizes):
@@ -101,30 +101,6 @@ def repeat(
 
 
 @command(JSON, RUNTIME)
-def view(
-    call: Call,
-    kind: Annotated[
-        str, Argument(metavar="KIND", help="filters, corners, words, histogram, blocks, tiny or confusion.")
-    ],
-    image: Annotated[str | None, Argument(metavar="IMAGE", help="A photo; for confusion, a run.")] = None,
-    run: Annotated[str | None, Option("--run", metavar="RUN", help="Use this run's settings and vocabulary.")] = None,
-    settings: options.Set = None,
-    dataset: options.Dataset = None,
-    seed: options.Seed = 0,
-    out: Annotated[str | None, Option("--out", "-o", metavar="FILE", help="Write a .png instead.")] = None,
-) -> None:
-    """Draw what a method sees in a photo, or a confusion matrix."""
-    from scenecli.views.inspection.view import picture_view
-
-    if kind == "confusion" and run is None:
-        image, run = None, image
-    given = parse_settings(settings)
-    picture = call.project.view(kind, image, run=run, settings=given, dataset=dataset, seed=seed, out=out)
-    facts = {key: value for key, value in vars(picture).items() if key not in ("panels", "bars")}
-    call.show(facts, lambda _: picture_view(picture))
-
-
-@command(JSON, RUNTIME)
 def report(
     call: Call,
     runs: Annotated[
@@ -135,7 +111,7 @@ def report(
     dataset: options.Dataset = None,
 ) -> None:
     """Write one HTML page of results, with photos."""
-    from scenecli.views.experiments.sweep import reported_view
+    from scenecli.views.experiments.report import reported_view
 
     call.show(call.project.report(runs or (), out=out, examples=examples, dataset=dataset), reported_view)
 
@@ -160,6 +136,3 @@ def _items(text: str) -> Iterator[str]:
             yield text[start:place]
             start = place + 1
     yield text[start:]
-
-
-COMMANDS = [sweep, repeat, view, report]

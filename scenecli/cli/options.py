@@ -1,6 +1,7 @@
 """Arguments and flags that several commands share. The shell completes each by its metavar."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -19,7 +20,6 @@ Classifier = Annotated[
 Set = Annotated[list[str] | None, Option("--set", "-s", metavar="KEY=VALUE", help="A setting; repeat for more.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Seeds every random choice.")]
 Split = Annotated[str | None, Option("--split", metavar="SPLIT", help="train, val or test.")]
-
 # Groups for `command`, which hands them to the `Call` and not to the function.
 JSON = {"json": Annotated[bool, Option("--json", help="Print JSON.")]}
 TABLE = JSON | {"csv": Annotated[bool, Option("--csv", help="Print CSV.")]}
@@ -44,3 +44,8 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
             raise UsageError(f"--set takes KEY=VALUE, such as words=300, not '{pair}'.")
         settings[key.strip()] = parse_value(value)
     return settings
+
+
+def with_stdin(paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        yield from filter(None, (line.rstrip("\r\n") for line in sys.stdin)) if path == "-" else [path]

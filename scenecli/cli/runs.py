@@ -1,13 +1,16 @@
-"""runs, show, mistakes and compare."""
+"""runs, show, status, tag, rename, export, import, rm and gc."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 from scenecli.cli import options
-from scenecli.cli.call import Call, command
+from scenecli.cli.call import Call, command, console
 from scenecli.cli.options import JSON, RUNTIME, TABLE
+from scenecli.errors import SceneError, UsageError
 
 RUN_COLUMNS = ("run", "name", "dataset", "method", "classifier", "status", "validation_accuracy", "accuracy")
 RUN_COLUMNS_MORE = (
@@ -23,11 +26,11 @@ RUN_COLUMNS_MORE = (
     "settings",
 )
 BEST_COLUMNS = ("method", "classifier", "dataset", "run", "validation_accuracy", "accuracy")
-MISTAKE_COLUMNS = ("path", "true", "predicted", "confidence", "unfamiliar", "run")
-USUAL_MISTAKES = 40
-
-On = Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")]
 Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", min=1, help="Only the first N.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say what would go.")]
+RequiredRun = Annotated[str, Argument(metavar="RUN", help="An id, name or tag.")]
+REMOVABLE = ("run", "sweep", "dataset", "image")
 
 
 @command(TABLE)
@@ -72,7 +75,7 @@ def runs(
 @command(JSON)
 def show(call: Call, run: options.RunArgument = None, dataset: options.Dataset = None) -> None:
     """Show one run, and the command that repeats it."""
-    from scenecli.views.runs.listing import run_view
+    from scenecli.views.runs.show import run_view
 
     if run and call.project.experiment_kinds().get(run) == "repeat":
         from scenecli.views.experiments.sweep import experiment_view
@@ -82,47 +85,124 @@ def show(call: Call, run: options.RunArgument = None, dataset: options.Dataset =
         call.show(call.project.show(run, dataset=dataset), run_view)
 
 
-@command(TABLE, RUNTIME)
-def mistakes(
+@command(JSON)
+def status(call: Call, check: Annotated[bool, Option(help="Read the whole store, looking for damage.")] = True) -> None:
+    """Where the store is, what takes its space, and whether it is whole."""
+    from scenecli.views.runs.status import status_view
+
+    found = call.project.status(check)
+    call.show(found, status_view)
+    if found.problems:
+        raise SceneError("The store is damaged. Export the runs that you need, then restore a copy or start anew.")
+
+
+@command(JSON)
+def tag(
     call: Call,
-    run: options.RunArgument = None,
-    true: Annotated[str | None, Option("--true", "--class", metavar="CLASS", help="Only photos of this class.")] = None,
-    predicted: Annotated[str | None, Option(metavar="CLASS", help="Only photos taken for this class.")] = None,
-    limit: Annotated[
-        int | None, Option("--limit", "-n", metavar="N", min=1, help=f"The first N; {USUAL_MISTAKES} on a terminal.")
-    ] = None,
-    split: options.Split = None,
-    on: On = None,
-    dataset: options.Dataset = None,
+    run: Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The tag, which moves if it is in use.")] = None,
+    remove: Annotated[str | None, Option("--remove", metavar="NAME", help="Remove this tag.")] = None,
 ) -> None:
-    """List the misclassified photos, most confident first."""
+    """Name a run for scripts, and guard it from removal."""
+    from scenecli.views.text import plain
+
+    if remove is not None and run is None:
+        run_id = call.project.untag(remove)
+        call.show({"run": run_id, "tag": None}, lambda _: plain(f"Run {run_id} is no longer tagged {remove}."))
+    elif remove is None and run is not None and name is not None:
+        run_id = call.project.tag(run, name)
+        call.show({"run": run_id, "tag": name}, lambda _: plain(f"{name} now stands for run {run_id}."))
+    else:
+        raise UsageError("Give a run and a tag, as in `scene tag 12 prod`, or else `scene tag --remove prod`.")
+
+
+@command(JSON)
+def rename(call: Call, run: RequiredRun, name: Annotated[str, Argument(metavar="NAME")]) -> None:
+    """Give a run a name."""
+    from scenecli.views.text import plain
+
+    run_id = call.project.rename(run, name)
+    call.show({"run": run_id, "name": name}, lambda _: plain(f"Run {run_id} is now called {name}."))
+
+
+@command(JSON, RUNTIME)
+def export(
+    call: Call,
+    run: RequiredRun,
+    file: Annotated[str | None, Argument(metavar="FILE", help="The model file to write, such as model.scene.")] = None,
+    with_weights: Annotated[bool, Option("--with-weights", help="Include the backbone, for use offline.")] = False,
+    arrays: Annotated[str | None, Option(metavar="DIR", help="Write vocabulary, features and labels as .npy.")] = None,
+) -> None:
+    """Write a model to one portable file."""
+    from scenecli.views.runs.export import exported_view
+
+    call.show(call.project.export(run, file, with_weights=with_weights, arrays=arrays), exported_view)
+
+
+@command(JSON)
+def import_(
+    call: Call,
+    file: Annotated[str, Argument(metavar="FILE", help="A file from `scene export`.")],
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")] = None,
+) -> None:
+    """Bring an exported model into the store."""
     from scenecli.documents.captions import run_title
-    from scenecli.views.scoring.mistakes import mistakes_view
+    from scenecli.views.text import plain
 
-    shown = call.project.show(run, dataset=dataset)
-    call.progress.note(f"Run {run_title(shown)}")
-    found = call.project.mistakes(shown.run, true=true, predicted=predicted, split=split, on=on)
-    most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
-    call.show(found[:limit], lambda _: mistakes_view(found, most), columns=MISTAKE_COLUMNS)
+    call.show(call.project.import_(file, name=name), lambda run: plain(f"Imported as run {run_title(run)}."))
 
 
-@command(TABLE, RUNTIME)
-def compare(
+@command(JSON)
+def rm(
     call: Call,
-    runs: Annotated[list[str], Argument(metavar="RUN...", help="Two or more. The first is the baseline.")],
-    split: options.Split = None,
-    on: On = None,
+    targets: Annotated[list[str], Argument(metavar="[KIND] RUN...", help="KIND is run, sweep, dataset or image.")],
+    dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset of the images.")] = None,
+    restore: Annotated[bool, Option("--restore", help="Bring removed images back.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
 ) -> None:
-    """Compare runs, and say whether the difference could be chance."""
-    from scenecli.views.scoring.compare import comparison_view
+    """Remove runs, sweeps, datasets or images from the store. No photo is deleted.
 
-    result = call.project.compare(runs, split=split, on=on)
-    titles = [f"run {run.run}" for run in result.runs]
-    rows = (
-        {"class": row.class_, "images": row.images, **dict(zip(titles, row.accuracies, strict=True))}
-        for row in result.per_class
-    )
-    call.show(result, comparison_view, rows)
+    For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
+    """
+    from scenecli.views.runs.rm import removal_view
+    from scenecli.views.text import plain
+    from scenecli.wording import counted
+
+    kind = targets[0].removesuffix("s")
+    kind, names = (kind, targets[1:]) if kind in REMOVABLE else ("run", targets)
+    if not names:
+        raise UsageError(f"Name the {kind} to remove.")
+    if kind != "image" and (dataset or restore):
+        raise UsageError("--dataset and --restore go with `scene rm image`.")
+
+    def remove(dry_run: bool) -> Any:
+        if kind == "image":
+            return call.project.remove_images(names, dataset=dataset, restore=restore, dry_run=dry_run)
+        by_kind: dict[str, Any] = {f"{kind}s": names}
+        return call.project.remove(**by_kind, dry_run=dry_run)
+
+    if restore:
+        verb = "To restore:" if dry_run else "Restored"
+        call.show(remove(dry_run), lambda back: plain(f"{verb} {counted(len(back.images), 'photo')}."))
+    else:
+        _after_asking(call, remove, removal_view, yes, dry_run)
 
 
-COMMANDS = [show, mistakes, compare]
+@command(JSON)
+def gc(call: Call, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Free the space of cached descriptors that nothing uses."""
+    from scenecli.views.runs.gc import collected_view
+
+    nothing = not (yes or dry_run or call.project.gc(dry_run=True).unused)
+    _after_asking(call, call.project.gc, collected_view, yes, dry_run or nothing)
+
+
+def _after_asking(call: Call, act: Callable[[bool], Any], view: Callable[[Any], Any], yes: bool, dry_run: bool) -> None:
+    """`act` takes whether this is only a dry run."""
+    if not (yes or dry_run):
+        console(stderr=True).print(view(act(True)))
+        if not sys.stdin.isatty():
+            raise UsageError("Nothing was removed, since there is no terminal to ask on. Add --yes.")
+        typer.confirm("Go ahead?", abort=True, err=True)
+    call.show(act(dry_run), view)

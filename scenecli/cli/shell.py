@@ -36,7 +36,7 @@ def run_shell(session: Session) -> int:
 
 def _run_script(lines: Iterable[str], session: Session) -> int:
     """It stops at the first failure, since later lines would act on the wrong run."""
-    from scenecli.cli.classifying import SOME_UNREADABLE
+    from scenecli.cli.exit_status import SOME_UNREADABLE
 
     worst = 0
     for number, line in enumerate(lines, 1):

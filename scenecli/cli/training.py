@@ -1,4 +1,4 @@
-"""train, evaluate, extract and methods."""
+"""train, extract and methods."""
 
 from typing import Annotated
 
@@ -7,7 +7,6 @@ from typer import Argument, Option
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.options import CLUSTER, JSON, RUNTIME, TABLE, parse_settings
-from scenecli.errors import SceneError
 
 
 @command(JSON, RUNTIME, CLUSTER)
@@ -46,25 +45,6 @@ def train(
     call.show(trained, trained_view)
 
 
-@command(TABLE, RUNTIME, CLUSTER)
-def evaluate(
-    call: Call,
-    run: options.RunArgument = None,
-    split: options.Split = None,
-    on: Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")] = None,
-    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Count photos that the model has seen.")] = False,
-    dataset: options.Dataset = None,
-    named_run: options.Run = None,
-) -> None:
-    """Score a model: accuracy by class, and its confusions."""
-    from scenecli.views.scoring.evaluate import evaluation_view
-
-    result = call.project.evaluate(
-        run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset
-    )
-    call.show(result, evaluation_view, result.per_class)
-
-
 @command(JSON, RUNTIME, CLUSTER)
 def extract(
     call: Call,
@@ -75,7 +55,7 @@ def extract(
     out: Annotated[str | None, Option("--out", metavar="FILE", help="Also write the vectors to this .npz.")] = None,
 ) -> None:
     """Fill the descriptor cache for a whole dataset."""
-    from scenecli.views.training.train import extracted_view
+    from scenecli.views.training.extract import extracted_view
 
     result = call.project.extract(method=method, settings=parse_settings(settings), dataset=dataset, seed=seed, out=out)
     call.show(result, extracted_view)
@@ -88,26 +68,8 @@ def methods(
     classifier: options.Classifier = None,
 ) -> None:
     """List the methods, with their settings and defaults."""
-    from scenecli.views.training.train import methods_view
+    from scenecli.views.training.methods import methods_view
 
     found = call.project.methods(method, classifier)
     rows = ({"method": each.method, **vars(setting)} for each in found for setting in each.settings)
     call.show(found, methods_view, rows)
-
-
-@command(TABLE, RUNTIME)
-def verify(
-    call: Call,
-    image: Annotated[str, Argument(metavar="IMAGE", help="Any photo.")],
-    only: Annotated[
-        list[str] | None,
-        Option("--method", "-m", metavar="METHOD", help="color, spm, sift, fisher, classifiers, dinov2 or vgg16."),
-    ] = None,
-) -> None:
-    """Check the fast paths against their literal definitions."""
-    from scenecli.views.inspection.verify import verified_view
-
-    result = call.project.verify(image, only=only or ())
-    call.show(result, verified_view, result.checks)
-    if not result.passed:
-        raise SceneError("A fast path differs from its definition by more than is allowed.")

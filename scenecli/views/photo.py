@@ -46,3 +46,7 @@ class PhotoView:
         if lines := self.height or options.height:
             scale = min(scale, 2 * lines / self.image.height)
         return max(1, round(self.image.width * scale)), max(1, round(self.image.height * scale / 2))
+
+
+def has_colour(console: Console) -> bool:
+    return console.color_system is not None and not console.no_color

@@ -11,10 +11,12 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
+from scenecli.documents.captions import answer_text
 from scenecli.wording import ABSENT, duration, printable
 
 NARROWEST_TEXT = 12
 _EIGHTHS = " ▏▎▍▌▋▊▉"
+STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -121,3 +123,7 @@ def _cell(value: Any) -> Text:
     if isinstance(value, Text):
         return value
     return plain(f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else value)
+
+
+def label_text(label: str, unfamiliar: bool | None) -> Text:
+    return plain(answer_text(label, unfamiliar), "yellow" if unfamiliar else "bold")

@@ -23,9 +23,9 @@ from scenecli.tui.widgets.bars import KeyLine, pressing
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
-from scenecli.views.runs.listing import STATUS_STYLES, run_view
+from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
-from scenecli.views.text import Unbroken, plain
+from scenecli.views.text import STATUS_STYLES, Unbroken, plain
 from scenecli.wording import percent
 
 ROOMY = Size(120, 36)

@@ -9,8 +9,7 @@ from textual.binding import Binding, BindingType
 from scenecli.tui.screens.dialogs import Notice
 from scenecli.tui.snapshot import live
 from scenecli.tui.widgets.listing import NARROWEST_BAR, Column, Listing
-from scenecli.views.runs.listing import STATUS_STYLES
-from scenecli.views.text import counts_line, plain
+from scenecli.views.text import STATUS_STYLES, counts_line, plain
 from scenecli.wording import duration
 from store.jobs import Job
 

@@ -5,8 +5,7 @@ from rich.text import Text
 from scenecli.documents.captions import settings_line
 from scenecli.results.runs import RunSummary
 from scenecli.tui.widgets.listing import Bar, Column
-from scenecli.views.runs.listing import STATUS_STYLES
-from scenecli.views.text import plain
+from scenecli.views.text import STATUS_STYLES, plain
 from scenecli.wording import duration, percent
 
 

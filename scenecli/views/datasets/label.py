@@ -8,8 +8,7 @@ from rich.console import Group, RenderableType
 
 from scenecli.documents.captions import confidence_text
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
-from scenecli.views.scoring.classify import label_text
-from scenecli.views.text import Lines, plain, table
+from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
 
 CHANGE_COLUMNS = ("path", "old", "new", "split")

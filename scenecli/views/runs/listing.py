@@ -1,4 +1,4 @@
-"""Runs in the terminal."""
+"""What `runs` lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,12 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
-from scenecli.documents.captions import brief, run_title, scored_on, settings_line
-from scenecli.documents.curves import epoch_curve
-from scenecli.results.runs import BestRun, RunDetail, RunSummary
+from scenecli.documents.captions import brief
+from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
-from scenecli.views.plot import PlotView
-from scenecli.views.text import Unbroken, facts, plain, table
-from scenecli.views.training.train import fit_facts, layers_view, per_class_fit
+from scenecli.views.text import STATUS_STYLES, plain, table
 from scenecli.wording import ABSENT, counted, duration, percent, printable
 
-STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
 # A narrower last column would be harder to read than a line of its own.
 NARROWEST_NOTES = 18
 
@@ -103,52 +99,3 @@ def _notes(run: RunSummary) -> list[tuple[str, str]]:
         notes.append((f"({run.experiment or 'imported'})", "cyan"))
     notes += [(f"{key}={brief(value)}", "dim") for key, value in run.differing.items()]
     return [(printable(text), style) for text, style in notes]
-
-
-def run_view(run: RunDetail) -> RenderableType:
-    details = run.details
-    rows = [
-        ("Run", plain(run_title(run), "bold")),
-        ("Name", run.name),
-        ("Tags", ", ".join(run.tags)),
-        ("Part of", run.experiment and f"the {run.experiment_kind} {run.experiment}: {settings_line(run.differing)}"),
-        ("Status", plain(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
-        ("Imported" if run.origin == "import" else "Started", run.created[:19].replace("T", " ")),
-        ("Settings", settings_line(run.settings, details.get("tuned", ()))),
-        ("Seed", str(run.seed)),
-    ]
-    if run.status == "finished":
-        stages = "; ".join(
-            f"{stage} {duration(seconds)}" for stage, seconds in details["timings"].items() if seconds >= 0.05
-        )
-        rows += fit_facts(details, run.training_error, run.validation_accuracy)
-        rows += [
-            ("Test accuracy", "not evaluated yet" if run.accuracy is None else percent(run.accuracy)),
-            ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
-            ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
-        ]
-    scored = [
-        [scored_on(each), each.images, each.excluded, percent(each.accuracy), percent(each.mean_class_accuracy)]
-        for each in run.evaluations
-    ]
-    evaluations: list[RenderableType] = [
-        table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored),
-        "",
-    ]
-    return Group(
-        facts(row for row in rows if row[1]),
-        "",
-        *layers_view(details.get("layers", ())),
-        *per_class_fit(details),
-        *(evaluations if scored else []),
-        *_epochs_view(run),
-        plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
-        Unbroken(plain(run.command)),
-    )
-
-
-def _epochs_view(run: RunDetail) -> list[RenderableType]:
-    if len(run.epochs) < 2:
-        return []
-
-    return [PlotView(epoch_curve(run.epochs, "accuracy")), ""]

@@ -6,19 +6,15 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import answer_text, confidence_text
+from scenecli.documents.captions import confidence_text
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
-from scenecli.views.text import Lines, plain, table
+from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
 
 CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
-
-
-def label_text(label: str, unfamiliar: bool | None) -> Text:
-    return plain(answer_text(label, unfamiliar), "yellow" if unfamiliar else "bold")
 
 
 def label_view(result: Classification | Unreadable) -> Text:

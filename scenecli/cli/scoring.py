@@ -1,4 +1,4 @@
-"""classify."""
+"""evaluate, mistakes, compare and classify."""
 
 import json
 import os
@@ -10,7 +10,8 @@ from typer import Argument, Exit, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import CLUSTER, RUNTIME, TABLE
+from scenecli.cli.exit_status import SOME_UNREADABLE
+from scenecli.cli.options import CLUSTER, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.results import as_json
 from scenecli.results.scoring import USUAL_TOP, Classification, Unreadable
@@ -19,8 +20,72 @@ from scenecli.wording import counted
 if TYPE_CHECKING:
     from scenecli.project.classifying import ModelChoice
 
-SOME_UNREADABLE = 3
+MISTAKE_COLUMNS = ("path", "true", "predicted", "confidence", "unfamiliar", "run")
+USUAL_MISTAKES = 40
+On = Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")]
 _SORTING: dict[str, Any] = {"rich_help_panel": "Sorting into folders"}
+
+
+@command(TABLE, RUNTIME, CLUSTER)
+def evaluate(
+    call: Call,
+    run: options.RunArgument = None,
+    split: options.Split = None,
+    on: Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")] = None,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Count photos that the model has seen.")] = False,
+    dataset: options.Dataset = None,
+    named_run: options.Run = None,
+) -> None:
+    """Score a model: accuracy by class, and its confusions."""
+    from scenecli.views.scoring.evaluate import evaluation_view
+
+    result = call.project.evaluate(
+        run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset
+    )
+    call.show(result, evaluation_view, result.per_class)
+
+
+@command(TABLE, RUNTIME)
+def mistakes(
+    call: Call,
+    run: options.RunArgument = None,
+    true: Annotated[str | None, Option("--true", "--class", metavar="CLASS", help="Only photos of this class.")] = None,
+    predicted: Annotated[str | None, Option(metavar="CLASS", help="Only photos taken for this class.")] = None,
+    limit: Annotated[
+        int | None, Option("--limit", "-n", metavar="N", min=1, help=f"The first N; {USUAL_MISTAKES} on a terminal.")
+    ] = None,
+    split: options.Split = None,
+    on: On = None,
+    dataset: options.Dataset = None,
+) -> None:
+    """List the misclassified photos, most confident first."""
+    from scenecli.documents.captions import run_title
+    from scenecli.views.scoring.mistakes import mistakes_view
+
+    shown = call.project.show(run, dataset=dataset)
+    call.progress.note(f"Run {run_title(shown)}")
+    found = call.project.mistakes(shown.run, true=true, predicted=predicted, split=split, on=on)
+    most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
+    call.show(found[:limit], lambda _: mistakes_view(found, most), columns=MISTAKE_COLUMNS)
+
+
+@command(TABLE, RUNTIME)
+def compare(
+    call: Call,
+    runs: Annotated[list[str], Argument(metavar="RUN...", help="Two or more. The first is the baseline.")],
+    split: options.Split = None,
+    on: On = None,
+) -> None:
+    """Compare runs, and say whether the difference could be chance."""
+    from scenecli.views.scoring.compare import comparison_view
+
+    result = call.project.compare(runs, split=split, on=on)
+    titles = [f"run {run.run}" for run in result.runs]
+    rows = (
+        {"class": row.class_, "images": row.images, **dict(zip(titles, row.accuracies, strict=True))}
+        for row in result.per_class
+    )
+    call.show(result, comparison_view, rows)
 
 
 @command(TABLE, RUNTIME, CLUSTER)
@@ -92,8 +157,3 @@ def classify(
 def _csv_row(result: Classification | Unreadable) -> dict[str, Any]:
     """A row of a list for `add`: its path holds wherever the file is saved, and its label is marked as a guess."""
     return vars(result) | {"path": os.path.abspath(result.path or ""), "label_origin": result.label and "suggested"}
-
-
-def with_stdin(paths: Iterable[str]) -> Iterator[str]:
-    for path in paths:
-        yield from filter(None, (line.rstrip("\r\n") for line in sys.stdin)) if path == "-" else [path]

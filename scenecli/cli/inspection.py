@@ -1,15 +1,13 @@
-"""audit, label, explain, similar and search."""
+"""audit, explain, similar, search, view and verify."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.classifying import with_stdin
-from scenecli.cli.options import JSON, RUNTIME, TABLE
-from scenecli.errors import UsageError
+from scenecli.cli.options import JSON, RUNTIME, TABLE, parse_settings
+from scenecli.errors import SceneError
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Match
 
 Image = Annotated[str, Argument(metavar="IMAGE", help="One photo.")]
@@ -40,57 +38,6 @@ def audit(
 
     found = call.project.audit(dataset=dataset, run=run, method=method, split=split)
     call.show(found, lambda _: audit_view(found, limit), audit_rows(found), CSV_COLUMNS)
-
-
-@command(TABLE, RUNTIME)
-def label(
-    call: Call,
-    words: Annotated[
-        list[str] | None,
-        Argument(metavar="PATH... CLASS", help="Photos or folders, then their class; - reads paths from stdin."),
-    ] = None,
-    merge: Annotated[
-        bool, Option("--merge", help="Take classes in place of paths, and join them to the last.")
-    ] = False,
-    undo: Annotated[bool, Option("--undo", help="Take back the latest change; repeat for earlier ones.")] = False,
-    export: Annotated[str | None, Option("--export", metavar="FILE", help="Write the labels as a CSV list.")] = None,
-    suggest: Annotated[
-        int | None, Option("--suggest", metavar="N", help="List the N unlabelled photos most worth labelling.")
-    ] = None,
-    accepted: Annotated[bool, Option("--accepted", help="Record that the class is a model's suggestion.")] = False,
-    dataset: options.Dataset = None,
-    run: Annotated[str | None, Option("--run", metavar="RUN", help="The model that --suggest asks.")] = None,
-    method: Annotated[
-        str | None, Option("--method", "-m", metavar="METHOD", help="Have --suggest go by these features alone.")
-    ] = None,
-) -> None:
-    """Set, correct, merge, undo or export labels. No photo is moved."""
-    from scenecli.views.datasets import label as views
-
-    if sum([bool(words) or merge, undo, export is not None, suggest is not None]) != 1:
-        raise UsageError("Give one of: PATH... CLASS, --merge CLASS... INTO, --undo, --export FILE, --suggest N.")
-    if suggest is None and (run or method):
-        raise UsageError("--run and --method go with --suggest N.")
-    if accepted and (merge or not words):
-        raise UsageError("--accepted goes with PATH... CLASS.")
-    if suggest is not None:
-        picked = call.project.suggest(suggest, run=run, dataset=dataset, method=method)
-        call.show(picked, views.suggestions_view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
-    elif export is not None:
-        exported = call.project.export_labels(export, dataset=dataset)
-        call.show(exported, views.exported_view, [vars(exported)])
-    else:
-        *named, name = words or [""]
-        if undo:
-            done = call.project.undo_label(dataset=dataset)
-        elif not named:
-            usage = "--merge coast shore beach" if merge else "photos/12.jpg beach"
-            raise UsageError(f"Name what to change, and then the class, as in: scene label {usage}")
-        elif merge:
-            done = call.project.merge_classes(named, name, dataset=dataset)
-        else:
-            done = call.project.label(with_stdin(named), name, dataset=dataset, suggested=accepted)
-        call.show(done, lambda _: views.labelled_view(done, undo), map(vars, done.changes), views.CHANGE_COLUMNS)
 
 
 @command(JSON, RUNTIME)
@@ -139,9 +86,48 @@ def search(
 
 
 def _show(call: Call, matches: list[Match]) -> None:
-    from scenecli.views.inspection.explain import matches_view
+    from scenecli.views.inspection.similar import matches_view
 
     call.show(matches, matches_view, columns=MATCH_COLUMNS)
 
 
-COMMANDS: list[Callable[..., None]] = [audit, label, explain, similar, search]
+@command(JSON, RUNTIME)
+def view(
+    call: Call,
+    kind: Annotated[
+        str, Argument(metavar="KIND", help="filters, corners, words, histogram, blocks, tiny or confusion.")
+    ],
+    image: Annotated[str | None, Argument(metavar="IMAGE", help="A photo; for confusion, a run.")] = None,
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="Use this run's settings and vocabulary.")] = None,
+    settings: options.Set = None,
+    dataset: options.Dataset = None,
+    seed: options.Seed = 0,
+    out: Annotated[str | None, Option("--out", "-o", metavar="FILE", help="Write a .png instead.")] = None,
+) -> None:
+    """Draw what a method sees in a photo, or a confusion matrix."""
+    from scenecli.views.inspection.view import picture_view
+
+    if kind == "confusion" and run is None:
+        image, run = None, image
+    given = parse_settings(settings)
+    picture = call.project.view(kind, image, run=run, settings=given, dataset=dataset, seed=seed, out=out)
+    facts = {key: value for key, value in vars(picture).items() if key not in ("panels", "bars")}
+    call.show(facts, lambda _: picture_view(picture))
+
+
+@command(TABLE, RUNTIME)
+def verify(
+    call: Call,
+    image: Annotated[str, Argument(metavar="IMAGE", help="Any photo.")],
+    only: Annotated[
+        list[str] | None,
+        Option("--method", "-m", metavar="METHOD", help="color, spm, sift, fisher, classifiers, dinov2 or vgg16."),
+    ] = None,
+) -> None:
+    """Check the fast paths against their literal definitions."""
+    from scenecli.views.inspection.verify import verified_view
+
+    result = call.project.verify(image, only=only or ())
+    call.show(result, verified_view, result.checks)
+    if not result.passed:
+        raise SceneError("A fast path differs from its definition by more than is allowed.")

@@ -1,0 +1,35 @@
+"""What `datasets` and `images` list."""
+
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+
+from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
+from scenecli.views.text import Lines, plain, table
+from scenecli.wording import short_path
+
+
+def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
+    if not datasets:
+        return plain("No datasets yet. Add one with `scene add PHOTOS`.")
+    rare = [name for name in ("unlabelled", "missing") if any(getattr(dataset, name) for dataset in datasets)]
+    rows = [
+        [
+            plain(f"{dataset.dataset} (current)", "bold") if dataset.current else dataset.dataset,
+            len(dataset.classes),
+            *dataset.splits.values(),
+            *(getattr(dataset, name) for name in rare),
+            ", ".join(map(short_path, dataset.sources)),
+        ]
+        for dataset in datasets
+    ]
+    return table(["Dataset", ">Classes?", *(f">{name.title()}" for name in (*SPLITS, *rare)), "Source?"], rows)
+
+
+def images_view(images: Sequence[ImageRow]) -> RenderableType:
+    if not images:
+        return plain("No photos match.")
+    return Lines(
+        ["Class", "Split", "Photo"],
+        [[plain(row.label), plain(row.split), plain(short_path(row.path))] for row in images],
+    )

@@ -1,0 +1,61 @@
+"""What both `train` and `show` say of a fit."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from scenecli.documents.captions import brief
+from scenecli.views.text import plain, table
+from scenecli.wording import counted, percent
+
+
+def fit_facts(
+    details: Mapping[str, Any], training_error: float | None, validation: float | None
+) -> list[tuple[str, Any]]:
+    """What both `train` and `show` say of a finished fit."""
+    photos = f"{details['images']['train']:,} in {counted(len(details['classes']), 'class')}"
+    if details["images"]["val"]:
+        photos += f", and {details['images']['val']:,} for validation"
+    described = (
+        f"{details['length']:,} values each; {details['computed']:,} computed, {details['cached']:,} from the cache"
+    )
+    rows: list[tuple[str, Any]] = [("Photos", photos), ("Descriptors", described)]
+    own = {key: value for key, value in details["classifier"].items() if key != "per_class"}
+    rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in own.items()]
+    rows.append(("Training error", percent(training_error)))
+    if validation is None:
+        rows.append(("Validation", "none: too few photos to hold any out"))
+    else:
+        rows.append(("Validation", Text.assemble((percent(validation), "bold"), f" on {details['validated_on']}")))
+    if not details["calibrated"]:
+        rows.append(("Confidence", "none: too few photos to calibrate"))
+    return rows
+
+
+def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:
+    """What a classifier reports class by class, such as each SVM's C; nothing for the others."""
+    if not (per_class := details.get("classifier", {}).get("per_class")):
+        return []
+    columns = list(next(iter(per_class.values())))
+    rows = [
+        [name, *(percent(row[key]) if "error" in key else brief(row[key]) for key in columns)]
+        for name, row in per_class.items()
+    ]
+    return [table(["Class", *(f">{key.replace('_', ' ').capitalize()}" for key in columns)], rows), ""]
+
+
+def layers_view(layers: Sequence[Mapping[str, Any]]) -> list[RenderableType]:
+    """A network's layers and parameter totals; nothing for other classifiers."""
+    if not layers:
+        return []
+    rows = [
+        [layer["name"], layer["kind"], " × ".join(map(str, layer["shape"])), layer["parameters"]] for layer in layers
+    ]
+    totals = [
+        (title, sum(layer["parameters"] for layer in layers if kind in (None, layer["kind"])))
+        for title, kind in (("Convolutional", "convolution"), ("Fully connected", "fully connected"), ("All", None))
+    ]
+    rows += [[plain(title, "bold"), "", "", plain(f"{count:,}", "bold")] for title, count in totals]
+    return [table(["Layer", "Kind", "Output", ">Parameters"], rows), ""]

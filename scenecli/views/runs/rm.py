@@ -1,0 +1,23 @@
+"""What was or would be removed, in the terminal."""
+
+from rich.console import Group, RenderableType
+
+from scenecli.results.runs import Removal
+from scenecli.views.text import plain
+from scenecli.wording import counted, short_path, some
+
+
+def removal_view(removal: Removal) -> RenderableType:
+    kinds = {
+        "run": list(map(str, removal.runs)),
+        "sweep": removal.sweeps,
+        "dataset": removal.datasets,
+        "photo": list(map(short_path, removal.images)),
+    }
+    verb = "Removed" if removal.done else "To remove:"
+    lines = [f"{verb} {counted(len(names), noun)} ({some(names, 10)})" for noun, names in kinds.items() if names]
+    if removal.runs_kept:
+        lines.append(f"Kept, and still able to classify: {counted(len(removal.runs_kept), 'run')}.")
+    if removal.datasets or removal.images:
+        lines.append("Only the store's labels and splits go. The files stay where they are.")
+    return Group(*map(plain, lines))

@@ -1,0 +1,60 @@
+"""One run in the terminal."""
+
+from rich.console import Group, RenderableType
+
+from scenecli.documents.captions import run_title, scored_on, settings_line
+from scenecli.documents.curves import epoch_curve
+from scenecli.results.runs import RunDetail
+from scenecli.views.fit import fit_facts, layers_view, per_class_fit
+from scenecli.views.plot import PlotView
+from scenecli.views.text import STATUS_STYLES, Unbroken, facts, plain, table
+from scenecli.wording import duration, percent
+
+
+def run_view(run: RunDetail) -> RenderableType:
+    details = run.details
+    rows = [
+        ("Run", plain(run_title(run), "bold")),
+        ("Name", run.name),
+        ("Tags", ", ".join(run.tags)),
+        ("Part of", run.experiment and f"the {run.experiment_kind} {run.experiment}: {settings_line(run.differing)}"),
+        ("Status", plain(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
+        ("Imported" if run.origin == "import" else "Started", run.created[:19].replace("T", " ")),
+        ("Settings", settings_line(run.settings, details.get("tuned", ()))),
+        ("Seed", str(run.seed)),
+    ]
+    if run.status == "finished":
+        stages = "; ".join(
+            f"{stage} {duration(seconds)}" for stage, seconds in details["timings"].items() if seconds >= 0.05
+        )
+        rows += fit_facts(details, run.training_error, run.validation_accuracy)
+        rows += [
+            ("Test accuracy", "not evaluated yet" if run.accuracy is None else percent(run.accuracy)),
+            ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
+            ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
+        ]
+    scored = [
+        [scored_on(each), each.images, each.excluded, percent(each.accuracy), percent(each.mean_class_accuracy)]
+        for each in run.evaluations
+    ]
+    evaluations: list[RenderableType] = [
+        table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored),
+        "",
+    ]
+    return Group(
+        facts(row for row in rows if row[1]),
+        "",
+        *layers_view(details.get("layers", ())),
+        *per_class_fit(details),
+        *(evaluations if scored else []),
+        *_epochs_view(run),
+        plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
+        Unbroken(plain(run.command)),
+    )
+
+
+def _epochs_view(run: RunDetail) -> list[RenderableType]:
+    if len(run.epochs) < 2:
+        return []
+
+    return [PlotView(epoch_curve(run.epochs, "accuracy")), ""]
