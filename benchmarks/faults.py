@@ -22,8 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenecli import Project
+from scenecli.cli.app import run_command
 from scenecli.cli.call import Session
-from scenecli.cli.dispatch import run_command
 
 TRIES = 20
 METHOD = ["--method", "spm", "--set", "words=20", "--set", "scales=[1,2]", "--set", "alpha=50"]

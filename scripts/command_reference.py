@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from scenecli.cli.dispatch import root_command
+from scenecli.cli.app import root_command
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 SHARED = {"--json", "--csv", "--store", "--device", "--precision", "--weights", "--cluster"}

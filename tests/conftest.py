@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 from scenecli import Progress, Project
+from scenecli.cli.app import run_command
 from scenecli.cli.call import Session
-from scenecli.cli.dispatch import run_command
 from scenecli.images.sample import write_sample
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scenecli.cli.dispatch import root_command
+from scenecli.cli.app import root_command
 from scripts import command_reference
 
 ROOT = Path(__file__).parents[1]

@@ -1,12 +1,15 @@
 """The table of commands, in the order and the groups that --help shows."""
 
+import functools
 import sys
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import typer
 
 from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
+from scenecli.cli.dispatch import dispatch
 
 GROUPS = {
     "Start here": [training.train, scoring.evaluate, scoring.classify, runs.runs, datasets.add],
@@ -55,10 +58,25 @@ def scene(
     session.store = store or session.store
     if context.invoked_subcommand is None:
         if sys.stdin.isatty() and sys.stdout.isatty():
-            raise typer.Exit(shell.run_shell(session))
+            raise typer.Exit(shell.run_shell(context.command, session))
         print(context.get_help())
 
 
 for panel, commands in GROUPS.items():
     for each in commands:
         app.command(rich_help_panel=panel)(each)
+
+
+@functools.cache
+def root_command() -> Any:
+    root: Any = typer.main.get_command(app)
+    for each in (root, *root.commands.values()):
+        for parameter in each.params:
+            if getattr(parameter, "is_flag", False):
+                # Typer's help would print <bool>, as if the flag took a value.
+                parameter.metavar = ""
+    return root
+
+
+def run_command(arguments: Sequence[str], session: Session) -> int:
+    return dispatch(root_command(), arguments, session)

@@ -46,13 +46,14 @@ class Session:
 class Call:
     """One invocation of a command."""
 
-    def __init__(self, session: Session, flags: dict[str, Any]) -> None:
-        self.session = session
+    def __init__(self, context: typer.Context, flags: dict[str, Any]) -> None:
+        self.context = context
+        self.session = context.ensure_object(Session)
         self.json: bool = flags.pop("json", False)
         self.csv: bool = flags.pop("csv", False)
         if self.json and self.csv:
             raise UsageError("Give --json or --csv, not both.")
-        self.store: str | None = flags["store"] or session.store
+        self.store: str | None = flags["store"] or self.session.store
         self._project_flags = flags
 
     @functools.cached_property
@@ -110,7 +111,7 @@ def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Calla
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         def invoke(context: typer.Context, **arguments: Any) -> None:
-            call = Call(context.ensure_object(Session), {name: arguments.pop(name) for name in shared})
+            call = Call(context, {name: arguments.pop(name) for name in shared})
             try:
                 function(call, **arguments)
             finally:

@@ -8,6 +8,7 @@ from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.options import JSON, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
+from scenecli.wording import short_path
 
 IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash")
 
@@ -133,7 +134,6 @@ def split(
 def init(call: Call) -> None:
     """Start a project here, with an example scenes.toml."""
     from scenecli.views.text import plain
-    from scenecli.wording import short_path
 
     made = call.project.init()
     said = f"Made {' and '.join(short_path(str(path)) for path in made)}." if made else "This is a project already."

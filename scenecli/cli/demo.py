@@ -7,29 +7,30 @@ from typing import Annotated
 import typer
 
 from scenecli.cli.call import Session, console
+from scenecli.cli.dispatch import dispatch
 from scenecli.config.scenes_toml import STORE_NAME
+from scenecli.wording import short_path
 
 SAMPLE_PER_CLASS = 40
 CLASSIFIED = 5
 
 
 def demo(
+    context: typer.Context,
     photos: Annotated[str | None, typer.Argument(metavar="SOURCE", help="Your photos, in place of the sample.")] = None,
     folder: Annotated[str, typer.Option(metavar="DIR", help="Where the demo keeps its files.")] = "scene-demo",
     method: Annotated[str, typer.Option(metavar="METHOD", help="spm needs no download.")] = "spm",
 ) -> None:
     """Train, evaluate and classify on a drawn sample, or on your photos."""
-    from scenecli.cli.dispatch import run_command
     from scenecli.images.sample import write_sample
     from scenecli.project import Project
     from scenecli.views.text import plain
-    from scenecli.wording import short_path
 
     store = str(Path(folder, STORE_NAME))
 
     def step(*arguments: str) -> None:
         console().print("", plain(f"$ scene {shlex.join(arguments)}", "bold cyan"), sep="\n")
-        if status := run_command(arguments, Session(store)):
+        if status := dispatch(context.find_root().command, arguments, Session(store)):
             raise typer.Exit(status)
 
     if photos is None:

@@ -1,34 +1,21 @@
 """Run one command line. A user's mistake becomes one line and an exit status, never a traceback."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import typer
 
-from scenecli.cli.app import app
 from scenecli.cli.call import Session, console
 from scenecli.cli.exit_status import FAILED, INTERRUPTED, USAGE
 from scenecli.errors import UsageError, explain
 from scenecli.views.faults import EXPECTED
 
 
-@functools.cache
-def root_command() -> Any:
-    root: Any = typer.main.get_command(app)
-    for each in (root, *root.commands.values()):
-        for parameter in each.params:
-            if getattr(parameter, "is_flag", False):
-                # Typer's help would print <bool>, as if the flag took a value.
-                parameter.metavar = ""
-    return root
-
-
-def run_command(arguments: Sequence[str], session: Session) -> int:
+def dispatch(root: Any, arguments: Sequence[str], session: Session) -> int:
     if arguments and arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     try:
-        status = root_command().main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
+        status = root.main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         message = error.format_message()

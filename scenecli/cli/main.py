@@ -22,8 +22,8 @@ def main() -> NoReturn:
             # File names pass through as the bytes that they are.
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
+        from scenecli.cli.app import run_command
         from scenecli.cli.call import Session
-        from scenecli.cli.dispatch import run_command
 
         session = Session()
         status = run_command(sys.argv[1:], session)

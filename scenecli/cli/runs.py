@@ -11,6 +11,7 @@ from scenecli.cli import options
 from scenecli.cli.call import Call, command, console
 from scenecli.cli.options import JSON, RUNTIME, TABLE
 from scenecli.errors import SceneError, UsageError
+from scenecli.wording import counted
 
 RUN_COLUMNS = ("run", "name", "dataset", "method", "classifier", "status", "validation_accuracy", "accuracy")
 RUN_COLUMNS_MORE = (
@@ -78,9 +79,9 @@ def show(call: Call, run: options.RunArgument = None, dataset: options.Dataset =
     from scenecli.views.runs.show import run_view
 
     if run and call.project.experiment_kinds().get(run) == "repeat":
-        from scenecli.views.experiments.sweep import experiment_view
+        from scenecli.views.experiments.repeat import repeat_view
 
-        call.show(call.project.experiment(run), experiment_view)
+        call.show(call.project.experiment(run), repeat_view)
     else:
         call.show(call.project.show(run, dataset=dataset), run_view)
 
@@ -167,7 +168,6 @@ def rm(
     """
     from scenecli.views.runs.rm import removal_view
     from scenecli.views.text import plain
-    from scenecli.wording import counted
 
     kind = targets[0].removesuffix("s")
     kind, names = (kind, targets[1:]) if kind in REMOVABLE else ("run", targets)

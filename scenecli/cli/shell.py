@@ -6,13 +6,16 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from scenecli.cli.call import Call, Session, command, console
+from scenecli.cli.dispatch import dispatch, fail
+from scenecli.cli.exit_status import SOME_UNREADABLE
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.views.faults import EXPECTED
+from scenecli.wording import printable
 
 if TYPE_CHECKING:
     from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -27,20 +30,19 @@ Type any command without `scene`. Tab completes, and Ctrl-C cancels a command.
 def shell(call: Call) -> None:
     """Type commands with completion, and keep models loaded. Piped input runs as a script."""
     call.session.store = call.store
-    raise typer.Exit(run_shell(call.session))
+    raise typer.Exit(run_shell(call.context.find_root().command, call.session))
 
 
-def run_shell(session: Session) -> int:
-    return _interact(session) if sys.stdin.isatty() else _run_script(sys.stdin, session)
+def run_shell(root: Any, session: Session) -> int:
+    """`root` is the `scene` command, which holds all the others."""
+    return _interact(root, session) if sys.stdin.isatty() else _run_script(root, sys.stdin, session)
 
 
-def _run_script(lines: Iterable[str], session: Session) -> int:
+def _run_script(root: Any, lines: Iterable[str], session: Session) -> int:
     """It stops at the first failure, since later lines would act on the wrong run."""
-    from scenecli.cli.exit_status import SOME_UNREADABLE
-
     worst = 0
     for number, line in enumerate(lines, 1):
-        if (status := _run_line(line.removeprefix("\ufeff"), session)) is None:
+        if (status := _run_line(root, line.removeprefix("\ufeff"), session)) is None:
             break
         if status not in (0, SOME_UNREADABLE):
             console(stderr=True).print(f"The script stopped at line {number}.")
@@ -49,13 +51,12 @@ def _run_script(lines: Iterable[str], session: Session) -> int:
     return worst
 
 
-def _interact(session: Session) -> int:
+def _interact(root: Any, session: Session) -> int:
     import platformdirs
     from prompt_toolkit import PromptSession
     from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
     from prompt_toolkit.history import FileHistory
 
-    from scenecli.cli.dispatch import root_command
     from scenecli.cli.line_completer import LineCompleter
 
     history = platformdirs.user_state_path("scenecli", ensure_exists=True) / "history"
@@ -63,7 +64,7 @@ def _interact(session: Session) -> int:
     prompt: PromptSession[str] = PromptSession(
         history=FileHistory(history),
         auto_suggest=AutoSuggestFromHistory(),
-        completer=LineCompleter(root_command().commands, session.project),
+        completer=LineCompleter(root.commands, session.project),
         complete_while_typing=False,
     )
     # Elsewhere it acts as Ctrl-C, which here would only cancel the line.
@@ -71,7 +72,7 @@ def _interact(session: Session) -> int:
     console().print("Type `help` for the commands, and `exit` to leave.", style="dim")
     while True:
         try:
-            if _run_line(prompt.prompt(_prompt(session)), session) is None:
+            if _run_line(root, prompt.prompt(_prompt(session)), session) is None:
                 return 0
         except KeyboardInterrupt:
             continue
@@ -83,7 +84,6 @@ def _interact(session: Session) -> int:
 
 
 def _prompt(session: Session) -> "StyleAndTextTuples":
-    from scenecli.wording import printable
     from store.errors import StoreError
 
     try:
@@ -94,9 +94,8 @@ def _prompt(session: Session) -> "StyleAndTextTuples":
     return [("bold", "scene"), ("ansicyan", where[0]), ("ansigreen", where[1]), ("", "> ")]
 
 
-def _run_line(line: str, session: Session) -> int | None:
+def _run_line(root: Any, line: str, session: Session) -> int | None:
     """The exit status, or None to leave the shell."""
-    from scenecli.cli.dispatch import fail, run_command
 
     if line.lstrip().startswith("#"):
         return 0
@@ -110,7 +109,7 @@ def _run_line(line: str, session: Session) -> int | None:
         case ["exit" | "quit"]:
             return None
         case ["help" | "?", *about]:
-            status = run_command([*about, "--help"], session)
+            status = dispatch(root, [*about, "--help"], session)
             if not about:
                 console().print(HELP)
             return status
@@ -120,7 +119,7 @@ def _run_line(line: str, session: Session) -> int | None:
             except EXPECTED as error:
                 return fail(error)
         case arguments:
-            return run_command(arguments, session)
+            return dispatch(root, arguments, session)
 
 
 def _expanded(word: str) -> list[str]:

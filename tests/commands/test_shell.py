@@ -8,7 +8,7 @@ import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
-from scenecli.cli.dispatch import root_command
+from scenecli.cli.app import root_command
 from scenecli.cli.line_completer import LineCompleter
 
 

@@ -6,15 +6,10 @@ from rich.console import Group, RenderableType
 
 from scenecli.documents.curves import sweep_curve
 from scenecli.documents.experiments import sweep_facts, sweep_table
-from scenecli.results.experiments import Repeat, Sweep
+from scenecli.results.experiments import Sweep
 from scenecli.views.experiments.heading import heading, written
-from scenecli.views.experiments.repeat import repeat_view
 from scenecli.views.plot import PlotView
 from scenecli.views.text import Lines, facts, plain
-
-
-def experiment_view(result: Sweep | Repeat) -> RenderableType:
-    return sweep_view(result) if isinstance(result, Sweep) else repeat_view(result)
 
 
 def sweep_view(sweep: Sweep) -> RenderableType:
