@@ -14,15 +14,13 @@ from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
+from store.connection import BUSY_SECONDS, FOLDER, connect, revision_of
 from store.errors import StoreError
 
 T = TypeVar("T")
 
-APPLICATION_ID = int.from_bytes(b"scen")
 # The newest migration. Naming it here keeps Alembic's import out of an ordinary start.
 REVISION = "0001"
-FOLDER = ".scenes"
-BUSY_SECONDS = 300
 # Well under the 999 variables that the strictest SQLite builds allow in a statement.
 VARIABLES = 500
 
@@ -149,21 +147,6 @@ def _remedy(cause: BaseException | None) -> str:
 def beside(path: Path, name: str) -> Path:
     """A place next to the store for what cannot live in it, such as locks."""
     return path.with_name(f"{path.name}.{name}")
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    """A connection that begins no transaction by itself."""
-    return sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-
-
-def revision_of(path: Path) -> str | None:
-    """The schema's version, or None if there is no store yet. Another program's database is refused."""
-    if not path.exists() or path.stat().st_size == 0:
-        return None
-    with closing(connect(path)) as connection:
-        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise StoreError(f"{path} is another program's database. Name a different file with --store.")
-        return connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
 
 
 def in_groups(values: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from filelock import FileLock
 from sqlalchemy import NullPool, create_engine
 
-from store.database import APPLICATION_ID, FOLDER, connect, revision_of
+from store.connection import APPLICATION_ID, FOLDER, connect, revision_of
 from store.errors import StoreError
 
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -7,9 +7,9 @@ from scenecli.project.classifying import Classifying
 from scenecli.project.datasets import Datasets
 from scenecli.project.experiments import Experiments
 from scenecli.project.housekeeping import Housekeeping
-from scenecli.project.insight import Insight
-from scenecli.project.models import Models
+from scenecli.project.inspection import Insight
 from scenecli.project.runs import Runs
+from scenecli.project.training import Models
 from scenecli.project.transfer import Transfer
 
 

@@ -11,7 +11,7 @@ from scenecli.config import methods
 from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.job import Job
-from scenecli.project.workspace import PathLike, RunName, Workspace
+from scenecli.jobs.workspace import PathLike, RunName, Workspace
 from scenecli.results.scoring import USUAL_TOP, Classification, Placed, Unreadable
 from scenecli.user_cache import cache_folder
 from scenecli.wording import counted, some

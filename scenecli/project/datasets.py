@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError, unknown
-from scenecli.project.workspace import PathLike, Workspace, existing_source
+from scenecli.jobs.workspace import PathLike, Workspace, existing_source
 from scenecli.results.datasets import SPLITS, Added, DatasetSummary, ImageRow
 from scenecli.sources.labels import class_named, natural_order, split_named
 from store import datasets, images

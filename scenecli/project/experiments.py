@@ -11,9 +11,9 @@ from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.files import output_path
 from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
-from scenecli.project.models import check_seed
+from scenecli.jobs.workspace import PathLike
 from scenecli.project.pictures import Pictures
-from scenecli.project.workspace import PathLike
+from scenecli.project.training import check_seed
 from scenecli.results.experiments import Repeat, Sweep
 from store import experiments
 from store.datasets import Dataset

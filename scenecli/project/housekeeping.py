@@ -6,9 +6,9 @@ from pathlib import Path
 
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup
+from scenecli.jobs.workspace import PathLike, RunName
 from scenecli.project.datasets import Datasets, checked_split
-from scenecli.project.models import check_seed
-from scenecli.project.workspace import PathLike, RunName
+from scenecli.project.training import check_seed
 from scenecli.results.datasets import Resplit
 from scenecli.results.runs import Collected, Removal, Status
 from scenecli.wording import some

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path, replacing
+from scenecli.jobs.workspace import PathLike, Workspace
 from scenecli.project.classifying import Paths, listed
-from scenecli.project.workspace import PathLike, Workspace
 from scenecli.results.datasets import ExportedLabels, Labelled
 from store import datasets, images
 

@@ -11,8 +11,8 @@ from scenecli.config.recipe import resolve
 from scenecli.config.settings import build
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.files import output_path, replacing
-from scenecli.project.scores import MOST_COMPARED, Scores
-from scenecli.project.workspace import PathLike, RunName
+from scenecli.jobs.workspace import PathLike, RunName
+from scenecli.project.scoring import MOST_COMPARED, Scores
 from scenecli.results.experiments import ReportContent, Reported
 from scenecli.results.inspection import KINDS, Picture
 from scenecli.results.scoring import Comparison
@@ -132,7 +132,7 @@ class Pictures(Scores):
     ) -> Picture:
         from scenecli.jobs.inspection.view import DRAWERS
         from scenecli.model.extractor import open_image
-        from scenecli.project.models import check_seed
+        from scenecli.project.training import check_seed
 
         check_seed(seed)
         found = None if run is None else self._run(run)

@@ -11,8 +11,8 @@ from scenecli.jobs import lookup
 from scenecli.jobs.runs import listing
 from scenecli.jobs.runs import show as history
 from scenecli.jobs.runs.show import train_arguments as train_arguments
-from scenecli.project.scores import Scores
-from scenecli.project.workspace import RunName
+from scenecli.jobs.workspace import RunName
+from scenecli.project.scoring import Scores
 from scenecli.results.runs import STATUSES, BestRun, RunDetail, RunSummary
 from store import experiments, jobs, runs
 from store.jobs import Job

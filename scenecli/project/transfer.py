@@ -7,7 +7,7 @@ from scenecli.errors import UsageError
 from scenecli.files import output_path
 from scenecli.jobs import lookup
 from scenecli.jobs.runs.show import summary_of
-from scenecli.project.workspace import PathLike, RunName, Workspace
+from scenecli.jobs.workspace import PathLike, RunName, Workspace
 from scenecli.results.runs import Exported, RunSummary
 from store.database import beside
 

@@ -10,7 +10,8 @@ from alembic.migration import MigrationContext
 from scenecli import Project
 from scenecli.images.sample import write_sample
 from store import chunks, database, upgrade
-from store.database import REVISION, Store, revision_of
+from store.connection import revision_of
+from store.database import REVISION, Store
 from store.tables import metadata
 
 

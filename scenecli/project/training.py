@@ -10,8 +10,8 @@ from scenecli.errors import UsageError
 from scenecli.files import output_path
 from scenecli.jobs import lookup
 from scenecli.jobs.job import Job
+from scenecli.jobs.workspace import PathLike, RunName, Workspace, existing_source
 from scenecli.project.datasets import checked_split
-from scenecli.project.workspace import PathLike, RunName, Workspace, existing_source
 from scenecli.results.inspection import Verified
 from scenecli.results.scoring import Evaluation
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained

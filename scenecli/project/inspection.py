@@ -9,10 +9,10 @@ from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path
 from scenecli.jobs.job import Job
+from scenecli.jobs.workspace import PathLike, RunName
 from scenecli.project.classifying import Classifying, Paths, listed, photos_in
 from scenecli.project.datasets import checked_split
 from scenecli.project.labelling import Labelling
-from scenecli.project.workspace import PathLike, RunName
 from scenecli.results.datasets import Suggestion
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Audit, Explanation, Match
 from scenecli.wording import some

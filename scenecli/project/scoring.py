@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from scenecli.errors import UsageError
-from scenecli.project.models import target_of
-from scenecli.project.workspace import PathLike, RunName, Workspace
+from scenecli.jobs.workspace import PathLike, RunName, Workspace
+from scenecli.project.training import target_of
 from scenecli.results.scoring import Comparison, Evaluation, PhotoPrediction
 from scenecli.sources.labels import class_key, class_named
 from store import evaluations, images
