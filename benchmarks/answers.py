@@ -62,7 +62,7 @@ def unfamiliar(bench):
 
 def _judged(project, model, photos):
     """Closeness is not among the results of `classify`, so this reads the descriptors as a job does."""
-    with project._job("benchmark", "unfamiliar") as job:
+    with project.job("benchmark", "unfamiliar") as job:
         embedding = Embedding.of_model(model, job)
         blocks = [descriptors for _, descriptors in embedding.descriptors(job, embedding.described(job, photos))]
     closeness = np.concatenate([model.decision.familiarity.closeness(model.transform(each)) for each in blocks])

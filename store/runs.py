@@ -62,7 +62,7 @@ class Outcome:
     vocabularies: Collection[int] = ()
 
 
-def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
+def where(store: Store, *conditions: ColumnElement[bool]) -> list[Run]:
     """Newest first."""
     own = [runs.c[field.name] for field in fields(Run) if field.name in runs.c]
     query = select(*own, datasets.c.name.label("dataset")).outerjoin_from(runs, datasets).where(*conditions)
@@ -70,7 +70,7 @@ def where(store: Store, *conditions: ColumnElement[bool], limit: int | None = No
         tagged: dict[int, list[str]] = {}
         for tag in connection.execute(select(tags).order_by(tags.c.name)):
             tagged.setdefault(tag.run_id, []).append(tag.name)
-        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit))
+        rows = connection.execute(query.order_by(runs.c.id.desc()))
         return [Run(**row, tags=tagged.get(row["id"], [])) for row in rows.mappings()]
 
 
@@ -95,12 +95,11 @@ def names(store: Store) -> dict[str, int]:
         return {row.name: row.id for row in connection.execute(named.union_all(select(tags.c.name, tags.c.run_id)))}
 
 
-def latest(store: Store, dataset_id: int | None, imports: bool) -> Run | None:
-    """The newest model that `train` finished on this dataset or, if `imports` count, that `import` brought."""
+def standing_alone(store: Store, dataset_id: int | None, imports: bool) -> list[Run]:
+    """Newest first, the runs that `train` finished on this dataset or, if `imports` count, that `import` brought."""
     trained = (runs.c.origin == "train") & runs.c.dataset_id.is_not_distinct_from(dataset_id)
     eligible = trained | (runs.c.origin == "import") if imports else trained
-    found = where(store, eligible, runs.c.status == "finished", limit=1)
-    return next(iter(found), None)
+    return where(store, eligible, runs.c.status == "finished")
 
 
 def begin(store: Store, job_id: int, **columns: Any) -> int:

@@ -18,7 +18,7 @@ from scenecli.results.scoring import USUAL_TOP, Classification, Unreadable
 from scenecli.wording import counted
 
 if TYPE_CHECKING:
-    from scenecli.project.classifying import ModelChoice
+    from scenecli.project.scoring import ModelChoice
 
 MISTAKE_COLUMNS = ("path", "true", "predicted", "confidence", "unfamiliar", "run")
 USUAL_MISTAKES = 40

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenecli.config.recipe import Recipe
+from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
 from scenecli.features.unit import unit_rows
+from scenecli.jobs.arguments import (
+    RunName,
+)
 from scenecli.jobs.descriptors import C, Content, Descriptors
 from scenecli.jobs.job import Job
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import Extractor
 from scenecli.model.model import Model
 from scenecli.model.sketch import Sketch, short_length
@@ -78,3 +82,16 @@ class Embedding:
         for block in blocks(len(points), width):
             points[block] = unit_rows(points[block] - centre)
         return points
+
+
+def chosen_embedding(workspace: Workspace, run: RunName | None, method: str | None, dataset: str | None) -> Embedding:
+    """The features of the run or method that is named; else of the default run; else of the default method."""
+    if run is not None and method is not None:
+        raise UsageError("Give --run or --method, not both.")
+    if run is None and (method is not None or not workspace.default_run(dataset)):
+        recipe = resolve(workspace.config, method)
+        workspace.progress.note(f"Features: {recipe.method}")
+        return Embedding.of_recipe(recipe, workspace.runtime, workspace.progress)
+    found = workspace.find_run(run, dataset)
+    workspace.progress.note(f"Features: {found.method}, from run {found.id}")
+    return Embedding.of_model(workspace.load_model(found), workspace.progress)

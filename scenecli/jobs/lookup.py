@@ -55,18 +55,6 @@ def find_experiment(store: Store, name: str) -> Experiment:
     raise unknown("sweep or repeat", name, [each.name for each in experiments.list_all(store)])
 
 
-def latest_run(store: Store, dataset_name: str | None) -> Run:
-    dataset = find_dataset(store, dataset_name) if dataset_name or datasets.list_all(store) else None
-    if run := runs.latest(store, dataset.id if dataset else None, imports=dataset_name is None):
-        return run
-    if dataset is None:
-        raise SceneError(f"There is no model yet. {BEGIN}")
-    raise SceneError(
-        f"No model has been trained on {dataset.name}, the current dataset. "
-        "Run `scene train`, name another --dataset, or name a run from `scene runs`."
-    )
-
-
 def check_name(store: Store | None, name: str) -> None:
     """Refuse a name for a run that is taken, or could be read as an id. A run that never finished gives its up."""
     if not name.strip() or _is_id(name):

@@ -1,18 +1,22 @@
-"""What every group of `Project` methods shares: the store, the settings, the current run, and loaded models."""
+"""What every command starts from: the store, the settings, the current run, and loaded models."""
 
-import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+from cachetools import LRUCache
 
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config, find_store, read_config
 from scenecli.errors import SceneError
 from scenecli.jobs import lookup
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.job import Job
 from scenecli.progress import Progress
-from store import jobs
+from scenecli.user_cache import cache_folder
+from store import datasets, jobs, runs
 from store.database import Store
 from store.datasets import Dataset
 from store.runs import Run
@@ -21,9 +25,6 @@ if TYPE_CHECKING:
     from scenecli.jobs.cluster import Cluster
     from scenecli.model.model import Model
 
-PathLike = str | os.PathLike[str]
-# An id, a name or a tag.
-RunName = int | str
 MODELS_KEPT_LOADED = 3
 
 
@@ -50,7 +51,8 @@ class Workspace:
         self._device, self._precision, self._weights = device, precision, weights
         self._cluster_address = cluster
         self._opened: Store | None = None
-        self._loaded: dict[tuple[int, Runtime], Model] = {}
+        self._loaded: LRUCache[tuple[int, Runtime], Model] = LRUCache(MODELS_KEPT_LOADED)
+        self._loading = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -82,18 +84,19 @@ class Workspace:
 
     def model(self, run: RunName | None = None, *, dataset: str | None = None) -> "Model":
         """A run's model, which classifies paths, bytes and Pillow images without the store."""
-        return self._model(self._run(run, dataset))
+        return self.load_model(self.find_run(run, dataset))
 
     def version(self) -> int | None:
         """A number that changes whenever any process writes to the store; None while there is no store."""
-        return self._store().version() if self.exists else None
+        return self.open_store().version() if self.exists else None
 
-    def _locate_store(self) -> None:
+    def locate_store(self) -> None:
         """Look again, since a new scenes.toml starts a project of its own."""
         self.close()
-        self.store_path, self._loaded = find_store(self.folder, self._named_store), {}
+        self.store_path = find_store(self.folder, self._named_store)
+        self._loaded.clear()
 
-    def _store(self, create: bool = False) -> Store:
+    def open_store(self, create: bool = False) -> Store:
         if self._opened is None:
             if not (create or self.exists):
                 raise SceneError(f"There is no store at {self.store_path} yet. {lookup.BEGIN}")
@@ -101,43 +104,64 @@ class Workspace:
         jobs.end_killed(self._opened)
         return self._opened
 
-    def _dataset(self, name: str | None) -> Dataset:
-        return lookup.find_dataset(self._store(), name or self.pinned_dataset)
+    def find_dataset(self, name: str | None) -> Dataset:
+        return lookup.find_dataset(self.open_store(), name or self.pinned_dataset)
 
-    def _run(self, run: RunName | None, dataset: str | None = None) -> Run:
-        if run is None and dataset is None:
-            run = self.pinned_run
-        if run is None:
-            return lookup.latest_run(self._store(), dataset or self.pinned_dataset)
-        return lookup.find_run(self._store(), run)
+    def find_run(self, run: RunName | None, dataset: str | None = None) -> Run:
+        store = self.open_store()
+        if found := self.default_run(dataset) if run is None else lookup.find_run(store, run):
+            return found
+        if not datasets.list_all(store):
+            raise SceneError(f"There is no model yet. {lookup.BEGIN}")
+        raise SceneError(
+            f"No model has been trained on {self.find_dataset(dataset).name}, the current dataset. "
+            "Run `scene train`, name another --dataset, or name a run from `scene runs`."
+        )
 
-    def _model(self, run: Run) -> "Model":
+    def default_run(self, dataset: str | None, suits: Callable[[Run], bool] = lambda run: True) -> Run | None:
+        """The pinned run; else the latest that `train` finished on the dataset or, if none is named, that `import`
+        brought."""
+        if not self.exists:
+            return None
+        store, name = self.open_store(), dataset or self.pinned_dataset
+        if dataset is None and self.pinned_run and suits(pinned := lookup.find_run(store, self.pinned_run)):
+            return pinned
+        dataset_id = lookup.find_dataset(store, name).id if name or datasets.list_all(store) else None
+        return next(filter(suits, runs.standing_alone(store, dataset_id, imports=name is None)), None)
+
+    def load_model(self, run: Run) -> "Model":
         key = (run.id, self.runtime)
-        model = self._loaded.pop(key, None) or lookup.model_of(self._store(), run, key[1])
-        self._loaded = dict([*self._loaded.items(), (key, model)][-MODELS_KEPT_LOADED:])
-        return model
+        with self._loading:
+            if key not in self._loaded:
+                self._loaded[key] = lookup.model_of(self.open_store(), run, self.runtime)
+            return self._loaded[key]
+
+    def check_name(self, name: str | None) -> None:
+        if name is not None:
+            lookup.check_name(self.open_store() if self.exists else None, name)
 
     @contextmanager
-    def _job(self, kind: str, title: str, create: bool = False) -> Iterator[Job]:
-        runtime, store = self.runtime, self._store(create)
-        with self._cluster() as cluster, jobs.running(store, kind, title) as job_id:
+    def job(self, kind: str, title: str, create: bool = False) -> Iterator[Job]:
+        runtime, store = self.runtime, self.open_store(create)
+        with self.connect_cluster() as cluster, jobs.running(store, kind, title) as job_id:
             yield Job(store, job_id, runtime, self.progress, cluster)
 
-    def _cluster(self) -> "AbstractContextManager[Cluster | None]":
+    @contextmanager
+    def job_anywhere(self, kind: str, title: str) -> Iterator[Job]:
+        """A job that needs a store only as a cache. With no project it uses the user's own, since a store made in
+        the working folder would become the project of every folder below."""
+        if self.exists:
+            with self.job(kind, title) as job:
+                yield job
+            return
+        with closing(Store(cache_folder() / "descriptors" / "descriptors.db")) as store:
+            jobs.end_killed(store)
+            with self.connect_cluster() as cluster, jobs.running(store, kind, title) as job_id:
+                yield Job(store, job_id, self.runtime, self.progress, cluster)
+
+    def connect_cluster(self) -> "AbstractContextManager[Cluster | None]":
         if self._cluster_address is None:
             return nullcontext()
         from scenecli.jobs.cluster import connected
 
         return connected(self._cluster_address)
-
-
-def absolute(path: PathLike) -> str:
-    """The path that a source or photo is known by. If it is itself a link, it keeps the link's name."""
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
-    return os.path.join(os.path.realpath(folder), name)
-
-
-def existing_source(source: PathLike) -> str:
-    if not os.fspath(source) or not os.path.exists(path := absolute(source)):
-        raise SceneError(f"There is no folder or file at '{os.fspath(source)}'.")
-    return path

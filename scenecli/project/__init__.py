@@ -1,17 +1,15 @@
 """The Python API, and the one door for every front end. It never prints.
 
-Each module adds one group of methods. They import their job when called, so that a query loads no NumPy.
+Each module adds the methods of one subject. They import their job when called, so that a query loads no NumPy.
 """
 
-from scenecli.project.classifying import Classifying
 from scenecli.project.datasets import Datasets
 from scenecli.project.experiments import Experiments
-from scenecli.project.housekeeping import Housekeeping
-from scenecli.project.inspection import Insight
+from scenecli.project.inspection import Inspection
 from scenecli.project.runs import Runs
-from scenecli.project.training import Models
-from scenecli.project.transfer import Transfer
+from scenecli.project.scoring import Scoring
+from scenecli.project.training import Training
 
 
-class Project(Experiments, Insight, Housekeeping, Transfer, Datasets, Models, Classifying, Runs):
+class Project(Datasets, Training, Scoring, Runs, Experiments, Inspection):
     """The store and the settings that hold for `folder`. See docs/scripting.md."""

@@ -1,16 +1,32 @@
-"""Adding and listing photos."""
+"""add, datasets, images, label, split and init."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
-from scenecli.errors import UsageError, unknown
-from scenecli.jobs.workspace import PathLike, Workspace, existing_source
-from scenecli.results.datasets import SPLITS, Added, DatasetSummary, ImageRow
-from scenecli.sources.labels import class_named, natural_order, split_named
-from store import datasets, images
-from store.datasets import Dataset, Source
-from store.images import Count
+from scenecli.errors import UsageError
+from scenecli.jobs.arguments import (
+    PathLike,
+    Paths,
+    RunName,
+    check_seed,
+    checked_split,
+    existing_source,
+    listed,
+)
+from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.datasets import (
+    Added,
+    DatasetSummary,
+    ExportedLabels,
+    ImageRow,
+    Labelled,
+    Resplit,
+    Suggestion,
+)
+from store import images
+from store.datasets import Source
 
 
 class Datasets(Workspace):
@@ -21,9 +37,9 @@ class Datasets(Workspace):
         if made:
             self.folder.mkdir(parents=True, exist_ok=True)
             config.write_text(EXAMPLE, encoding="utf-8")
-            self._locate_store()
+            self.locate_store()
         made += [] if self.exists else [self.store_path]
-        self._store(create=True)
+        self.open_store(create=True)
         return made
 
     def add(
@@ -35,22 +51,17 @@ class Datasets(Workspace):
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")
         described = Source(existing_source(source), split if split == AUTO else checked_split(split), not unlabelled)
-        with self._job("add", Path(described.path).name, create=True) as job:
+        with self.job("add", Path(described.path).name, create=True) as job:
             update = add(job, described, dataset)
         self.pinned_dataset = self.pinned_run = None
-        summary = _summary(update.dataset, images.counts(job.store), current=True)
+        summary = summary_of(update.dataset, images.counts(job.store), current=True)
         return Added(
             **vars(summary), added=update.added, changed=update.changed, unchanged=update.unchanged, skipped=job.skipped
         )
 
     def datasets(self) -> list[DatasetSummary]:
         """The current one first."""
-        if not self.exists:
-            return []
-        known, counts = datasets.list_all(self._store()), images.counts(self._store())
-        current = self.pinned_dataset or (known[0].name if known else None)
-        summaries = [_summary(dataset, counts, dataset.name == current) for dataset in known]
-        return sorted(summaries, key=lambda summary: not summary.current)
+        return list_datasets(self)
 
     def images(
         self,
@@ -63,42 +74,59 @@ class Datasets(Workspace):
         offset: int = 0,
     ) -> list[ImageRow]:
         """A dataset's photos by path; with `missing`, those that are absent from the disk."""
-        found = self._dataset(dataset)
-        if label is not None:
-            labels = {count.label for count in images.counts(self._store()) if count.dataset_id == found.id}
-            label = class_named(label, filter(None, labels))
-        state = "missing" if missing else "present"
-        photos = images.find(
-            self._store(), found.id, state=state, label=label, split=checked_split(split), limit=limit, offset=offset
-        )
-        return [ImageRow(photo.path, photo.label, photo.split, missing, photo.hash) for photo in photos]
+        return list_images(self.open_store(), self.find_dataset(dataset), label, split, missing, limit, offset)
 
     def thumbnails(self, hashes: Sequence[str]) -> dict[str, bytes]:
         """A small JPEG for each content hash that the store knows."""
-        return images.thumbnails(self._store(), hashes)
+        return images.thumbnails(self.open_store(), hashes)
 
+    def label(self, paths: Paths, label: str, *, dataset: str | None = None, suggested: bool = False) -> Labelled:
+        """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it."""
+        from scenecli.jobs.datasets.label import set_label
 
-def checked_split(name: str | None) -> str | None:
-    if name is not None and split_named(name) is None:
-        raise unknown("split", name, SPLITS)
-    return None if name is None else split_named(name)
+        origin = "suggested" if suggested else "user"
+        return set_label(self.open_store(), self.find_dataset(dataset), listed(paths), label, origin, self.progress)
 
+    def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
+        """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""
+        from scenecli.jobs.datasets.label import merge
 
-def _summary(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:
-    own = [count for count in counts if count.dataset_id == dataset.id]
-    present = [count for count in own if count.state == "present"]
-    by_class = {name: dict.fromkeys(SPLITS, 0) for name in natural_order({c.label for c in present if c.label})}
-    for count in present:
-        if count.label and count.split:
-            by_class[count.label][count.split] += count.images
-    return DatasetSummary(
-        dataset=dataset.name,
-        classes=list(by_class),
-        splits={split: sum(row[split] for row in by_class.values()) for split in SPLITS},
-        counts=by_class,
-        images=sum(count.images for count in present),
-        unlabelled=sum(count.images for count in present if count.label is None),
-        missing=sum(count.images for count in own if count.state == "missing"),
-        sources=[source.path for source in dataset.sources],
-        current=current,
-    )
+        return merge(self.open_store(), self.find_dataset(dataset), listed(classes), into)
+
+    def undo_label(self, *, dataset: str | None = None) -> Labelled:
+        """Take back the dataset's latest `label` or `merge_classes`. Call it again for the one before."""
+        from scenecli.jobs.datasets.label import undo
+
+        return undo(self.open_store(), self.find_dataset(dataset))
+
+    def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
+        """Write the labelled photos as a CSV list that `add` takes."""
+        from scenecli.jobs.datasets.label import export_labels
+
+        return export_labels(self.open_store(), self.find_dataset(dataset), file)
+
+    def suggest(
+        self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None
+    ) -> list[Suggestion]:
+        """The unlabelled photos most worth labelling, each with the model's guess if there is a model yet."""
+        from scenecli.jobs.datasets.suggest import suggest
+
+        return suggest(self, count, run, dataset, method)
+
+    def split(
+        self,
+        shares: Mapping[str, float] | None = None,
+        *,
+        seed: int = 0,
+        rename: tuple[str, str] | None = None,
+        reset: bool = False,
+        dataset: str | None = None,
+    ) -> Resplit:
+        """Make new splits by `shares`, such as {"val": 15, "test": 15}; or `rename` one split to another; or `reset`
+        them to what the sources say."""
+        from scenecli.jobs.datasets.split import resplit
+
+        if sum(map(bool, (shares, rename, reset))) != 1:
+            raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
+        check_seed(seed)
+        return resplit(self.open_store(), self.find_dataset(dataset), shares, seed, rename)

@@ -1,28 +1,22 @@
-"""Sweeps and repeats."""
+"""sweep, repeat and report."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from scenecli.config.recipe import resolve
-from scenecli.errors import SceneError, UsageError, unknown
-from scenecli.files import output_path
 from scenecli.jobs import lookup
-from scenecli.jobs.job import Job
-from scenecli.jobs.workspace import PathLike
-from scenecli.project.pictures import Pictures
-from scenecli.project.training import check_seed
-from scenecli.results.experiments import Repeat, Sweep
+from scenecli.jobs.arguments import (
+    PathLike,
+    RunName,
+)
+from scenecli.jobs.experiments.summary import experiment_summary, plot_path, plotted
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.experiments import Repeat, Reported, Sweep
 from store import experiments
-from store.datasets import Dataset
-from store.experiments import Experiment
-
-PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
-class Experiments(Pictures):
+class Experiments(Workspace):
     def sweep(
         self,
         grid: Mapping[str, Sequence[Any]] | None = None,
@@ -41,28 +35,13 @@ class Experiments(Pictures):
 
         A `name` from scenes.toml brings that sweep's plan. So does an earlier sweep's, when there is no `grid`.
         """
-        from scenecli.jobs.experiments.grid import SweepRequest, filed_request, recipes
-        from scenecli.jobs.experiments.summary import sweep_summary
+        from scenecli.jobs.experiments.grid import known_request
         from scenecli.jobs.experiments.sweep import sweep
 
-        path, config, request = _plot_path(out), self.config, SweepRequest()
-        if name in config.sweeps:
-            request = filed_request(config, name)
-        elif name is not None and not grid:
-            earlier = {each.name: each for each in self._experiments() if each.kind == "sweep"}
-            if name not in earlier:
-                raise unknown("sweep", name, [*config.sweeps, *earlier])
-            request = SweepRequest(**earlier[name].plan["request"])
         plain = {"method": method, "classifier": classifier, "dataset": dataset, "seed": seed, "per_class": per_class}
-        request = request.overridden(grid or {}, settings or {}, **plain)
-        check_seed(request.seed)
-        points = recipes(config, request)
-        with self._experiment("sweep", name, request.dataset) as (job, found):
-            name = sweep(job, self.progress, found, name, replace(request, dataset=found.name), points).name
-        result = sweep_summary(job.store, lookup.find_experiment(job.store, name))
-        if result.winner is None:
-            raise SceneError(f"Every trial of {name} failed. The first said: {result.trials[0].error}")
-        return replace(result, out=_plotted(result, path))
+        path, request = plot_path(out), known_request(self, name, bool(grid))
+        result = sweep(self, name, request.overridden(grid or {}, settings or {}, **plain))
+        return replace(result, out=plotted(result, path))
 
     def repeat(
         self,
@@ -87,60 +66,29 @@ class Experiments(Pictures):
         Scores and predictions are kept. Models are kept only on request, as each may have a vocabulary of its own.
         """
         from scenecli.jobs.experiments.repeat import RepeatRequest, repeat
-        from scenecli.jobs.experiments.summary import repeat_summary
 
-        path, sizes = _plot_path(out), sorted({train} if isinstance(train, int) else set(train or ()))
+        path, sizes = plot_path(out), sorted({train} if isinstance(train, int) else set(train or ()))
         request = RepeatRequest(draws, sizes, test, per_class, pool, seed, keep_models)
-        check_seed(seed)
-        check_seed(seed + draws - 1)
-        recipe = resolve(self.config, method, classifier, settings)
-        recipe.features(self.runtime)
-        with self._experiment("repeat", name, dataset) as (job, found):
-            name = repeat(job, self.progress, found, name, request, recipe).name
-        result = repeat_summary(job.store, lookup.find_experiment(job.store, name))
-        if not result.sizes:
-            raise SceneError(f"Every draw of {name} failed. The first said: {result.draws[0].error or 'see above.'}")
-        return replace(result, out=_plotted(result, path))
+        result = repeat(self, dataset, name, request, resolve(self.config, method, classifier, settings))
+        return replace(result, out=plotted(result, path))
 
     def experiment(self, name: str, *, out: PathLike | None = None) -> Sweep | Repeat:
         """What a stored sweep or repeat found. `out` is a file for its plot."""
-        from scenecli.jobs.experiments.summary import experiment_summary
-
-        path = _plot_path(out)
-        result = experiment_summary(self._store(), lookup.find_experiment(self._store(), name))
-        return replace(result, out=_plotted(result, path))
+        path = plot_path(out)
+        result = experiment_summary(self.open_store(), lookup.find_experiment(self.open_store(), name))
+        return replace(result, out=plotted(result, path))
 
     def experiment_kinds(self) -> dict[str, str]:
         """The names of the stored experiments, newest first, each with "sweep" or "repeat"."""
-        return {each.name: each.kind for each in self._experiments()}
+        return {each.name: each.kind for each in experiments.list_all(self.open_store())} if self.exists else {}
 
-    def _experiments(self) -> list[Experiment]:
-        return experiments.list_all(self._store()) if self.exists else []
+    def report(
+        self, runs: Sequence[RunName] = (), *, out: PathLike, examples: int = 6, dataset: str | None = None
+    ) -> Reported:
+        """Write one self-contained page about runs, sweeps and repeats; about the latest run if none is named.
 
-    @contextmanager
-    def _experiment(self, kind: str, name: str | None, dataset: str | None) -> Iterator[tuple[Job, Dataset]]:
-        """The job that lasts for a whole experiment, and its dataset, brought up to date."""
-        from scenecli.jobs.datasets.add import refresh
+        For each class it shows up to `examples` training photos, true positives, false positives and false negatives.
+        """
+        from scenecli.jobs.experiments.report import report
 
-        store, found = self._store(), self._dataset(dataset)
-        earlier = experiments.named(store, name) if name else None
-        if earlier and earlier.kind == kind and earlier.dataset_id not in (found.id, None):
-            raise UsageError(f"The {kind} {name} is of {earlier.dataset}, not {found.name}. Choose another name.")
-        if name is not None and not (earlier and earlier.kind == kind):
-            lookup.check_name(store, name)
-        with self._job(kind, f"{name} on {found.name}" if name else found.name) as job:
-            yield job, refresh(job, found)
-
-
-def _plot_path(out: PathLike | None) -> Path | None:
-    return None if out is None else output_path(out, *PLOT_FORMATS)
-
-
-def _plotted(result: Sweep | Repeat, path: Path | None) -> str | None:
-    if path is None:
-        return None
-    from scenecli.documents.curves import curve_of
-    from scenecli.documents.figures import plot_figure, save
-
-    save(lambda: plot_figure(curve_of(result), f"{result.name} on {result.dataset}"), path)
-    return str(path)
+        return report(self, runs, out, examples, dataset)

@@ -1,24 +1,29 @@
-"""Past results."""
+"""runs, show, tag, rename, export, import, rm, gc and status."""
 
-from collections import defaultdict
+import os
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
-from scenecli.config import methods
-from scenecli.errors import UsageError, unknown
-from scenecli.jobs import lookup
+from scenecli.errors import UsageError
+from scenecli.files import output_path
+from scenecli.jobs.arguments import (
+    PathLike,
+    RunName,
+)
 from scenecli.jobs.runs import listing
-from scenecli.jobs.runs import show as history
+from scenecli.jobs.runs.show import detail_of, summary_of
 from scenecli.jobs.runs.show import train_arguments as train_arguments
-from scenecli.jobs.workspace import RunName
-from scenecli.project.scoring import Scores
-from scenecli.results.runs import STATUSES, BestRun, RunDetail, RunSummary
-from store import experiments, jobs, runs
+from scenecli.jobs.runs.status import status
+from scenecli.jobs.runs.tag import rename, tag, untag
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.runs import BestRun, Collected, Exported, Removal, RunDetail, RunSummary, Status
+from store import cleaning, jobs
+from store.database import beside
 from store.jobs import Job
 
 
-class Runs(Scores):
+class Runs(Workspace):
     def runs(
         self,
         *,
@@ -41,63 +46,110 @@ class Runs(Scores):
         A sweep or repeat is one row, unless `expand` is set or `experiment` names it. `best` keeps so many, by
         validation accuracy; the draws of a repeat are not ranked, as they learned from other photos.
         """
-        if status not in (None, *STATUSES):
-            raise unknown("status", status or "", STATUSES)
-        if classifier not in (None, *methods.CLASSIFIERS):
-            raise unknown("classifier", classifier or "", methods.CLASSIFIERS)
         if any(count is not None and count < 1 for count in (best, limit)):
             raise UsageError("--best and --limit take a number from 1 up.")
-        parts = method and methods.parts_of(method)
-        first, last = listing.moment(since) if since else 0.0, listing.moment(until, end=True) if until else None
-        if not self.exists:
-            return []
-        store = self._store()
-        dataset_id = dataset and lookup.find_dataset(store, dataset).id
-        every = (
-            runs.of_experiment(store, lookup.find_experiment(store, experiment).id) if experiment else runs.where(store)
-        )
-        conditions = [listing.condition(text, every) for text in ([where] if isinstance(where, str) else where)]
-        found = [
-            run
-            for run in every
-            if (not dataset_id or run.dataset_id == dataset_id)
-            and (not parts or methods.parts_of(run.method) == parts)
-            and classifier in (None, run.classifier)
-            and status in (None, run.status)
-            and first <= run.created
-            and (last is None or run.created < last)
-            and all(holds(run) for holds in conditions)
-        ]
-        groups = {each.id: each for each in experiments.list_all(store)}
-        rows = listing.summaries(found, groups, expand or experiment is not None)
-        if status:
-            # A row now stands for only those trials that have this status.
-            rows = [replace(row, status=status) for row in rows]
-        if best:
-            rows = _ranked(rows)[:best]
-        if sort:
-            rows = listing.ordered(rows, sort)
-        return (rows[::-1] if reverse else rows)[:limit]
+        wanted = listing.Filter(dataset, method, classifier, status, since, until, where, experiment)
+        rows = listing.list_runs(self, wanted, expand)
+        rows = listing.ranked(rows)[:best] if best else rows
+        return self.sorted_runs(rows, sort, reverse)[:limit]
+
+    def sorted_runs(self, rows: Sequence[RunSummary], key: str | None, reverse: bool = False) -> list[RunSummary]:
+        """By a column or a setting, with the rows that lack it last."""
+        return listing.ordered(rows, key, reverse) if key else list(rows[::-1] if reverse else rows)
+
+    def leaderboard(self, among: Sequence[RunSummary]) -> list[RunSummary]:
+        """The best on validation first. A sweep is there by its winner."""
+        return listing.leaders(among, lambda row: row.experiment or row.run)
 
     def best_runs(self, among: Sequence[RunSummary] | None = None) -> list[BestRun]:
         """The table of methods by datasets: for each method, classifier and dataset, the best run on validation."""
-        cells = defaultdict(list)
-        for row in _ranked(self.runs(expand=True) if among is None else among):
-            cells[row.method, row.classifier, row.dataset].append(row)
+        rows = self.runs(expand=True) if among is None else among
         return [
-            BestRun(method, classifier, dataset, top.run, top.validation_accuracy or 0.0, top.accuracy)
-            for (method, classifier, dataset), (top, *_) in cells.items()
-            if dataset
+            BestRun(top.method, top.classifier, top.dataset, top.run, top.validation_accuracy or 0.0, top.accuracy)
+            for top in listing.leaders(rows, lambda row: (row.method, row.classifier, row.dataset))
+            if top.dataset
         ]
 
     def show(self, run: RunName | None = None, *, dataset: str | None = None) -> RunDetail:
-        return history.detail_of(self._store(), self._run(run, dataset))
+        return detail_of(self.open_store(), self.find_run(run, dataset))
 
     def jobs(self) -> list[Job]:
         """The live and recent jobs of every process that uses this store, newest first."""
-        return jobs.recent(self._store()) if self.exists else []
+        return jobs.recent(self.open_store()) if self.exists else []
 
+    def tag(self, run: RunName, name: str) -> int:
+        """Point a tag at a finished run, moving it if need be. A tagged run cannot be removed. Returns the run's id."""
+        return tag(self.open_store(), self.find_run(run), name)
 
-def _ranked(rows: Sequence[RunSummary]) -> list[RunSummary]:
-    rivals = [row for row in rows if row.validation_accuracy is not None and row.experiment_kind != "repeat"]
-    return listing.ordered(rivals, "validation")
+    def untag(self, name: str) -> int:
+        """Returns the id of the run that had the tag."""
+        return untag(self.open_store(), name)
+
+    def rename(self, run: RunName, name: str | None) -> int:
+        """Give a run a name, or with None take it away. Returns the run's id."""
+        return rename(self.open_store(), self.find_run(run), name)
+
+    def export(
+        self,
+        run: RunName | None = None,
+        file: PathLike | None = None,
+        *,
+        with_weights: bool = False,
+        arrays: PathLike | None = None,
+    ) -> Exported:
+        """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
+        from scenecli.jobs.runs.transfer import export_arrays, export_model
+
+        if file is None and (arrays is None or with_weights):
+            raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
+        path = None if file is None else output_path(file)
+        found = self.find_run(run)
+        model = self.load_model(found)
+        with self.job("export", f"run {found.id}") as job:
+            written = [] if arrays is None else export_arrays(job, found, model, Path(arrays).expanduser().absolute())
+            if path is not None:
+                export_model(job, found, model, path, with_weights)
+                written.append(path)
+        return Exported(found.id, found.dataset, list(map(str, written)), sum(each.stat().st_size for each in written))
+
+    def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:
+        """Bring an exported model into the store, where it becomes the latest run."""
+        from scenecli.jobs.runs.transfer import import_model
+        from scenecli.model.model_file import read_model
+
+        self.check_name(name)
+        content = read_model(file, self.runtime, beside(self.store_path.resolve(), "weights"))
+        with self.job("import", os.path.basename(file), create=True) as job:
+            run_id = import_model(job, content, name)
+        self.pinned_run = None
+        return summary_of(self.find_run(run_id))
+
+    def remove(
+        self,
+        *,
+        runs: Sequence[RunName] = (),
+        sweeps: Sequence[str] = (),
+        datasets: Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> Removal:
+        """Remove runs, whole sweeps or repeats, and datasets. A dataset's runs stay, and still classify."""
+        from scenecli.jobs.runs.remove import remove
+
+        return remove(self, runs, sweeps, datasets, dry_run)
+
+    def remove_images(
+        self, paths: Sequence[PathLike], *, dataset: str | None = None, restore: bool = False, dry_run: bool = False
+    ) -> Removal:
+        """Leave photos, or all under a folder, out of a dataset, however often it is added again; or `restore` them."""
+        from scenecli.jobs.runs.remove import remove_images
+
+        return remove_images(self, paths, dataset, restore, dry_run)
+
+    def gc(self, dry_run: bool = False) -> Collected:
+        """Remove the cached descriptors, vocabularies and thumbnails that no run, photo or live job uses."""
+        unused = cleaning.unused(self.open_store()) if dry_run else cleaning.collect(self.open_store())
+        return Collected(unused, sum(each.bytes for each in unused), not dry_run)
+
+    def status(self, check: bool = False) -> Status:
+        """Where the store is and what it holds. `check` also reads all of it, looking for damage."""
+        return status(self, check)

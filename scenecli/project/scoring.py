@@ -1,27 +1,66 @@
-"""What stored evaluations say, photo by photo. A run that has none yet is evaluated first."""
+"""evaluate, mistakes, compare and classify."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypedDict, Unpack
 
 from scenecli.errors import UsageError
-from scenecli.jobs.workspace import PathLike, RunName, Workspace
-from scenecli.project.training import target_of
-from scenecli.results.scoring import Comparison, Evaluation, PhotoPrediction
-from scenecli.sources.labels import class_key, class_named
-from store import evaluations, images
-from store.evaluations import StoredEvaluation, Target
-from store.runs import Run
+from scenecli.jobs.arguments import (
+    PathLike,
+    Paths,
+    RunName,
+    listed,
+    photos_in,
+)
+from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.scoring import (
+    USUAL_TOP,
+    Classification,
+    Comparison,
+    Evaluation,
+    PhotoPrediction,
+    Placed,
+    Unreadable,
+)
 
-MOST_COMPARED = 20
-# The run's test split or, failing that, whatever else it was scored on.
-OWN = Target(None, None, False)
+
+class ModelChoice(TypedDict, total=False):
+    """What labels the photos: a run (the latest unless named), an exported `model` file, or `labels` in words."""
+
+    run: RunName | None
+    dataset: str | None
+    model: PathLike | None
+    labels: str | Sequence[str] | None
+    # The sentence that each of the `labels` is put in, at {}.
+    prompt: str | None
+    # False turns off the check for unfamiliar photos.
+    unfamiliar: bool
 
 
-class Scores(Workspace):
+class Scoring(Workspace):
+    def evaluate(
+        self,
+        run: RunName | None = None,
+        *,
+        split: str | None = None,
+        on: PathLike | None = None,
+        keep_duplicates: bool = False,
+        dataset: str | None = None,
+    ) -> Evaluation:
+        """Score a run on a split of its dataset (test unless named), or on another labelled source."""
+        from scenecli.jobs.scoring.evaluate import evaluate
+
+        target = target_of(split, on, keep_duplicates)
+        found = self.find_run(run, dataset)
+        model = self.load_model(found)
+        with self.job("evaluate", f"run {found.id}") as job:
+            return evaluate(job, found, model, target, dataset)
+
     def evaluation(
         self, run: RunName | None = None, *, split: str | None = None, dataset: str | None = None
     ) -> Evaluation:
         """The run's latest own evaluation: the one that `predictions` and `mistakes` read."""
-        return Evaluation.from_json(self._scored(self._run(run, dataset), target_of(split, None)).summary)
+        return Evaluation.from_json(scored(self, self.find_run(run, dataset), target_of(split, None)).summary)
 
     def predictions(
         self,
@@ -34,15 +73,7 @@ class Scores(Workspace):
         dataset: str | None = None,
     ) -> list[PhotoPrediction]:
         """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes."""
-        found = self._run(run, dataset)
-        stored = self._scored(found, target_of(split, on))
-        true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
-        rows = [
-            PhotoPrediction(found.id, *each)
-            for each in evaluations.predictions_of(self._store(), stored.id)
-            if true in (None, each.label) and predicted in (None, each.predicted)
-        ]
-        return sorted(rows, key=lambda row: -(row.confidence or 0.0))
+        return predictions(self, self.find_run(run, dataset), target_of(split, on), true, predicted)
 
     def mistakes(
         self,
@@ -61,53 +92,46 @@ class Scores(Workspace):
 
     def compare(self, runs: Sequence[RunName], *, split: str | None = None, on: PathLike | None = None) -> Comparison:
         """Each run against the first, on the photos that all were scored on and none has seen."""
+        from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
+
         if not 2 <= len(runs) <= MOST_COMPARED:
             raise UsageError(f"Name from 2 to {MOST_COMPARED} runs to compare, not {len(runs)}.")
-        found = [self._run(run) for run in runs]
-        ids = [run.id for run in found]
-        if twice := [each for each in ids if ids.count(each) > 1]:
-            raise UsageError(f"Run {twice[0]} is named twice. Name different runs.")
-        return self._compare(found, target_of(split, on))
+        return compare(self, [self.find_run(run) for run in runs], target_of(split, on))
 
-    def _compare(self, runs: Sequence[Run], target: Target = OWN) -> Comparison:
-        from scenecli.jobs.scoring.compare import compare
+    def classify(
+        self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+    ) -> list[Classification | Unreadable]:
+        """Label files, and the photos in folders."""
+        return list(self.classify_each(paths, top=top, **choice))
 
-        stored = [self._scored(run, target, with_duplicates=False) for run in runs]
-        return compare(runs, [evaluations.predictions_of(self._store(), each.id) for each in stored])
+    def classify_each(
+        self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+    ) -> Iterator[Classification | Unreadable]:
+        """`classify`, giving each result as it is ready."""
+        from scenecli.jobs.scoring.classify import chosen_model, classify, classify_uncached
 
-    def _scored(self, run: Run, target: Target = OWN, with_duplicates: bool = True) -> StoredEvaluation:
-        """Another source is always scored anew, since the store cannot tell whether its files have changed."""
-        store = self._store()
-        known = [
-            each for each in evaluations.of_run(store, run.id) if with_duplicates or not each.target.keep_duplicates
-        ]
-        suited = [each for each in known if (each.target.split, each.target.source) == (target.split or "test", None)]
-        if not suited and target == OWN and not self._can_be_tested(run):
-            suited = [each for each in known if each.target.split != "train"]
-        if suited and target.source is None and not self._relabelled_since(run, suited[0]):
-            return suited[0]
-        from scenecli.jobs.scoring.evaluate import evaluate
+        files, way = photos_in(paths), classify if choice.get("model") is None else classify_uncached
+        yield from way(self, chosen_model(self, **choice), files, top)
 
-        model = self._model(run)
-        if target.source is None:
-            reason = "was scored before some labels changed" if suited else "has no such evaluation yet"
-            self.progress.note(f"Run {run.id} {reason}, so it is evaluated now.")
-        with self._job("evaluate", f"run {run.id}") as job:
-            evaluate(job, run, model, target)
-        return evaluations.of_run(store, run.id)[0]
+    def classify_into(
+        self,
+        paths: Paths,
+        folder: PathLike,
+        *,
+        link: bool = False,
+        min_confidence: float | None = None,
+        dry_run: bool = False,
+        top: int = USUAL_TOP,
+        **choice: Unpack[ModelChoice],
+    ) -> list[Placed | Unreadable]:
+        """Copy or link each photo into `folder`, under its label. Unknown and unsure ones are kept apart."""
+        from scenecli.jobs.scoring.classify import chosen_model, classify, classify_uncached
+        from scenecli.jobs.scoring.sorting import checked_folder, photos_outside, sort_into
 
-    def _relabelled_since(self, run: Run, stored: StoredEvaluation) -> bool:
-        """A repeat's draws are left as they were scored, since they keep their own labels and seldom a model."""
-        if run.dataset_id is None or stored.target.source or "keep_model" in run.request.get("trial", ()):
-            return False
-        photos = images.find(self._store(), run.dataset_id, split=stored.target.split)
-        made = evaluations.predictions_of(self._store(), stored.id)
-        keys = {label: class_key(label or "") for label in {photo.label for photo in photos} | {m.label for m in made}}
-        hashes, now = {photo.hash for photo in photos}, {(photo.hash, keys[photo.label]) for photo in photos}
-        return any(each.hash in hashes and (each.hash, keys[each.label]) not in now for each in made)
-
-    def _can_be_tested(self, run: Run) -> bool:
-        """Whether its dataset has a test split that it has not trained on."""
-        if run.dataset_id is None or run.request.get("all"):
-            return False
-        return bool(images.find(self._store(), run.dataset_id, split="test", limit=1))
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
+        into = checked_folder(folder)
+        files, way = photos_outside(into, listed(paths)), classify if choice.get("model") is None else classify_uncached
+        model = chosen_model(self, **choice)
+        results = way(self, model, files, top)
+        return list(sort_into(results, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))

@@ -7,6 +7,15 @@ from scenecli.results.scoring import Evaluation
 from store.records import Details, Usage
 
 STATUSES = ("running", "finished", "failed", "interrupted")
+# Each name that `sort` takes: the field, and whether the largest comes first.
+ORDERS = {
+    "run": ("run", True),
+    "date": ("created", True),
+    "validation": ("validation_accuracy", True),
+    "accuracy": ("accuracy", True),
+    "time": ("seconds", False),
+    **{field: (field, False) for field in ("name", "dataset", "method", "classifier", "status")},
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,8 @@ class RunDetail(RunSummary):
     epochs: list[dict[str, Any]]
     # Newest first.
     evaluations: list[Evaluation]
+    # The one among them that stands for the run.
+    own_evaluation: Evaluation | None
 
 
 @dataclass(frozen=True)

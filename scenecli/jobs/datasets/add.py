@@ -14,6 +14,7 @@ from scenecli.sources.scan import Entry
 from scenecli.wording import counted
 from store import datasets, images
 from store.datasets import Dataset, Source
+from store.images import Photo
 
 # As a source's split: take back the one that an earlier `add` gave it.
 AUTO = "auto"
@@ -49,6 +50,21 @@ def refresh(job: Job, dataset: Dataset) -> Dataset:
     if update.added or update.changed:
         job.note(f"{dataset.name} has {counted(update.added, 'new photo')} and {update.changed:,} changed.")
     return update.dataset
+
+
+def present_photos(job: Job, dataset: Dataset) -> list[Photo]:
+    if photos := images.find(job.store, dataset.id):
+        return photos
+    raise SceneError(
+        f"No photo of {dataset.name} is at {dataset.sources[0].path} now. "
+        "Mount its drive, or `scene add` the folder from its new place; nothing is lost."
+    )
+
+
+def current_photos(job: Job, dataset: Dataset) -> list[Photo]:
+    """The photos that are on disk now."""
+    job.note(f"Dataset: {dataset.name}")
+    return present_photos(job, refresh(job, dataset))
 
 
 def _with_known_source(candidates: Sequence[Dataset], source: Source) -> Dataset | None:

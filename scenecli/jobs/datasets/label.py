@@ -1,17 +1,23 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
+import os
 from collections.abc import Iterable, Sequence
 
+from scenecli.documents.spreadsheet import csv_lines
 from scenecli.errors import SceneError, UsageError
+from scenecli.files import output_path, replacing
+from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
 from scenecli.progress import Progress
-from scenecli.results.datasets import LabelChange, Labelled
+from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
 from scenecli.sources.labels import class_key, class_named, clean_label
 from scenecli.wording import some
-from store import images, labels
+from store import datasets, images, labels
 from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
+
+EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
 
 
 def set_label(
@@ -107,3 +113,18 @@ def _named(photos: Sequence[Photo], paths: Sequence[str], dataset: Dataset) -> l
             f"or first run `scene add FOLDER --unlabelled --dataset {dataset.name}`."
         )
     return found
+
+
+def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabels:
+    path = output_path(file, ".csv")
+    for each in datasets.list_all(store):
+        if any(os.path.realpath(source.path) == os.path.realpath(path) for source in each.sources):
+            raise UsageError(f"{os.fspath(file)} is a source of {each.name}. Export to another file.")
+    if not (photos := [photo for photo in images.find(store, found.id) if photo.label]):
+        raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")
+    # Paths below the file's own folder are relative, so that the list can move with the photos.
+    beside = os.path.join(os.path.realpath(path.parent), "")
+    rows = (photo._asdict() | {"path": photo.path.removeprefix(beside), "group": photo.group_name} for photo in photos)
+    with replacing(path) as output:
+        output.writelines(line.encode(errors="surrogateescape") for line in csv_lines(rows, EXPORT_COLUMNS))
+    return ExportedLabels(found.name, str(path), len(photos))

@@ -4,11 +4,36 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scenecli.errors import UsageError
-from scenecli.jobs.datasets.editing import DEFAULT_SHARES, with_splits
-from store import images
+from scenecli.jobs.arguments import (
+    checked_split,
+)
+from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing, with_splits
+from scenecli.jobs.datasets.listing import summary_of
+from scenecli.results.datasets import Resplit
+from store import datasets, images
 from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
+
+
+def resplit(
+    store: Store, dataset: Dataset, shares: Mapping[str, float] | None, seed: int, renaming: tuple[str, str] | None
+) -> Resplit:
+    """With neither shares nor a renaming, it resets the splits."""
+    with editing(store):
+        if shares:
+            moved = split_anew(
+                store,
+                dataset,
+                checked_shares({checked_split(name) or "": share for name, share in shares.items()}),
+                seed,
+            )
+        elif renaming:
+            moved = rename(store, dataset, *(checked_split(name) or "" for name in renaming))
+        else:
+            moved = reset(store, dataset)
+    current = datasets.list_all(store)[0].id == dataset.id
+    return Resplit(**vars(summary_of(dataset, images.counts(store), current)), moved=moved)
 
 
 def checked_shares(given: Mapping[str, float]) -> dict[str, float]:
@@ -20,7 +45,7 @@ def checked_shares(given: Mapping[str, float]) -> dict[str, float]:
     return {split: share / whole for split, share in shares.items() if share}
 
 
-def deal(store: Store, dataset: Dataset, shares: dict[str, float], seed: int) -> int:
+def split_anew(store: Store, dataset: Dataset, shares: dict[str, float], seed: int) -> int:
     """A new stratified split. Returns how many photos moved."""
     before = images.find(store, dataset.id, state=None)
     dataset = replace(dataset, shares=shares, seed=seed)

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.analysis.worth_labelling import candidates, spread_out
-from scenecli.jobs.embedding import Embedding
+from scenecli.errors import UsageError
+from scenecli.jobs.arguments import (
+    RunName,
+)
+from scenecli.jobs.datasets.add import current_photos
+from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job
+from scenecli.jobs.workspace import Workspace
 from scenecli.parallel import interruptible
 from scenecli.results.datasets import Suggestion
 from store.images import Photo
 
 CHOICES = 5
+MOST_SUGGESTIONS = 1000
 
 
 def pool_of(photos: Sequence[Photo]) -> list[Photo]:
@@ -21,7 +28,20 @@ def pool_of(photos: Sequence[Photo]) -> list[Photo]:
     return [pool[content] for content in sorted(pool)]
 
 
-def suggest(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:
+def suggest(
+    workspace: Workspace, count: int, run: RunName | None, dataset: str | None, method: str | None
+) -> list[Suggestion]:
+    if not 1 <= count <= MOST_SUGGESTIONS:
+        raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
+    found = workspace.find_dataset(dataset)
+    with workspace.job("suggest", found.name) as job:
+        if pool := pool_of(current_photos(job, found)):
+            return _picked(job, chosen_embedding(workspace, run, method, dataset), pool, count)
+        job.note(f"Every photo has a label. Bring more with `scene add DIR --unlabelled --dataset {found.name}`.")
+        return []
+
+
+def _picked(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:
     pool, model, margins = embedding.described(job, pool), embedding.model, None
     if model is not None:
         job.stage("Scoring", len(pool))

@@ -11,6 +11,8 @@ from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.scenes_toml import Config
 from scenecli.config.settings import build, setting
 from scenecli.errors import UsageError, unknown
+from scenecli.jobs.workspace import Workspace
+from store import experiments
 
 MOST_TRIALS = 500
 CHOOSERS = ("method", "classifier")
@@ -41,6 +43,20 @@ class SweepRequest(_Filed):
         kept_grid = {key: own for key, own in self.grid.items() if key not in settings and key not in given}
         kept_settings = {key: value for key, value in self.settings.items() if key not in grid}
         return replace(self, grid=kept_grid | listed, settings=kept_settings | dict(settings), **given)
+
+
+def known_request(workspace: Workspace, name: str | None, has_grid: bool) -> SweepRequest:
+    """The plan of the sweep with this name in scenes.toml or, unless a new grid is given, in the store."""
+    config = workspace.config
+    if name in config.sweeps:
+        return filed_request(config, name)
+    if name is None or has_grid:
+        return SweepRequest()
+    stored = experiments.list_all(workspace.open_store()) if workspace.exists else []
+    earlier = {each.name: each for each in stored if each.kind == "sweep"}
+    if name not in earlier:
+        raise unknown("sweep", name, [*config.sweeps, *earlier])
+    return SweepRequest(**earlier[name].plan["request"])
 
 
 def filed_request(config: Config, name: str) -> SweepRequest:

@@ -12,13 +12,20 @@ from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
-from scenecli.jobs.experiments.trials import Trials
+from scenecli.jobs.arguments import (
+    check_seed,
+)
+from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.experiments.summary import repeat_summary
+from scenecli.jobs.experiments.trials import Trials, experiment_job
 from scenecli.jobs.job import Job
-from scenecli.jobs.lookup import find_run, model_of
+from scenecli.jobs.lookup import find_experiment, find_run, model_of
 from scenecli.jobs.scoring.evaluate import score
-from scenecli.jobs.training.selection import Selection, labels_of, present_photos, select
+from scenecli.jobs.training.selection import Selection, labels_of, select
 from scenecli.jobs.training.train import Order, train
+from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
+from scenecli.results.experiments import Repeat
 from scenecli.sources.labels import natural_order
 from scenecli.sources.split import draw
 from scenecli.wording import some
@@ -55,6 +62,8 @@ class RepeatRequest:
     keep_models: bool
 
     def __post_init__(self) -> None:
+        check_seed(self.seed)
+        check_seed(self.seed + self.draws - 1)
         if any(count is not None and count < 1 for count in (self.draws, self.test, *self.train)):
             raise UsageError("--draws, --train and --test take numbers from 1 up.")
         if (total := self.draws * len(self.sizes)) > MOST_DRAWS:
@@ -70,6 +79,18 @@ class RepeatRequest:
 
 
 def repeat(
+    workspace: Workspace, dataset: str | None, name: str | None, request: RepeatRequest, recipe: Recipe
+) -> Repeat:
+    recipe.features(workspace.runtime)
+    with experiment_job(workspace, "repeat", name, dataset) as (job, found):
+        name = _train_each(job, workspace.progress, found, name, request, recipe).name
+    result = repeat_summary(job.store, find_experiment(job.store, name))
+    if not result.sizes:
+        raise SceneError(f"Every draw of {name} failed. The first said: {result.draws[0].error or 'see above.'}")
+    return result
+
+
+def _train_each(
     parent: Job, front_end: Progress, dataset: Dataset, name: str | None, request: RepeatRequest, recipe: Recipe
 ) -> Experiment:
     photos = [photo for photo in present_photos(parent, dataset) if photo.label]

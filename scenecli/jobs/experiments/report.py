@@ -7,14 +7,24 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scenecli.analysis.metrics import accuracy_by_coverage
-from scenecli.errors import UnreadableImage
+from scenecli.documents.report import report_page
+from scenecli.errors import SceneError, UnreadableImage, UsageError
+from scenecli.files import output_path, replacing
+from scenecli.jobs.arguments import (
+    PathLike,
+    RunName,
+)
+from scenecli.jobs.experiments.summary import experiment_summary
 from scenecli.jobs.job import Job
 from scenecli.jobs.runs.show import detail_of
+from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
+from scenecli.jobs.scoring.mistakes import scored
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import File, open_image
 from scenecli.parallel import parallel_map
-from scenecli.results.experiments import ClassExamples, Example, Examples, ReportedRun
-from scenecli.results.scoring import Evaluation
-from store import evaluations, images, runs
+from scenecli.results.experiments import ClassExamples, Example, Examples, ReportContent, Reported, ReportedRun
+from scenecli.results.scoring import Comparison, Evaluation
+from store import evaluations, experiments, images, runs
 from store.database import Store
 from store.evaluations import Prediction, StoredEvaluation
 from store.runs import Run
@@ -23,6 +33,54 @@ from store.runs import Run
 MOST_PHOTOS = 3000
 SIDE = 176
 COVERAGE_STEPS = 20
+
+
+def report(
+    workspace: Workspace, runs: Sequence[RunName], out: PathLike, examples: int, dataset: str | None
+) -> Reported:
+    path, store = output_path(out, ".html", ".htm"), workspace.open_store()
+    if len(runs) > MOST_COMPARED:
+        raise UsageError(f"A report holds up to {MOST_COMPARED} runs, not {len(runs)}.")
+    if examples < 0:
+        raise UsageError(f"--examples takes a number from 0 up, not {examples}.")
+    known = experiments.list_all(store)
+    repeats = {each.name for each in known if each.kind == "repeat"}
+    named = [workspace.find_run(run, dataset) for run in runs or (None,) if run not in repeats]
+    found = list({run.id: run for run in named}.values())
+    groups = [each for each in known[::-1] if each.name in runs or any(r.experiment_id == each.id for r in found)]
+    scores = [scored(workspace, run) for run in found]
+    comparisons, notes = _comparisons(workspace, found)
+    if (fitting := examples_that_fit(examples, scores)) < examples:
+        notes.append(f"To stay under {MOST_PHOTOS:,} photos, the page shows {fitting} of each kind.")
+    for note in notes:
+        workspace.progress.note(note)
+    with workspace.job("report", path.name) as job:
+        shown = [reported(store, run, own, fitting) for run, own in zip(found, scores, strict=True)]
+        small = thumbnails(job, shown)
+        job.stage(f"Writing {path.name}")
+        page = report_page(
+            ReportContent(shown, comparisons, [experiment_summary(store, e) for e in groups], notes, small)
+        )
+        with replacing(path) as file:
+            size = file.write(page.encode())
+    datasets = list(dict.fromkeys(filter(None, [*(r.dataset for r in found), *(e.dataset for e in groups)])))
+    return Reported(str(path), [run.id for run in found], datasets, [e.name for e in groups], len(small), size)
+
+
+def _comparisons(workspace: Workspace, runs: Sequence[Run]) -> tuple[list[Comparison], list[str]]:
+    """One for each dataset that several of the runs share, and the reasons where there can be none."""
+    by_dataset = defaultdict(list)
+    for run in runs:
+        by_dataset[run.dataset or scored(workspace, run).target.source].append(run)
+    comparisons, notes = [], []
+    for rivals in by_dataset.values():
+        try:
+            comparisons += [compare(workspace, rivals)] if len(rivals) > 1 else []
+        except SceneError as error:
+            notes.append(f"Not compared: {error}")
+    if len(by_dataset) > 1:
+        notes.append("Runs on different datasets are not compared with each other.")
+    return comparisons, notes
 
 
 def examples_that_fit(wanted: int, scored: Sequence[StoredEvaluation]) -> int:

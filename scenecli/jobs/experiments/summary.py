@@ -1,7 +1,12 @@
 """What a stored sweep or repeat found."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from scenecli.files import output_path
+from scenecli.jobs.arguments import (
+    PathLike,
+)
 from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
 from scenecli.results.experiments import Draw, DrawSize, Repeat, Sweep, SweepTrial
 from store import evaluations, runs
@@ -112,3 +117,17 @@ def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, f
         mean_class_accuracy=mean_class or 0.0,
         mean_class_deviation=mean_class_deviation,
     )
+
+
+def plot_path(out: PathLike | None) -> Path | None:
+    return None if out is None else output_path(out, ".png", ".svg", ".pdf")
+
+
+def plotted(result: Sweep | Repeat, path: Path | None) -> str | None:
+    if path is None:
+        return None
+    from scenecli.documents.curves import curve_of
+    from scenecli.documents.figures import plot_figure, save
+
+    save(lambda: plot_figure(curve_of(result), f"{result.name} on {result.dataset}"), path)
+    return str(path)

@@ -1,25 +1,44 @@
 """Train one model for each point of a grid. Nothing here opens a photo of the test split."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from scenecli.config.recipe import Recipe
 from scenecli.config.settings import format_value
 from scenecli.errors import SceneError
-from scenecli.jobs.experiments.grid import SweepRequest
-from scenecli.jobs.experiments.trials import Trials
+from scenecli.jobs.arguments import (
+    check_seed,
+)
+from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.experiments.grid import SweepRequest, recipes
+from scenecli.jobs.experiments.summary import sweep_summary
+from scenecli.jobs.experiments.trials import Trials, experiment_job
 from scenecli.jobs.job import Job
-from scenecli.jobs.training.selection import holdouts, present_photos, select
+from scenecli.jobs.lookup import find_experiment
+from scenecli.jobs.training.selection import holdouts, select
 from scenecli.jobs.training.sweep_cache import NeighbourCache
 from scenecli.jobs.training.train import Order, train
+from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
+from scenecli.results.experiments import Sweep
 from store.datasets import Dataset
 from store.experiments import Experiment
 from store.runs import Run
 
 
-def sweep(
+def sweep(workspace: Workspace, name: str | None, request: SweepRequest) -> Sweep:
+    check_seed(request.seed)
+    points = recipes(workspace.config, request)
+    with experiment_job(workspace, "sweep", name, request.dataset) as (job, found):
+        name = _train_each(job, workspace.progress, found, name, replace(request, dataset=found.name), points).name
+    result = sweep_summary(job.store, find_experiment(job.store, name))
+    if result.winner is None:
+        raise SceneError(f"Every trial of {name} failed. The first said: {result.trials[0].error}")
+    return result
+
+
+def _train_each(
     parent: Job,
     front_end: Progress,
     dataset: Dataset,

@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from scenecli.config import methods
-from scenecli.errors import explain
+from scenecli.errors import UsageError, explain
+from scenecli.jobs import lookup
+from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_run
 from scenecli.jobs.training.train import Order, begin_run
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import digest
 from scenecli.progress import Progress
 from scenecli.wording import counted
@@ -20,6 +23,21 @@ from store.experiments import Experiment
 from store.images import Photo
 from store.records import Plan
 from store.runs import Run
+
+
+@contextmanager
+def experiment_job(
+    workspace: Workspace, kind: str, name: str | None, dataset: str | None
+) -> Iterator[tuple[Job, Dataset]]:
+    """The job that lasts for a whole experiment, and its dataset, brought up to date."""
+    store, found = workspace.open_store(), workspace.find_dataset(dataset)
+    earlier = experiments.named(store, name) if name else None
+    if earlier and earlier.kind == kind and earlier.dataset_id not in (found.id, None):
+        raise UsageError(f"The {kind} {name} is of {earlier.dataset}, not {found.name}. Choose another name.")
+    if name is not None and not (earlier and earlier.kind == kind):
+        lookup.check_name(store, name)
+    with workspace.job(kind, f"{name} on {found.name}" if name else found.name) as job:
+        yield job, refresh(job, found)
 
 
 class Trials:

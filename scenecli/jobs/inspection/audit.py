@@ -7,10 +7,17 @@ from statistics import median
 import numpy as np
 
 from scenecli.analysis import label_errors
+from scenecli.errors import SceneError
+from scenecli.jobs.arguments import (
+    RunName,
+    checked_split,
+)
+from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.datasets.copies import families_of
-from scenecli.jobs.embedding import Embedding
+from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import labels_of
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.calibration import confidences, fit_temperature
 from scenecli.model.familiarity import MOST_REFERENCES, held_out_cosines, largest
 from scenecli.model.sketch import even_sample
@@ -27,7 +34,18 @@ LEAST_FOR_OUTLIERS = 20
 FENCE = 1.5
 
 
-def audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
+def audit(
+    workspace: Workspace, split: str | None, run: RunName | None, method: str | None, dataset: str | None
+) -> Audit:
+    split, found = checked_split(split), workspace.find_dataset(dataset)
+    with workspace.job("audit", found.name) as job:
+        embedding = chosen_embedding(workspace, run, method, dataset)
+        if not (photos := [photo for photo in current_photos(job, found) if split in (None, photo.split)]):
+            raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
+        return _audit(job, found.name, embedding, photos)
+
+
+def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
     families = families_of(job, photos)
     exact = [copies for family in families for copies in family if len(copies) > 1]
     near = [[photo for copies in family for photo in copies] for family in families if len(family) > 1]

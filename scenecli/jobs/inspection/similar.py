@@ -5,14 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenecli.errors import SceneError
+from scenecli.classifiers.zero_shot import text_vectors
+from scenecli.config import methods
+from scenecli.errors import SceneError, UsageError
+from scenecli.jobs.arguments import (
+    Paths,
+    RunName,
+    listed,
+    photos_in,
+)
+from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.descriptors import Descriptors
-from scenecli.jobs.embedding import Embedding
+from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import File
 from scenecli.results.datasets import Skipped
 from scenecli.results.inspection import Match
+from scenecli.wording import some
+from store.datasets import Dataset
 from store.images import Photo
 
 
@@ -51,8 +63,45 @@ def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[
 
 
 def similar(
-    job: Job, embedding: Embedding, query: np.ndarray, path: str, photos: Sequence[Photo], count: int
+    workspace: Workspace,
+    path: str,
+    among: Paths | None,
+    top: int,
+    dataset: str | None,
+    run: RunName | None,
+    method: str | None,
 ) -> list[Match]:
     """The photo's copies are among the matches, but not the file itself."""
-    matches = nearest(job, embedding, query, photos, count + 1)
-    return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:count]
+    place = _place(workspace, among, dataset)
+    with workspace.job_anywhere("similar", os.path.basename(path)) as job:
+        embedding = chosen_embedding(workspace, run, method, dataset)
+        query = embedding(descriptors_of(job, embedding, path))[0]
+        matches = nearest(job, embedding, query, _photos_of(job, place), top + 1)
+    return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:top]
+
+
+def search(workspace: Workspace, text: str, among: Paths | None, top: int, dataset: str | None) -> list[Match]:
+    if not text.strip():
+        raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
+    place = _place(workspace, among, dataset)
+    with workspace.job_anywhere("search", text[:80]) as job:
+        embedding = chosen_embedding(workspace, None, methods.TEXT_METHOD, None)
+        query = text_vectors([text], job.runtime, job)[0]
+        return nearest(job, embedding, query, _photos_of(job, place), top)
+
+
+def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Dataset | list[str]:
+    if among is not None and dataset is not None:
+        raise UsageError("Give a folder or --dataset, not both.")
+    if among is not None:
+        paths = listed(among)
+        if absent := [path for path in paths if not os.path.exists(path)]:
+            raise UsageError(f"There is no folder {some(absent)}. Put quotes around anything that has spaces.")
+        return photos_in(paths)
+    if not workspace.exists:
+        raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
+    return workspace.find_dataset(dataset)
+
+
+def _photos_of(job: Job, place: Dataset | list[str]) -> list[Photo]:
+    return loose_photos(job, place) if isinstance(place, list) else current_photos(job, place)

@@ -1,137 +1,117 @@
-"""What a feature makes of one photo, as panels and numbers."""
+"""Which run, feature and vocabulary a picture shows."""
 
-import itertools
-import warnings
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
 
-import numpy as np
-from PIL import Image
+from scenecli.config import methods
+from scenecli.config.recipe import resolve
+from scenecli.config.settings import build
+from scenecli.documents.captions import scored_on
+from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
+from scenecli.features.base import Arrays, Feature
+from scenecli.files import output_path
+from scenecli.jobs.arguments import (
+    PathLike,
+    RunName,
+    check_seed,
+)
+from scenecli.jobs.inspection.drawings import DRAWERS
+from scenecli.jobs.scoring import mistakes
+from scenecli.jobs.workspace import Workspace
+from scenecli.model.extractor import open_image
+from scenecli.results.inspection import KINDS, Picture
+from scenecli.results.scoring import Evaluation
+from store.runs import Run
 
-from scenecli.features.base import Arrays
-from scenecli.features.handmade.color import Color
-from scenecli.features.handmade.pyramid import pyramid_histograms
-from scenecli.features.handmade.spm import CHANNELS, FILTERS, Spm
-from scenecli.features.handmade.tiny import Tiny
-from scenecli.features.handmade.visual_words import VisualWords
-from scenecli.features.resize import fit_within
-from scenecli.results.inspection import Bars, Panel
-from scenecli.wording import counted
-
-# A block's colours are shown as this many stripes, shared out by their counts.
-STRIPES = 100
-
-
-class Drawing(NamedTuple):
-    caption: str
-    data: dict[str, Any]
-    panels: list[list[Panel]]
-    bars: list[Bars]
-
-
-def filters(feature: Spm, image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    image, scales = fit_within(image, feature.settings.max_side), feature.settings.scales
-    responses = feature.responses(image).reshape(len(scales), len(FILTERS), len(CHANNELS), image.height, image.width)
-    panels = [
-        [_response(f"{name}, σ={scale:.3g}", lab, name != FILTERS[0]) for name, lab in zip(FILTERS, row, strict=True)]
-        for scale, row in zip(scales, responses, strict=True)
-    ]
-    caption = f"{len(scales) * len(FILTERS)} filters on L, a and b. In the Laplacian and the derivatives, grey is zero."
-    return Drawing(caption, {"scales": list(scales), "filters": list(FILTERS)}, panels, [])
+# The methods that each kind of picture looks into.
+METHODS_OF = {"filters": ["spm"], "corners": ["spm"], "blocks": ["color"], "tiny": ["tiny"]}
+METHODS_OF |= {kind: ["spm", "sift"] for kind in ("words", "histogram")}
+NEED_VOCABULARY = ("words", "histogram")
 
 
-def corners(feature: Spm, image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    s, image = feature.settings, fit_within(image, feature.settings.max_side)
-    x, y = feature.points(image, np.random.default_rng(seed))
-    points = list(zip(x.tolist(), y.tolist(), strict=True))
-    title = f"Harris corners, k={s.harris_k:g}" if s.sampler == "harris" else "Random points"
-    caption = f"The {counted(len(points), 'point')} that a vocabulary would learn from."
-    return Drawing(caption, {"size": image.size, "points": points}, [[Panel(title, image, points=points)]], [])
+def view(
+    workspace: Workspace,
+    kind: str,
+    image: PathLike | None,
+    run: RunName | None,
+    settings: Mapping[str, Any] | None,
+    dataset: str | None,
+    seed: int,
+    out: PathLike | None,
+) -> Picture:
+    if kind not in KINDS:
+        raise unknown("view", kind, KINDS)
+    path = None if out is None else output_path(out, ".png")
+    if kind == "confusion":
+        if image is not None or settings:
+            raise UsageError("The confusion matrix is of a run, and takes no photo and no settings.")
+        picture = _confusion(workspace, run, dataset)
+    elif image is None:
+        raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
+    elif path is not None and path.exists() and os.path.exists(image) and path.samefile(image):
+        raise UsageError("--out names the photo itworkspace. Choose another file.")
+    else:
+        picture = _picture_of(workspace, kind, os.path.expanduser(image), run, settings or {}, dataset, seed)
+    if path is None:
+        return picture
+    from scenecli.documents.figures import picture_figure, save
+
+    save(lambda: picture_figure(picture), path)
+    return replace(picture, out=str(path))
 
 
-def words(feature: VisualWords[Any], image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    image = fit_within(image, feature.settings.max_side)
-    found = feature.word_map(image, codebook)
-    painted = Image.fromarray(word_colours(codebook["vocabulary"])[found]).resize(image.size, Image.Resampling.NEAREST)
-    used = len(np.unique(found))
-    caption = f"The photo uses {used:,} of the {feature.settings.words:,} words. Similar words have similar colours."
-    return Drawing(caption, {"word_map": found.tolist()}, [[Panel("Photo", image), Panel("Words", painted, True)]], [])
+def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -> Picture:
+    scored = Evaluation.from_json(mistakes.scored(workspace, workspace.find_run(run, dataset)).summary)
+    caption = f"{scored.method} with {scored.classifier}: {scored.accuracy:.1%} right on {scored_on(scored)}."
+    data = {"classes": scored.classes, "confusion": scored.confusion}
+    return Picture("confusion", None, scored.run, scored.dataset, caption, data)
 
 
-def histogram(feature: VisualWords[Any], image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    levels = feature.settings.levels
-    cells = pyramid_histograms(feature.describe([image], codebook)[0, : 4**levels], levels)
-    whole = (cells[0] / cells[0].sum()).tolist()
-    bars = [Bars("Word histogram", "word", {"": whole})]
-    if levels:
-        edges = itertools.pairwise(itertools.accumulate((4**level for level in range(levels + 1)), initial=0))
-        parts = {f"level {level}": cells[start:end].ravel().tolist() for level, (start, end) in enumerate(edges)}
-        bars.append(Bars("Pyramid histogram", "word, cell by cell", parts))
-    caption = (
-        f"{counted(cells.shape[1], 'word')} in {counted(len(cells), 'cell')}: {cells.size:,} values that sum to 1."
-    )
-    return Drawing(caption, {"words": whole, "pyramid": cells.ravel().tolist()}, [], bars)
+def _picture_of(
+    workspace: Workspace,
+    kind: str,
+    photo: str,
+    run: RunName | None,
+    settings: Mapping[str, Any],
+    dataset: str | None,
+    seed: int,
+) -> Picture:
+    check_seed(seed)
+    found = None if run is None else workspace.find_run(run)
+    if found is None and kind in NEED_VOCABULARY:
+        suited = METHODS_OF[kind]
+        found = workspace.default_run(
+            dataset, lambda each: any(part in suited for part in methods.parts_of(each.method))
+        )
+        if found is None:
+            remedy = f"Train one with `scene train PHOTOS --method {suited[0]}`, or name a run with --run."
+            raise SceneError(f"This view needs the vocabulary of a {' or '.join(suited)} run. {remedy}")
+    feature, codebook = _feature(workspace, kind, found, settings)
+    try:
+        image = open_image(photo, feature.least_side)
+        feature.check_size(*image.size)
+    except UnreadableImage as error:
+        raise SceneError(f"Cannot show {photo}: {error}.") from None
+    feature.load(workspace.progress)
+    run_id, dataset = (found.id, found.dataset) if found else (None, None)
+    return Picture(kind, photo, run_id, dataset, **DRAWERS[kind](feature, image, codebook, seed)._asdict())
 
 
-def blocks(feature: Color, image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    s, boxes = feature.settings, feature.blocks(*image.size)
-    counts = feature.colour_counts(np.asarray(image))
-    centres = (np.arange(s.bins) + 0.5) * 256 / s.bins
-    colours = np.array(list(itertools.product(centres, repeat=3)), np.uint8)
-    by_lightness = np.argsort(-colours.sum(axis=1, dtype=int), kind="stable")
-    ends = np.cumsum(counts[:, by_lightness], axis=1) / counts.sum(axis=1, keepdims=True)
-    stripes = [colours[by_lightness[np.searchsorted(own, (np.arange(STRIPES) + 0.5) / STRIPES)]] for own in ends]
-    sheet = Image.fromarray(np.reshape(stripes, (s.blocks_y, -1, 3))).resize(image.size, Image.Resampling.NEAREST)
-    xs, ys = (
-        [side * n // count for n in range(count + 1)]
-        for side, count in zip(image.size, (s.blocks_x, s.blocks_y), strict=True)
-    )
-    tiles = [
-        (left, top, right, bottom) for top, bottom in itertools.pairwise(ys) for left, right in itertools.pairwise(xs)
-    ]
-    panels = [
-        Panel("Blocks; the first is marked", image, boxes=boxes),
-        Panel("The colours of each block", sheet, True, boxes=tiles),
-    ]
-    caption = f"{s.blocks_x}×{s.blocks_y} blocks that overlap by half, each counted in {s.bins**3:,} colours."
-    return Drawing(caption, {"size": image.size, "blocks": boxes, "counts": counts.tolist()}, [panels], [])
-
-
-def tiny(feature: Tiny, image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
-    side = feature.settings.size
-    pixels = feature.describe([image], codebook).reshape(side, side)
-    panels = [Panel("Photo", image), Panel(f"{side}×{side}", Image.fromarray(pixels), True)]
-    return Drawing(
-        f"The {side * side:,} grey values that describe the photo.", {"pixels": pixels.tolist()}, [panels], []
-    )
-
-
-DRAWERS: dict[str, Callable[[Any, Image.Image, Arrays, int], Drawing]] = {
-    each.__name__: each for each in (filters, corners, words, histogram, blocks, tiny)
-}
-
-
-def word_colours(vocabulary: np.ndarray) -> np.ndarray:
-    """Uint8 (words, 3). The vocabulary's three main axes become L, a and b, by rank so that all colours get used."""
-    centred = vocabulary - vocabulary.mean(axis=0)
-    along = np.zeros((len(centred), 3))
-    axes = np.linalg.svd(centred, full_matrices=False)[2][:3]
-    along[:, : len(axes)] = centred @ axes.T
-    ranks = (along.argsort(axis=0).argsort(axis=0) + 0.5) / len(along)
-    return _rgb(ranks * (70, 130, 130) + (22, -65, -65))
-
-
-def _response(title: str, planes: np.ndarray, signed: bool) -> Panel:
-    """Signed responses are stretched about middle grey, all three alike, so that a grey photo stays grey."""
-    lab = planes.transpose(1, 2, 0)
-    if signed:
-        lab = (lab * 50 / max(float(np.percentile(np.abs(lab), 99.8)), 1e-2)).clip(-50, 50) + np.array([50, 0, 0])
-    return Panel(title, Image.fromarray(_rgb(lab)), signed=signed)
-
-
-def _rgb(lab: np.ndarray) -> np.ndarray:
-    from skimage.color import lab2rgb
-
-    # It warns of colours outside sRGB, and clipping those is what a picture needs.
-    with warnings.catch_warnings(action="ignore"):
-        return np.rint(255 * lab2rgb(lab)).astype(np.uint8)
+def _feature(
+    workspace: Workspace, kind: str, run: Run | None, settings: Mapping[str, Any]
+) -> tuple[Feature[Any], Arrays]:
+    """As the run has it, or else as scenes.toml does; and then with `settings`."""
+    suited = METHODS_OF[kind]
+    base: Any
+    if run is None:
+        base, codebook = resolve(workspace.config, suited[0]).features(workspace.runtime)[suited[0]], {}
+    elif own := [each for each in workspace.load_model(run).extractors if each.method in suited]:
+        base, codebook = own[0].feature, own[0].codebook
+    else:
+        raise UsageError(f"Run {run.id} is {run.method}, and `view {kind}` needs a run of {' or '.join(suited)}.")
+    feature = type(base)(build(base.Settings, asdict(base.settings) | dict(settings)), workspace.runtime)
+    if kind in NEED_VOCABULARY and feature.codebook_key() != base.codebook_key():
+        raise UsageError("Those settings need another vocabulary. Train a run with them, and name it with --run.")
+    return feature, codebook

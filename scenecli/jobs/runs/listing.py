@@ -4,29 +4,94 @@ import operator
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from scenecli.config import methods
 from scenecli.config.settings import format_value, parse_value
 from scenecli.errors import UsageError, unknown
+from scenecli.jobs import lookup
 from scenecli.jobs.runs.show import choices_of, collapsed, point_of, summary_of
-from scenecli.results.runs import RunSummary
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.runs import ORDERS, STATUSES, RunSummary
+from store import experiments, runs
 from store.experiments import Experiment
 from store.runs import Run
 
-# Each name that `sort` takes: the field, and whether the largest comes first.
-ORDERS = {
-    "run": ("run", True),
-    "date": ("created", True),
-    "validation": ("validation_accuracy", True),
-    "accuracy": ("accuracy", True),
-    "time": ("seconds", False),
-    **{field: (field, False) for field in ("name", "dataset", "method", "classifier", "status")},
-}
 ORDER_SPELLINGS = {"val": "validation", "test": "accuracy"} | {field: name for name, (field, _) in ORDERS.items()}
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SECONDS_IN = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """None lets every run through."""
+
+    dataset: str | None
+    method: str | None
+    classifier: str | None
+    status: str | None
+    since: str | date | None
+    until: str | date | None
+    where: Sequence[str]
+    experiment: str | None
+
+
+def list_runs(workspace: Workspace, wanted: Filter, expand: bool) -> list[RunSummary]:
+    if wanted.status not in (None, *STATUSES):
+        raise unknown("status", wanted.status or "", STATUSES)
+    if wanted.classifier not in (None, *methods.CLASSIFIERS):
+        raise unknown("classifier", wanted.classifier or "", methods.CLASSIFIERS)
+    parts = wanted.method and methods.parts_of(wanted.method)
+    first, last = (
+        moment(wanted.since) if wanted.since else 0.0,
+        moment(wanted.until, end=True) if wanted.until else None,
+    )
+    if not workspace.exists:
+        return []
+    store = workspace.open_store()
+    dataset_id = wanted.dataset and lookup.find_dataset(store, wanted.dataset).id
+    every = (
+        runs.of_experiment(store, lookup.find_experiment(store, wanted.experiment).id)
+        if wanted.experiment
+        else runs.where(store)
+    )
+    conditions = [
+        condition(text, every) for text in ([wanted.where] if isinstance(wanted.where, str) else wanted.where)
+    ]
+    found = [
+        run
+        for run in every
+        if (not dataset_id or run.dataset_id == dataset_id)
+        and (not parts or methods.parts_of(run.method) == parts)
+        and wanted.classifier in (None, run.classifier)
+        and wanted.status in (None, run.status)
+        and first <= run.created
+        and (last is None or run.created < last)
+        and all(holds(run) for holds in conditions)
+    ]
+    groups = {each.id: each for each in experiments.list_all(store)}
+    rows = summaries(found, groups, expand or wanted.experiment is not None)
+    if wanted.status:
+        # A row now stands for only those trials that have this status.
+        rows = [replace(row, status=wanted.status) for row in rows]
+    return rows
+
+
+def ranked(rows: Sequence[RunSummary]) -> list[RunSummary]:
+    """By validation accuracy. The draws of a repeat take no part, as they learned from other photos."""
+    rivals = [row for row in rows if row.validation_accuracy is not None and row.experiment_kind != "repeat"]
+    return ordered(rivals, "validation")
+
+
+def leaders(rows: Sequence[RunSummary], kind: Callable[[RunSummary], Hashable]) -> list[RunSummary]:
+    """The best run of each kind, the best first."""
+    best: dict[Hashable, RunSummary] = {}
+    for row in ranked(rows):
+        best.setdefault(kind(row), row)
+    return list(best.values())
 
 
 def moment(when: str | date, end: bool = False) -> float:
@@ -83,21 +148,21 @@ def summaries(found: Sequence[Run], experiments: Mapping[int, Experiment], expan
     return rows
 
 
-def ordered(rows: Sequence[RunSummary], key: str) -> list[RunSummary]:
+def ordered(rows: Sequence[RunSummary], key: str, reverse: bool = False) -> list[RunSummary]:
     """By a column or a setting. Rows that lack it come last."""
     field, descending = ORDERS.get(ORDER_SPELLINGS.get(key, key), (None, False))
     if field is None and rows:
         _check_key("sort key", key, [*ORDERS, "seed", *(name for row in rows for name in row.settings)])
 
     def value(row: RunSummary) -> Any:
-        return getattr(row, field) if field else next(iter(_values(row.settings | {"seed": row.seed}, key)), None)
+        return vars(row)[field] if field else next(iter(_values(row.settings | {"seed": row.seed}, key)), None)
 
     def rank(row: RunSummary) -> tuple[bool, Any]:
         return (False, value(row)) if _is_number(value(row)) else (True, format_value(value(row)).casefold())
 
     # Of equals the earliest comes first, as in choosing a sweep's winner.
     present = sorted((row for row in rows if value(row) is not None), key=lambda row: row.run)
-    return sorted(present, key=rank, reverse=descending) + [row for row in rows if value(row) is None]
+    return sorted(present, key=rank, reverse=descending != reverse) + [row for row in rows if value(row) is None]
 
 
 def _varied(found: Iterable[Run]) -> dict[str, list[str]]:

@@ -10,8 +10,9 @@ from typing import Any
 from scenecli.config.settings import format_value
 from scenecli.results.runs import RunDetail, RunSummary
 from scenecli.results.scoring import Evaluation
-from store import evaluations, experiments, runs
+from store import evaluations, experiments, images, runs
 from store.database import Store
+from store.evaluations import StoredEvaluation
 from store.experiments import Experiment
 from store.runs import Run
 
@@ -47,6 +48,8 @@ def summary_of(run: Run, experiment: Experiment | None = None, differing: dict[s
 
 def detail_of(store: Store, run: Run) -> RunDetail:
     known = experiments.list_all(store) if run.experiment_id else []
+    stored = evaluations.of_run(store, run.id)
+    own = own_evaluation(store, run, stored)
     experiment = next((each for each in known if each.id == run.experiment_id), None)
     return RunDetail(
         **vars(summary_of(run, experiment, point_of(run))),
@@ -55,8 +58,24 @@ def detail_of(store: Store, run: Run) -> RunDetail:
         command=command_of(run),
         details=run.details,
         epochs=runs.epochs_of(store, run.id),
-        evaluations=[Evaluation.from_json(each.summary) for each in evaluations.of_run(store, run.id)],
+        evaluations=[Evaluation.from_json(each.summary) for each in stored],
+        own_evaluation=Evaluation.from_json(own.summary) if own else None,
     )
+
+
+def own_evaluation(store: Store, run: Run, stored: Sequence[StoredEvaluation]) -> StoredEvaluation | None:
+    """The latest on its own test split. A run that cannot be tested has its latest on anything but train."""
+    suited = [each for each in stored if (each.target.split, each.target.source) == ("test", None)]
+    if stored and not suited and not _can_be_tested(store, run):
+        suited = [each for each in stored if each.target.split != "train"]
+    return next(iter(suited), None)
+
+
+def _can_be_tested(store: Store, run: Run) -> bool:
+    """Whether its dataset has a test split that it has not trained on."""
+    if run.dataset_id is None or run.request.get("all"):
+        return False
+    return bool(images.find(store, run.dataset_id, split="test", limit=1))
 
 
 def collapsed(experiment: Experiment, trials: Sequence[Run]) -> RunSummary:

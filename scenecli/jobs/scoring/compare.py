@@ -5,28 +5,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from scenecli.analysis.comparison import paired_tests
-from scenecli.errors import SceneError
+from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.runs.show import choices_of
+from scenecli.jobs.scoring.mistakes import OWN, scored
+from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.wording import some
-from store.evaluations import Prediction
+from store import evaluations
+from store.evaluations import Target
 from store.runs import Run
 
-
-class NothingInCommon(SceneError):
-    """No photo was scored for every one of the runs."""
+MOST_COMPARED = 20
 
 
-def compare(runs: Sequence[Run], predictions: Sequence[Sequence[Prediction]]) -> Comparison:
+def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> Comparison:
     """A photo is known by its content and its true class, wherever the file is."""
+    ids = [run.id for run in runs]
+    if twice := [each for each in ids if ids.count(each) > 1]:
+        raise UsageError(f"Run {twice[0]} is named twice. Name different runs.")
+    stored = [scored(workspace, run, target, with_duplicates=False) for run in runs]
+    predictions = [evaluations.predictions_of(workspace.open_store(), each.id) for each in stored]
     by_photo = [{(each.hash, class_key(each.label)): each for each in own} for own in predictions]
     common = [photo for photo in by_photo[0] if all(photo in own for own in by_photo)]
     if not common:
         named = some([f"{run.id} ({run.dataset or 'no dataset'})" for run in runs], 6)
-        raise NothingInCommon(
-            f"Runs {named} have no test photos in common. Score them on the same ones with --on PHOTOS."
-        )
+        raise SceneError(f"Runs {named} have no test photos in common. Score them on the same ones with --on PHOTOS.")
     right = [[own[photo].label == own[photo].predicted for photo in common] for own in by_photo]
     rows = defaultdict(list)
     for row, photo in enumerate(common):

@@ -9,13 +9,13 @@ import numpy as np
 
 from scenecli.analysis import metrics
 from scenecli.errors import SceneError
-from scenecli.jobs.datasets.add import refresh
+from scenecli.jobs.datasets.add import present_photos, refresh
 from scenecli.jobs.datasets.synchronise import entries_of
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
-from scenecli.jobs.training.selection import labels_of, present_photos
+from scenecli.jobs.training.selection import labels_of
 from scenecli.model.decision import Verdicts
 from scenecli.model.model import Model
 from scenecli.parallel import batched

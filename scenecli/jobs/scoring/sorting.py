@@ -8,8 +8,14 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from scenecli.errors import UsageError
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
+from scenecli.jobs.arguments import (
+    PathLike,
+    photos_in,
+)
+from scenecli.model.model import Model
 from scenecli.results.scoring import Classification, Placed, Unreadable
 from scenecli.sources.labels import class_key
 
@@ -33,16 +39,35 @@ def folder_names(classes: Sequence[str]) -> dict[str, str]:
     return names
 
 
+def checked_folder(folder: PathLike) -> Path:
+    if not os.fspath(folder):
+        raise UsageError("--into needs the name of a folder.")
+    into = Path(os.path.abspath(os.path.expanduser(folder)))
+    if not (nearest := next(each for each in (into, *into.parents) if os.path.lexists(each))).is_dir():
+        raise UsageError(f"{nearest} is a file. Give --into a folder, new or old.")
+    return into
+
+
+def photos_outside(folder: Path, paths: Sequence[str]) -> list[str]:
+    """The photos of `paths`, less those that an earlier sorting put in `folder`, unless they were asked for."""
+    found = photos_in(paths)
+    if any(Path(os.path.abspath(path)).is_relative_to(folder) for path in paths):
+        return found
+    return [path for path in found if not Path(os.path.abspath(path)).is_relative_to(folder)]
+
+
 def sort_into(
     results: Iterable[Classification | Unreadable],
-    classes: Sequence[str],
+    model: Model,
     into: Path,
     *,
     link: bool,
     min_confidence: float | None,
     dry_run: bool,
 ) -> Iterator[Placed | Unreadable]:
-    folders = folder_names(classes)
+    if min_confidence is not None and model.decision.temperature is None:
+        raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
+    folders = folder_names(model.classes)
     # The photo that each new name holds. A dry run so finds the very names that a real one would.
     planned: dict[str, Path] = {}
     for result in results:

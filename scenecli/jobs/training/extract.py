@@ -8,10 +8,11 @@ from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError
 from scenecli.features.base import LearnedFeature
 from scenecli.files import replacing
+from scenecli.jobs.datasets.add import present_photos
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
-from scenecli.jobs.training.selection import labels_of, present_photos, select
+from scenecli.jobs.training.selection import labels_of, select
 from scenecli.model.transform import Transform
 from scenecli.results.training import Extracted
 from store.datasets import Dataset

@@ -12,8 +12,6 @@ from scenecli.jobs.job import Job
 from scenecli.sources.labels import natural_order
 from scenecli.sources.split import assign_folds, draw
 from scenecli.wording import counted, some
-from store import images
-from store.datasets import Dataset
 from store.images import Photo
 
 FOLDS = 5
@@ -50,15 +48,6 @@ class Selection:
 
 def labels_of(photos: Sequence[Photo]) -> list[str]:
     return [photo.label or "" for photo in photos]
-
-
-def present_photos(job: Job, dataset: Dataset) -> list[Photo]:
-    if photos := images.find(job.store, dataset.id):
-        return photos
-    raise SceneError(
-        f"No photo of {dataset.name} is at {dataset.sources[0].path} now. "
-        "Mount its drive, or `scene add` the folder from its new place; nothing is lost."
-    )
 
 
 def select(

@@ -1,21 +1,24 @@
 """Fit a model. Nothing here opens a photo of the test split."""
 
+import os
 import platform
 import sys
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 
 from scenecli.config.recipe import Recipe
+from scenecli.jobs.datasets.add import add, present_photos, refresh
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
 from scenecli.jobs.training.fitting import Fitting, classifier_for
-from scenecli.jobs.training.selection import Selection
+from scenecli.jobs.training.selection import Selection, select
 from scenecli.jobs.training.sweep_cache import SweepCache
+from scenecli.jobs.workspace import Workspace
 from scenecli.model.model import pack
 from scenecli.results.training import Trained
-from store import runs
-from store.datasets import Dataset
+from store import datasets, runs
+from store.datasets import Dataset, Source
 from store.records import Details, Request, Trial
 from store.runs import Outcome, RunImage
 
@@ -33,6 +36,25 @@ class Order:
     all: bool = False
     experiment_id: int | None = None
     trial: Trial = field(default_factory=Trial)
+
+
+def add_and_train(workspace: Workspace, source: str | None, dataset: str | None, order: Order) -> Trained:
+    """The dataset is brought up to date, and becomes the current one."""
+    about = os.path.basename(source) if source else workspace.find_dataset(dataset).name
+    with workspace.job("train", f"{order.recipe.method} on {dataset or about}", create=True) as job:
+        found = (
+            refresh(job, workspace.find_dataset(dataset))
+            if source is None
+            else add(job, Source(source), dataset).dataset
+        )
+        datasets.make_current(job.store, found.id)
+        if found.name != workspace.pinned_dataset:
+            workspace.pinned_dataset = None
+        trained = train(
+            job, found, select(job, present_photos(job, found), order.seed, order.per_class, order.all), order
+        )
+    workspace.pinned_run = None
+    return trained
 
 
 def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache: SweepCache | None = None) -> Trained:

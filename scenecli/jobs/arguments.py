@@ -1,0 +1,63 @@
+"""Checks of the arguments that several commands take."""
+
+import os
+from collections.abc import Iterable
+
+from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.results.datasets import SPLITS
+from scenecli.sources.labels import split_named
+from scenecli.wording import some
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+# An id, a name or a tag.
+RunName = int | str
+LARGEST_SEED = 2**31 - 1
+
+
+def absolute(path: PathLike) -> str:
+    """The path that a source or photo is known by. If it is itself a link, it keeps the link's name."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def existing_source(source: PathLike) -> str:
+    if not os.fspath(source) or not os.path.exists(path := absolute(source)):
+        raise SceneError(f"There is no folder or file at '{os.fspath(source)}'.")
+    return path
+
+
+def listed(paths: Paths) -> list[str]:
+    return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def photos_in(paths: Paths) -> list[str]:
+    """Files as they are named, and the photos under folders."""
+    from scenecli.sources.walk import find_photos
+
+    named = listed(paths)
+    if not (found := list(find_photos(named))):
+        raise SceneError(f"There are no photos in {some(named)}." if named else "No paths were given.")
+    return found
+
+
+def one_photo(image: PathLike) -> str:
+    if not os.path.isfile(path := os.path.expanduser(image)):
+        raise SceneError(f"{path} is a folder. Name one photo." if os.path.isdir(path) else f"There is no file {path}.")
+    return path
+
+
+def checked_split(name: str | None) -> str | None:
+    if name is not None and split_named(name) is None:
+        raise unknown("split", name, SPLITS)
+    return None if name is None else split_named(name)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= LARGEST_SEED:
+        raise UsageError(f"The seed must be from 0 to {LARGEST_SEED}, not {seed}.")
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise UsageError(f"top must be at least 1, not {top}.")

@@ -1,0 +1,56 @@
+"""What the datasets hold."""
+
+from collections.abc import Sequence
+
+from scenecli.jobs.arguments import (
+    checked_split,
+)
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
+from scenecli.sources.labels import class_named, natural_order
+from store import datasets, images
+from store.database import Store
+from store.datasets import Dataset
+from store.images import Count
+
+
+def list_datasets(workspace: Workspace) -> list[DatasetSummary]:
+    if not workspace.exists:
+        return []
+    known, counts = datasets.list_all(workspace.open_store()), images.counts(workspace.open_store())
+    current = workspace.pinned_dataset or (known[0].name if known else None)
+    summaries = [summary_of(dataset, counts, dataset.name == current) for dataset in known]
+    return sorted(summaries, key=lambda summary: not summary.current)
+
+
+def list_images(
+    store: Store, dataset: Dataset, label: str | None, split: str | None, missing: bool, limit: int | None, offset: int
+) -> list[ImageRow]:
+    if label is not None:
+        labels = {count.label for count in images.counts(store) if count.dataset_id == dataset.id}
+        label = class_named(label, filter(None, labels))
+    state = "missing" if missing else "present"
+    photos = images.find(
+        store, dataset.id, state=state, label=label, split=checked_split(split), limit=limit, offset=offset
+    )
+    return [ImageRow(photo.path, photo.label, photo.split, missing, photo.hash) for photo in photos]
+
+
+def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:
+    own = [count for count in counts if count.dataset_id == dataset.id]
+    present = [count for count in own if count.state == "present"]
+    by_class = {name: dict.fromkeys(SPLITS, 0) for name in natural_order({c.label for c in present if c.label})}
+    for count in present:
+        if count.label and count.split:
+            by_class[count.label][count.split] += count.images
+    return DatasetSummary(
+        dataset=dataset.name,
+        classes=list(by_class),
+        splits={split: sum(row[split] for row in by_class.values()) for split in SPLITS},
+        counts=by_class,
+        images=sum(count.images for count in present),
+        unlabelled=sum(count.images for count in present if count.label is None),
+        missing=sum(count.images for count in own if count.state == "missing"),
+        sources=[source.path for source in dataset.sources],
+        current=current,
+    )

@@ -1,0 +1,69 @@
+"""Removing runs, datasets and photos from the store. No photo is ever deleted from the disk."""
+
+import os
+from collections.abc import Sequence
+
+from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.jobs.arguments import (
+    PathLike,
+    RunName,
+)
+from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.runs import Removal
+from scenecli.wording import some
+from store import cleaning, experiments
+from store import images as stored_images
+from store import runs as stored_runs
+from store.images import Photo
+
+
+def remove(
+    workspace: Workspace, runs: Sequence[RunName], sweeps: Sequence[str], datasets: Sequence[str], dry_run: bool
+) -> Removal:
+    store = workspace.open_store()
+    trials = cleaning.experiment_runs(store)
+    for name in sweeps:
+        if name not in trials:
+            raise unknown("sweep", name, trials)
+    sweeps = [*sweeps, *(str(run) for run in runs if run in trials)]
+    run_ids = {workspace.find_run(run).id for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
+    found = {each.id: each.name for each in map(workspace.find_dataset, datasets)}
+    for each in experiments.list_all(store):
+        if each.running and (each.name in sweeps or each.dataset_id in found):
+            raise SceneError(f"The {each.kind} {each.name} is still running. Cancel it, or wait for it.")
+    every_run = stored_runs.where(store)
+    for run in every_run:
+        if run.id in run_ids and run.tags:
+            raise SceneError(f"Run {run.id} is tagged. First `scene tag --remove {run.tags[0]}`.")
+        if run.status == "running" and (run.id in run_ids or run.dataset_id in found):
+            raise SceneError(f"Run {run.id} is still training. Cancel it, or wait for it.")
+    if not dry_run:
+        with editing(store):
+            cleaning.remove(store, sorted(run_ids), sweeps, list(found))
+        workspace.pinned_run = None if workspace.pinned_run in run_ids else workspace.pinned_run
+        workspace.pinned_dataset = None if workspace.pinned_dataset in found.values() else workspace.pinned_dataset
+    kept = sorted(run.id for run in every_run if run.dataset_id in found and run.id not in run_ids)
+    return Removal(sorted(run_ids), list(sweeps), list(found.values()), [], kept, not dry_run)
+
+
+def remove_images(
+    workspace: Workspace, paths: Sequence[PathLike], dataset: str | None, restore: bool, dry_run: bool
+) -> Removal:
+    with editing(store := workspace.open_store()):
+        found = workspace.find_dataset(dataset)
+        photos = stored_images.find(store, found.id, state=None)
+        eligible = [photo for photo in photos if (photo.state == "removed") == restore]
+        chosen, strangers = photos_at(eligible, [os.fspath(path) for path in paths])
+        if strangers:
+            raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
+        if not dry_run:
+            states = {photo.id: _restored_state(photo) if restore else "removed" for photo in chosen}
+            after = [photo._replace(state=states.get(photo.id, photo.state)) for photo in photos]
+            changed = [new for old, new in zip(photos, with_splits(after, found), strict=True) if new != old]
+            stored_images.save(store, found, changed)
+    return Removal([], [], [], sorted(photo.path for photo in chosen), [], not dry_run)
+
+
+def _restored_state(photo: Photo) -> str:
+    return "present" if os.path.exists(photo.path) else "missing"
