@@ -62,10 +62,10 @@ class RepeatRequest:
     keep_models: bool
 
     def __post_init__(self) -> None:
-        check_seed(self.seed)
-        check_seed(self.seed + self.draws - 1)
         if any(count is not None and count < 1 for count in (self.draws, self.test, *self.train)):
             raise UsageError("--draws, --train and --test take numbers from 1 up.")
+        check_seed(self.seed)
+        check_seed(self.seed + self.draws - 1)
         if (total := self.draws * len(self.sizes)) > MOST_DRAWS:
             raise UsageError(f"That is {total:,} draws in all, and the limit is {MOST_DRAWS:,}. Ask for fewer.")
         if self.pool and not self.train:
