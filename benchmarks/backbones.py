@@ -19,7 +19,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.features.backbones.dinov2 import MODEL, Dinov2, Dinov2Settings
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
-from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings, read_parameters, torch_module
+from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import batched, parallel_map
 from scenecli.progress import Progress
@@ -36,7 +36,7 @@ FAST, FLOAT32 = Runtime(device="cpu"), Runtime(device="cpu", precision="float32"
 COLD_START = """
 import sys
 from PIL import Image
-from scenecli.features.dinov2 import Dinov2, Dinov2Settings, Runtime
+from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings, Runtime
 Dinov2(Dinov2Settings(), Runtime()).describe([Image.open(sys.argv[1]).convert("RGB")], {})
 """
 
@@ -69,7 +69,7 @@ def stock(name, feature):
     elif name == "timm":
         model = timm.create_model(feature.settings.model, pretrained=True, num_classes=0).eval()
     else:
-        model = torch_module(read_parameters(feature.weights.file(Progress())))
+        model = feature.network().module(feature.weights.file(Progress()))
 
     @torch.inference_mode()
     def run(images):
@@ -81,7 +81,9 @@ def stock(name, feature):
 def speed(name, images):
     feature = FEATURES[name](FAST)
     peer = stock(name, feature)
-    seconds = race({feature.precision: lambda: describe(feature, images), "stock": lambda: peer(images)}, rounds=3)
+    seconds = race(
+        {feature.engine.precision: lambda: describe(feature, images), "stock": lambda: peer(images)}, rounds=3
+    )
     report(name, seconds, len(images))
 
 
@@ -102,7 +104,11 @@ def accuracy(name, paths):
             model = LogisticRegression(C=30, max_iter=500)
             model.fit(feature.transform(trained_on[train], fitted), labels[train])
             scores += [model.score(feature.transform(used[held], fitted), labels[held]) for used in (exact, fast)]
-    pairs = [(first, second) for first in ("float32", feature.precision) for second in ("float32", feature.precision)]
+    pairs = [
+        (first, second)
+        for first in ("float32", feature.engine.precision)
+        for second in ("float32", feature.engine.precision)
+    ]
     for (trained, used), score in zip(pairs, np.reshape(scores, (-1, 4)).mean(axis=0), strict=True):
         print(f"  trained in {trained}, used in {used}: {score:.2%}", flush=True)
 
@@ -121,7 +127,7 @@ def equality(images):
     for runtime in (FLOAT32, FAST):
         siglip = FEATURES["siglip"](runtime)
         cosines = (describe(siglip, images) * theirs.image_embeds.numpy()).sum(axis=1)
-        print(f"siglip photos in {siglip.precision} against transformers: least cosine {cosines.min():.6f}")
+        print(f"siglip photos in {siglip.engine.precision} against transformers: least cosine {cosines.min():.6f}")
     gap = np.abs(siglip.embed_text(texts) - unit_rows(theirs.text_embeds.numpy())).max()
     print(f"siglip texts against transformers: largest difference {gap:.1e}")
 

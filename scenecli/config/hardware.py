@@ -1,4 +1,4 @@
-"""The one place where a network's device and precision are chosen.
+"""The one place where a network's device and float format are chosen.
 
 Importing torch takes seconds, so it is asked only where the answer cannot be had without it.
 """
@@ -35,13 +35,11 @@ def torch_device(runtime: Runtime) -> "torch.device":
     return torch.device(device_name(runtime))
 
 
-def number_format(runtime: Runtime, offers_int8: bool = False) -> NumberFormat:
-    """The fastest format for a pretrained network. A CPU that lacks bfloat16 emulates it, far slower than float32."""
+def float_format(runtime: Runtime) -> NumberFormat:
+    """The fastest format for torch. A CPU that lacks bfloat16 emulates it, far slower than float32."""
     device = device_name(runtime)
     if runtime.precision == "float32":
         return "float32"
-    if device == "cpu" and offers_int8:
-        return "int8"
     if _has_bfloat16(device):
         return "bfloat16"
     return "float32" if device == "cpu" else "float16"

@@ -27,7 +27,7 @@ S = TypeVar("S")
 class Feature(ABC, Generic[S]):
     Settings: ClassVar[type]
     kind: ClassVar[Kind]
-    # Raise it whenever `describe` or `learn` gives other numbers, so that no cached result is reused.
+    # What the numbers mean. Raising it makes every stored model of this feature refuse to load.
     version: ClassVar[int] = 1
     batch_size: int = 8
 
@@ -35,6 +35,11 @@ class Feature(ABC, Generic[S]):
         """Cheap: loads nothing. Raises UsageError for settings that contradict each other."""
         self.settings = settings
         self.runtime = runtime
+
+    @property
+    def engine_version(self) -> int:
+        """How descriptors are computed. Raising it renews the cached ones, and stored models load as before."""
+        return 1
 
     @property
     @abstractmethod

@@ -69,7 +69,9 @@ class Extractor:
         """All that shapes a descriptor, other than the photo and the view of it."""
         codebook = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in self.codebook.items()}
         shaping = {"settings": self.feature.descriptor_key(), "codebook": codebook, "weights": self.weights}
-        return identity(self.feature) | shaping
+        # Keys that name no engine version are those of the first.
+        engine = {"engine": self.feature.engine_version} if self.feature.engine_version > 1 else {}
+        return identity(self.feature) | shaping | engine
 
     def load(self, progress: Progress) -> None:
         self.feature.load(progress)

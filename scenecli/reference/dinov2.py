@@ -4,7 +4,7 @@ import numpy as np
 from PIL.Image import Image, Resampling
 
 from scenecli.config.runtime import Runtime
-from scenecli.features.backbones.dinov2 import MODEL, Dinov2, Dinov2Settings
+from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
@@ -16,17 +16,16 @@ def check(image: Image, runtime: Runtime) -> list[Difference]:
     feature = Dinov2(Dinov2Settings(), runtime)
     ours = unit_rows(feature.describe([image], {}))
     gap = float(np.square(ours - unit_rows(stock_descriptors(feature, [image]))).sum() / 2)
-    return [Difference(f"dinov2 in {feature.precision}", "1 − cosine", gap, TOLERANCES[feature.precision])]
+    precision = feature.engine.precision
+    return [Difference(f"dinov2 in {precision}", "1 − cosine", gap, TOLERANCES[precision])]
 
 
 def stock_descriptors(feature: Dinov2, images: list[Image]) -> np.ndarray:
     import torch
     from torchvision import transforms
 
-    from scenecli.features.engines.torch_network import timm_module
-
     size = feature.settings.size
-    model = timm_module(MODEL, feature.weights.file(Progress()), img_size=size)
+    model = feature.module(feature.weights.file(Progress()))
     normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
     batch = torch.stack([transforms.ToTensor()(image.resize((size, size), Resampling.BICUBIC)) for image in images])
     with torch.inference_mode():

@@ -7,6 +7,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings, numpy_network, read_parameters, torch_module
 from scenecli.features.base import Arrays
 from scenecli.features.engines import numpy_layers
+from scenecli.features.engines.network import open_tensors
 from scenecli.progress import Progress
 from scenecli.reference.difference import Difference
 
@@ -15,9 +16,9 @@ TOLERANCE = 1e-8
 
 def check(image: Image, runtime: Runtime) -> list[Difference]:
     feature = Vgg16(Vgg16Settings(), runtime)
-    tensors = feature.weights.file(Progress())
-    with feature.reading(tensors):
-        parameters = {name: values.astype(np.float64) for name, values in read_parameters(tensors).items()}
+    path = feature.weights.file(Progress())
+    with feature.reading(path):
+        parameters = {name: values.astype(np.float64) for name, values in read_parameters(open_tensors(path)).items()}
         return compare_layers(feature.pixels(image)[None].astype(np.float64), parameters)
 
 

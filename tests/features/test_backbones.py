@@ -7,12 +7,14 @@ import pytest
 import torch
 from PIL import Image
 
+from scenecli import Project, load
 from scenecli.config import hardware
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.backbones import base as backbone
 from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
+from scenecli.features.engines.engine import Int8Engine, TorchEngine
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
@@ -59,7 +61,7 @@ def test_the_short_formats_of_other_hardware_stay_close_to_float32(images, monke
         # Emulated float16 convolutions take minutes.
         features.pop()
     exact = [type(feature)(feature.settings, FLOAT32).describe(images[:1], {}) for feature in features]
-    monkeypatch.setattr(backbone, "number_format", lambda *_: precision)
+    monkeypatch.setattr(backbone, "choose_engine", lambda network, _: TorchEngine(network, "cpu", precision))
     for feature, theirs in zip(features, exact, strict=True):
         ours = feature.describe(images[:1], {})
         assert feature.descriptor_key()["precision"] == precision
@@ -74,8 +76,8 @@ def test_the_default_method_starts_without_torch_or_a_network_client():
     script = """
 import sys
 from PIL import Image
-from scenecli.features.dinov2 import Dinov2, Dinov2Settings, Runtime
-from scenecli.features.timm_model import TimmModel, TimmSettings
+from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings, Runtime
+from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
 Dinov2(Dinov2Settings(), Runtime("cpu")).describe([Image.new("RGB", (9, 9))], {})
 resnet = TimmModel(TimmSettings(), Runtime("cpu"))
 resnet.length(), resnet.descriptor_key(), resnet.weights_id(None)
@@ -142,7 +144,7 @@ def test_a_model_too_large_for_memory_is_refused_before_loading(monkeypatch):
 )
 def test_a_failing_network_is_explained(images, monkeypatch, network, message):
     monkeypatch.setattr(backbone, "_loaded", {})
-    monkeypatch.setattr(Dinov2, "build", lambda *_: network)
+    monkeypatch.setattr(Int8Engine, "start", lambda *_: network)
     with pytest.raises(SceneError, match=message):
         Dinov2(Dinov2Settings(), CPU).describe(images[:1], {})
 
@@ -163,8 +165,8 @@ def test_each_machine_gets_its_fast_format(monkeypatch, gpu, bfloat16, transform
     monkeypatch.setattr(hardware, "_has_bfloat16", lambda _: bfloat16)
     assert hardware.torch_device(Runtime()).type == (gpu or "cpu")
     assert Dinov2(Dinov2Settings(), Runtime()).descriptor_key()["precision"] == transformer
-    assert hardware.number_format(Runtime()) == others
-    assert hardware.number_format(Runtime(precision="float32"), offers_int8=True) == "float32"
+    assert TimmModel(TimmSettings(), Runtime()).engine.precision == others
+    assert Dinov2(Dinov2Settings(), Runtime(precision="float32")).engine.precision == "float32"
     with pytest.raises(SceneError, match="--device cpu"):
         hardware.torch_device(Runtime("mps" if gpu == "cuda" else "cuda"))
 
@@ -175,3 +177,36 @@ def test_a_gpu_agrees_with_the_cpu(images, precision):
     for kind in (Dinov2, TimmModel):
         on_gpu = kind(kind.Settings(), Runtime(precision=precision)).describe(images, {})
         assert cosines(on_gpu, kind(kind.Settings(), FLOAT32).describe(images, {})).min() > 0.99
+
+
+def test_a_bug_while_loading_is_not_blamed_on_the_weights(monkeypatch):
+    monkeypatch.setattr(backbone, "_loaded", {})
+    monkeypatch.setattr("timm.create_model", lambda *_, **__: torch.ones(2) @ torch.ones(3))
+    monkeypatch.setattr(Dinov2, "_transformer", lambda *_: {}["typo"])
+    with pytest.raises(RuntimeError):
+        Dinov2(Dinov2Settings(), FLOAT32).load(Progress())
+    with pytest.raises(KeyError, match="typo"):
+        Dinov2(Dinov2Settings(size=42), CPU).load(Progress())
+
+
+def test_a_new_engine_version_renews_the_caches_and_keeps_stored_models(project, sample, monkeypatch):
+    def train():
+        project.progress.stages.clear()
+        run = project.train(sample, per_class=8, settings={"size": 28}).run
+        return next(each.computed for each in project.runs() if each.run == run)
+
+    photo = sample / "city" / "city-000.jpg"
+    with Project(device="cpu", progress=project.progress) as project:
+        computed = train()
+        project.export(1, "model.scene")
+        (before,) = project.classify(photo)
+        monkeypatch.setattr(TorchEngine, "version", TorchEngine.version + 1)
+        assert train() == 0
+
+        monkeypatch.setattr(Int8Engine, "version", Int8Engine.version + 1)
+        assert train() == computed > 0
+        assert any(stage.startswith("Preparing") for stage in project.progress.stages)
+    with Project(device="cpu") as reopened:
+        for model in (reopened.model(1), load("model.scene", device="cpu")):
+            (after,) = model.classify(photo)
+            assert (after.label, after.confidence) == (before.label, pytest.approx(before.confidence))

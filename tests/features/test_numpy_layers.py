@@ -9,6 +9,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.features.backbones import vgg16
 from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings
 from scenecli.features.engines import numpy_layers
+from scenecli.features.engines.network import open_tensors
 from scenecli.reference.vgg16 import compare_layers
 
 counts = st.integers(1, 5)
@@ -60,7 +61,8 @@ def narrow_vgg(monkeypatch, tmp_path):
 
 
 def test_the_engines_agree_layer_by_layer_and_a_wrong_layer_is_named(narrow_vgg, monkeypatch):
-    parameters = {name: values.astype(np.float64) for name, values in vgg16.read_parameters(narrow_vgg).items()}
+    stored = vgg16.read_parameters(open_tensors(narrow_vgg))
+    parameters = {name: values.astype(np.float64) for name, values in stored.items()}
     pixels = np.random.default_rng(0).normal(size=(1, 224, 224, 3))
     differences = compare_layers(pixels, parameters)
     assert len(differences) == 36

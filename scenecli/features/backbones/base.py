@@ -1,4 +1,4 @@
-"""What the pretrained networks share: weights, loading, precision, and the transform.
+"""What the pretrained networks share: weights, loading, and the transform.
 
 The transform is (d − mean of the training descriptors) / its length.
 """
@@ -7,36 +7,33 @@ import contextlib
 import json
 import threading
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from PIL.Image import Image
 
-from scenecli.config.hardware import NumberFormat, device_name, number_format
 from scenecli.errors import SceneError
 from scenecli.features.backbones.weights import TENSORS, Weights
 from scenecli.features.base import Arrays, Feature, S
+from scenecli.features.engines.engine import Engine, choose_engine
+from scenecli.features.engines.network import Network, Runner, WrongWeights
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
-
-# A batch of standardised float32 pixels, shaped (photos, height, width, 3), in; one float32 row per photo out.
-Network = Callable[[np.ndarray], np.ndarray]
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
 # The latest networks stay loaded, so that a shell's next command starts warm.
-_KEPT = 3
-_loaded: dict[str, Network] = {}
+_loaded: LRUCache[str, Runner] = LRUCache(maxsize=3)
 _loading = threading.Lock()
 
 
 class Backbone(Feature[S]):
     kind = "signed"
-    offers_int8: ClassVar[bool] = False
-    _network: Network | None = None
+    _runner: Runner | None = None
 
     @property
     @abstractmethod
@@ -52,19 +49,23 @@ class Backbone(Feature[S]):
         """The network's input for one photo."""
 
     @abstractmethod
-    def build(self, tensors: Path, progress: Progress) -> Network:
-        """The network in `self.precision`, from a safetensors file."""
+    def network(self) -> Network:
+        """Cheap: reads nothing."""
 
     @property
-    def precision(self) -> NumberFormat:
-        return number_format(self.runtime, self.offers_int8)
+    def engine(self) -> Engine:
+        return choose_engine(self.network(), self.runtime)
+
+    @property
+    def engine_version(self) -> int:
+        return self.engine.version
 
     @property
     def weights(self) -> Weights:
         return Weights(self.repository, self.runtime.weights)
 
     def descriptor_key(self) -> dict[str, Any]:
-        return {**self.network_key(), "precision": self.precision}
+        return {**self.network_key(), "precision": self.engine.precision}
 
     def weights_id(self, progress: Progress) -> str:
         return self.weights.sha256(progress)
@@ -73,24 +74,26 @@ class Backbone(Feature[S]):
         return {f"{self.repository}/{TENSORS}": self.weights.file(Progress())}
 
     def load(self, progress: Progress) -> None:
-        if self._network is not None:
+        if self._runner is not None:
             return
+        engine = self.engine
         with _loading:
-            key = json.dumps([self.weights_id(progress), self.descriptor_key(), device_name(self.runtime)])
-            tensors = self.weights.file(progress)
-            with self.reading(tensors):
-                self._network = _loaded.pop(key, None) or self.build(tensors, progress)
-            _loaded[key] = self._network
-            if len(_loaded) > _KEPT:
-                del _loaded[next(iter(_loaded))]
+            key = [self.weights_id(progress), self.descriptor_key(), self.version]
+            if engine.version > 1:
+                key.append(engine.version)
+            name, path = json.dumps([key, engine.device]), self.weights.file(progress)
+            if name not in _loaded:
+                with self.reading(path):
+                    _loaded[name] = engine.start(path, key, progress)
+            self._runner = _loaded[name]
 
     def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
         self.load(Progress())
-        assert self._network is not None
+        assert self._runner is not None
         with self._within_memory():
-            descriptors = self._network(np.stack([self.pixels(image) for image in images]))
+            descriptors = self._runner(np.stack([self.pixels(image) for image in images]))
         if not np.isfinite(descriptors).all():
-            raise SceneError(f"{self.repository} overflowed in {self.precision}. Use --precision float32.")
+            raise SceneError(f"{self.repository} overflowed in {self.engine.precision}. Use --precision float32.")
         return descriptors
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
@@ -101,13 +104,13 @@ class Backbone(Feature[S]):
 
     @contextlib.contextmanager
     def reading(self, path: Path) -> Iterator[None]:
-        """Explain a failure to make a network of this file."""
+        """Explain a file that is unreadable, or holds another network. Any other error is a bug, and passes."""
         from safetensors import SafetensorError
 
         try:
             with self._within_memory():
                 yield
-        except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        except (SafetensorError, WrongWeights) as error:
             cause = " ".join(str(error).split())[:120]
             raise SceneError(
                 f"Could not load {self.repository} from {path.resolve()} ({cause}). "
@@ -123,7 +126,7 @@ class Backbone(Feature[S]):
             signs = ("out of memory", "allocate memory", "bad_alloc", "not enough memory")
             if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs):
                 raise SceneError(
-                    f"Too little memory on the {device_name(self.runtime).upper()} for {self.repository}. "
+                    f"Too little memory on the {self.engine.device.upper()} for {self.repository}. "
                     "Close other programs, or choose a smaller model or size; finished work is kept."
                 ) from error
             raise

@@ -3,22 +3,18 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL.Image import Image, Resampling, fromarray
 
-from scenecli.config.hardware import torch_device
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError
-from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Network, standardise
-from scenecli.features.backbones.vision_backbone import VisionBackbone
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone, standardise
+from scenecli.features.engines.network import Network
 from scenecli.features.engines.transformer import Block, Linear, Tensors, VisionTransformer
 from scenecli.features.resize import squash
-
-if TYPE_CHECKING:
-    from scenecli.features.engines.int8_graph import Graph
 
 MODEL = "vit_small_patch14_dinov2.lvd142m"
 PATCH = 14
@@ -31,10 +27,9 @@ class Dinov2Settings:
     size: int = setting(168, "Side of the square that a photo is squashed to, a multiple of 14", least=28, most=1036)
 
 
-class Dinov2(VisionBackbone[Dinov2Settings]):
+class Dinov2(Backbone[Dinov2Settings]):
     Settings = Dinov2Settings
     repository = f"timm/{MODEL}"
-    patch_side = PATCH
 
     def __init__(self, settings: Dinov2Settings, runtime: Runtime) -> None:
         super().__init__(settings, runtime)
@@ -55,36 +50,33 @@ class Dinov2(VisionBackbone[Dinov2Settings]):
     def pixels(self, image: Image) -> np.ndarray:
         return standardise(squash(image, self.settings.size, Resampling.BICUBIC), IMAGENET_MEAN, IMAGENET_STD)
 
-    def build_torch(self, tensors: Path) -> Network:
-        import torch
+    def network(self) -> Network:
+        return Network(module=self.module, forward=_class_token_and_mean, transformer=self._transformer)
 
-        from scenecli.features.engines.torch_network import TorchNetwork, timm_module
+    def module(self, weights: Path) -> Any:
+        from scenecli.features.engines.torch_network import timm_module
 
-        module = timm_module(MODEL, tensors, img_size=self.settings.size)
+        return timm_module(MODEL, weights, img_size=self.settings.size)
 
-        def forward(batch: torch.Tensor) -> torch.Tensor:
-            tokens = module.forward_features(batch).float()
-            return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
-
-        return TorchNetwork(module, forward, torch_device(self.runtime), self.precision)
-
-    def convert(self, tensors: Tensors) -> bytes:
-        from scenecli.features.engines.int8_graph import int8_graph
-
-        network = VisionTransformer(
+    def _transformer(self, tensors: Tensors) -> VisionTransformer:
+        side = self.settings.size // PATCH
+        shares = np.zeros((2, 1 + side**2), np.float32)
+        shares[0, 0], shares[1, 1:] = 1, 1 / side**2
+        return VisionTransformer(
             embed=Linear.read(tensors, "patch_embed.proj"),
             prefix=tensors("cls_token")[0],
-            positions=_resize_positions(tensors("pos_embed")[0], self.settings.size // PATCH),
+            positions=_resize_positions(tensors("pos_embed")[0], side),
             blocks=[_read_block(tensors, f"blocks.{depth}") for depth in range(DEPTH)],
             last_norm=Linear.read_norm(tensors, "norm"),
+            pool=shares,
         )
-        return int8_graph(network, self._pool)
 
-    def _pool(self, graph: "Graph", tokens: str) -> str:
-        count = (self.settings.size // PATCH) ** 2
-        shares = np.zeros((2, 1 + count), np.float32)
-        shares[0, 0], shares[1, 1:] = 1, 1 / count
-        return graph.add("MatMul", shares, tokens)
+
+def _class_token_and_mean(module: Any, batch: Any) -> Any:
+    import torch
+
+    tokens = module.forward_features(batch).float()
+    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
 
 
 def _read_block(tensors: Tensors, name: str) -> Block:

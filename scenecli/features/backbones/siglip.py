@@ -3,28 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.config.hardware import torch_device
-from scenecli.features.backbones.base import Network, standardise
-from scenecli.features.backbones.vision_backbone import VisionBackbone, open_tensors
+from scenecli.features.backbones.base import Backbone, standardise
 from scenecli.features.base import Arrays
-from scenecli.features.engines.transformer import HEAD_WIDTH, Block, Linear, Tensors, VisionTransformer, normalise
+from scenecli.features.engines.network import Network, WrongWeights, open_tensors
+from scenecli.features.engines.transformer import (
+    HEAD_WIDTH,
+    AttentionPool,
+    Block,
+    Linear,
+    Tensors,
+    VisionTransformer,
+    normalise,
+)
 from scenecli.features.resize import squash
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 
-if TYPE_CHECKING:
-    from scenecli.features.engines.int8_graph import Graph
-
 SIDE = 224
 WIDTH = 768
 DEPTH = 12
 TOKENIZER = "tokenizer.json"
+# timm's name for each layer, and Google's.
+_MLP = {"mlp.fc1": "mlp.fc1", "mlp.fc2": "mlp.fc2"}
+_LAYERS = {"norm1": "layer_norm1", "attn.proj": "self_attn.out_proj", "norm2": "layer_norm2"} | _MLP
+_POOL_LAYERS = {"proj": "attention.out_proj", "norm": "layernorm"} | _MLP
 
 
 @dataclass(frozen=True)
@@ -32,11 +40,10 @@ class SiglipSettings:
     pass
 
 
-class Siglip(VisionBackbone[SiglipSettings]):
+class Siglip(Backbone[SiglipSettings]):
     Settings = SiglipSettings
     repository = "google/siglip2-base-patch16-224"
     least_side = SIDE
-    patch_side = 16
     batch_size = 4
 
     def length(self) -> int:
@@ -69,7 +76,7 @@ class Siglip(VisionBackbone[SiglipSettings]):
             try:
                 tokenizer = Tokenizer.from_file(str(tokenizer_path))
             except Exception as error:  # It raises nothing narrower.
-                raise ValueError(error) from error
+                raise WrongWeights(error) from error
         with self.reading(path):
             tensors = open_tensors(path)
             positions = tensors("text_model.embeddings.position_embedding.weight")
@@ -90,42 +97,60 @@ class Siglip(VisionBackbone[SiglipSettings]):
 
         return unit_rows(np.array(list(parallel_map(embed, texts)), np.float32).reshape(len(texts), len(head.bias)))
 
-    def build_torch(self, tensors: Path) -> Network:
-        import torch
-        from transformers import SiglipVisionConfig, SiglipVisionModel
+    def network(self) -> Network:
+        return Network(module=_timm_tower, transformer=_transformer)
 
-        from scenecli.features.engines.torch_network import TorchNetwork
 
-        config = SiglipVisionConfig(
-            hidden_size=WIDTH,
-            intermediate_size=4 * WIDTH,
-            num_hidden_layers=DEPTH,
-            num_attention_heads=WIDTH // HEAD_WIDTH,
-        )
-        with torch.device("meta"):
-            module = SiglipVisionModel(config)
-        # Older releases of transformers wrap the tower in one more module.
-        module = getattr(module, "vision_model", module)
-        read = open_tensors(tensors)
-        state = {name: torch.from_numpy(read(f"vision_model.{name}")) for name in module.state_dict()}
-        module.load_state_dict(state, assign=True)
-        module.embeddings.position_ids = torch.arange(module.embeddings.num_positions)[None]
-        device = torch_device(self.runtime)
-        return TorchNetwork(module, lambda batch: module(batch).pooler_output, device, self.precision)
+def _timm_tower(weights: Path) -> Any:
+    """timm's model of the image tower, filled from Google's file, which names and splits the tensors otherwise."""
+    from timm import create_model
 
-    def convert(self, tensors: Tensors) -> bytes:
-        from scenecli.features.engines.int8_graph import int8_graph
+    from scenecli.features.engines.torch_network import filled_module
 
-        positions = tensors("vision_model.embeddings.position_embedding.weight")
-        network = VisionTransformer(
-            embed=Linear.read(tensors, "vision_model.embeddings.patch_embedding"),
-            prefix=positions[:0],
-            positions=positions,
-            blocks=_read_blocks(tensors, "vision_model"),
-            last_norm=Linear.read_norm(tensors, "vision_model.post_layernorm"),
-        )
-        # The first block amplifies channels that are 30 times fainter than the rest, which 8 bits would lose.
-        return int8_graph(network, lambda graph, tokens: _attention_pool(graph, tokens, tensors), exact_blocks=1)
+    tensors = _image_tensors(open_tensors(weights))
+    layers = {"patch_embed.proj": "embeddings.patch_embedding", "norm": "post_layernorm"}
+    layers |= {f"attn_pool.{ours}": f"head.{theirs}" for ours, theirs in _POOL_LAYERS.items()}
+    for depth in range(DEPTH):
+        layers |= {f"blocks.{depth}.{ours}": f"encoder.layers.{depth}.{theirs}" for ours, theirs in _LAYERS.items()}
+    state = {"pos_embed": tensors("embeddings.position_embedding.weight")[None]}
+    state["attn_pool.latent"] = tensors("head.probe")
+    for kind in ("weight", "bias"):
+        state |= {f"{ours}.{kind}": tensors(f"{theirs}.{kind}") for ours, theirs in layers.items()}
+        joined = tensors(f"head.attention.in_proj_{kind}")
+        state[f"attn_pool.q.{kind}"], state[f"attn_pool.kv.{kind}"] = joined[:WIDTH], joined[WIDTH:]
+        for depth in range(DEPTH):
+            parts = [tensors(f"encoder.layers.{depth}.self_attn.{part}_proj.{kind}") for part in "qkv"]
+            state[f"blocks.{depth}.attn.qkv.{kind}"] = np.concatenate(parts)
+    shape: dict[str, Any] = {"embed_dim": WIDTH, "depth": DEPTH, "num_heads": WIDTH // HEAD_WIDTH, "num_classes": 0}
+    return filled_module(lambda: create_model("vit_base_patch16_siglip_224", act_layer="gelu_tanh", **shape), state)
+
+
+def _transformer(both_towers: Tensors) -> VisionTransformer:
+    tensors = _image_tensors(both_towers)
+    positions = tensors("embeddings.position_embedding.weight")
+    joined = Linear(tensors("head.attention.in_proj_weight").T, tensors("head.attention.in_proj_bias"))
+    query, key, value = joined.split(3)
+    return VisionTransformer(
+        embed=Linear.read(tensors, "embeddings.patch_embedding"),
+        prefix=positions[:0],
+        positions=positions,
+        blocks=_read_blocks(both_towers, "vision_model"),
+        last_norm=Linear.read_norm(tensors, "post_layernorm"),
+        pool=AttentionPool(
+            query=query(tensors("head.probe").ravel()),
+            key=key,
+            value=value,
+            out=Linear.read(tensors, "head.attention.out_proj"),
+            up=Linear.read(tensors, "head.mlp.fc1").after_norm(tensors, "head.layernorm"),
+            down=Linear.read(tensors, "head.mlp.fc2"),
+        ),
+        # The first block amplifies channels that are 30 times fainter than the rest.
+        delicate_blocks=1,
+    )
+
+
+def _image_tensors(tensors: Tensors) -> Tensors:
+    return lambda name: tensors(f"vision_model.{name}")
 
 
 def _read_blocks(tensors: Tensors, tower: str) -> list[Block]:
@@ -139,25 +164,3 @@ def _read_blocks(tensors: Tensors, tower: str) -> list[Block]:
         return Block(query, key, value, layer("self_attn.out_proj"), up, layer("mlp.fc2"))
 
     return [read(f"{tower}.encoder.layers.{depth}") for depth in range(DEPTH)]
-
-
-def _attention_pool(graph: "Graph", tokens: str, tensors: Tensors) -> str:
-    """One learned query attends to the tokens, and an MLP follows.
-
-    The query is constant, so it folds into the keys' weights, and each head may average the tokens before it
-    projects them. Neither keys nor values are then made for each token.
-    """
-    name = "vision_model.head"
-    joined = Linear(tensors(f"{name}.attention.in_proj_weight").T, tensors(f"{name}.attention.in_proj_bias"))
-    query, key, value = joined.split(3)
-    width = len(value.bias)
-    probe = query(tensors(f"{name}.probe").ravel()) / HEAD_WIDTH**0.5
-    to_scores = (key.weight * probe).reshape(width, -1, HEAD_WIDTH).sum(axis=2)
-    shares = graph.add("Softmax", graph.add("MatMul", tokens, to_scores), axis=1)
-    averages = graph.add("MatMul", graph.add("Transpose", shares, perm=[2, 0, 1]), tokens)
-    heads = graph.add("MatMul", averages, value.weight.reshape(width, -1, HEAD_WIDTH).swapaxes(0, 1))
-    attended = graph.add("Add", graph.add("Flatten", heads, axis=0), value.bias)
-    pooled = graph.linear(attended, Linear.read(tensors, f"{name}.attention.out_proj"))
-    up = Linear.read(tensors, f"{name}.mlp.fc1").after_norm(tensors, f"{name}.layernorm")
-    hidden = graph.add("FastGelu", graph.linear(graph.normalise(pooled, width), up))
-    return graph.add("Add", pooled, graph.linear(hidden, Linear.read(tensors, f"{name}.mlp.fc2")))

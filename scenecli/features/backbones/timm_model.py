@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.config.hardware import torch_device
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError, unknown
-from scenecli.features.backbones.base import Backbone, Network, standardise
-from scenecli.progress import Progress
+from scenecli.features.backbones.base import Backbone, standardise
+from scenecli.features.engines.network import Network
 from scenecli.user_cache import remembered
 
 # Past this ratio of sides, a centre crop keeps the middle first: resizing all of a 1×5000 strip takes gigabytes.
@@ -71,11 +70,13 @@ class TimmModel(Backbone[TimmSettings]):
         levels = np.asarray(self._resize_and_crop(image)).transpose(1, 2, 0)
         return standardise(levels, preprocessing["mean"], preprocessing["std"])
 
-    def build(self, tensors: Path, progress: Progress) -> Network:
-        from scenecli.features.engines.torch_network import TorchNetwork, timm_module
+    def network(self) -> Network:
+        return Network(module=self._module, forward=_pooled)
 
-        module = timm_module(self.card.name, tensors)
-        return TorchNetwork(module, lambda batch: _pooled(module, batch), torch_device(self.runtime), self.precision)
+    def _module(self, weights: Path) -> Any:
+        from scenecli.features.engines.torch_network import timm_module
+
+        return timm_module(self.card.name, weights)
 
     @functools.cached_property
     def _resize_and_crop(self) -> Any:

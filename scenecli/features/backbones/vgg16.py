@@ -1,24 +1,23 @@
 """VGG-16 (Simonyan and Zisserman, 2015) with torchvision's ImageNet weights: fc7, the second linear layer."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.config.hardware import NumberFormat, torch_device
 from scenecli.config.settings import setting
-from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone, Network, standardise
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone, standardise
 from scenecli.features.base import Arrays
 from scenecli.features.engines import numpy_layers
+from scenecli.features.engines.network import Layer, Network, open_tensors
+from scenecli.features.engines.transformer import Tensors
 from scenecli.features.resize import squash
-from scenecli.progress import Progress
 
 SIDE = 224
 _CONVOLUTIONS_PER_STAGE = (2, 2, 3, 3, 3)
+_CONVOLUTION_PLACES = (0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28)
 _LINEAR_NAMES = {"pre_logits.fc1": "classifier.0", "pre_logits.fc2": "classifier.3"}
 
 
@@ -36,10 +35,6 @@ class Vgg16(Backbone[Vgg16Settings]):
     least_side = SIDE
     batch_size = 4
 
-    @property
-    def precision(self) -> NumberFormat:
-        return "float32" if self.settings.engine == "numpy" else super().precision
-
     def length(self) -> int:
         return 4096
 
@@ -49,15 +44,10 @@ class Vgg16(Backbone[Vgg16Settings]):
     def pixels(self, image: Image) -> np.ndarray:
         return standardise(squash(image, SIDE), IMAGENET_MEAN, IMAGENET_STD)
 
-    def build(self, tensors: Path, progress: Progress) -> Network:
-        parameters = read_parameters(tensors)
+    def network(self) -> Network:
         if self.settings.engine == "numpy":
-            layers = numpy_network(parameters).values()
-            return lambda pixels: functools.reduce(lambda values, layer: layer(values), layers, pixels)
-        from scenecli.features.engines.torch_network import TorchNetwork
-
-        module = torch_module(parameters)
-        return TorchNetwork(module, module, torch_device(self.runtime), self.precision)
+            return Network(layers=lambda tensors: numpy_network(read_parameters(tensors)).values())
+        return Network(module=lambda weights: torch_module(read_parameters(open_tensors(weights))))
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
         return super().fit(self._fc7(descriptors))
@@ -69,35 +59,35 @@ class Vgg16(Backbone[Vgg16Settings]):
         return numpy_layers.relu(descriptors) if self.settings.relu else descriptors
 
 
-def read_parameters(tensors: Path) -> Arrays:
+def read_parameters(tensors: Tensors) -> Arrays:
     """Up to fc7, under torchvision's names. The hub's file holds the linear layers as convolutions."""
-    from safetensors.numpy import load_file
-
-    stored = load_file(tensors)
-    parameters = {name: values for name, values in stored.items() if name.startswith("features.")}
+    names = [f"features.{place}.{kind}" for place in _CONVOLUTION_PLACES for kind in ("weight", "bias")]
+    parameters = {name: tensors(name) for name in names}
     for theirs, ours in _LINEAR_NAMES.items():
-        parameters[f"{ours}.bias"] = bias = stored[f"{theirs}.bias"]
-        parameters[f"{ours}.weight"] = stored[f"{theirs}.weight"].reshape(len(bias), -1)
+        parameters[f"{ours}.bias"] = bias = tensors(f"{theirs}.bias")
+        parameters[f"{ours}.weight"] = tensors(f"{theirs}.weight").reshape(len(bias), -1)
     return parameters
 
 
 def torch_module(parameters: Arrays) -> Any:
     """torchvision's model, cut after fc7."""
-    import torch
     import torchvision
 
-    with torch.device("meta"):
+    from scenecli.features.engines.torch_network import filled_module
+
+    def make() -> Any:
         module = torchvision.models.vgg16()
-    del module.classifier[4:]
-    module.load_state_dict({name: torch.from_numpy(values) for name, values in parameters.items()}, assign=True)
-    return module.eval()
+        del module.classifier[4:]
+        return module
+
+    return filled_module(make, parameters)
 
 
-def numpy_network(parameters: Arrays) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
+def numpy_network(parameters: Arrays) -> dict[str, Layer]:
     """The layers up to fc7, in order and without dropout, in the parameters' precision."""
-    layers: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
+    layers: dict[str, Layer] = {}
 
-    def linear(name: str) -> Callable[[np.ndarray], np.ndarray]:
+    def linear(name: str) -> Layer:
         weight, bias = parameters[f"{name}.weight"], parameters[f"{name}.bias"]
         return functools.partial(numpy_layers.linear, weight=weight, bias=bias)
 

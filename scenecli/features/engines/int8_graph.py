@@ -7,18 +7,17 @@ rounding fails because a few channels and a few tokens are hundreds of times lar
   Ashkboos et al., 2024). Q leaves (1, …, 1) in place, so normalise(x·Q) = normalise(x)·Q, and Q folds into the
   weights at no cost. Each attention head's values are rotated likewise.
 - The GELU's output cannot be rotated, so each token is divided by its own largest value there.
-- The first `exact_blocks` stay in float32, for a model that reads very faint channels at the start.
+- The `delicate_blocks` stay in float32, for a model that reads very faint channels at the start.
 
-Graphs are cached on disk. After a change here, raise `VisionBackbone.version`.
+Graphs are cached on disk. After a change here, raise `Int8Engine.version`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from scenecli.features.engines.transformer import EPSILON, HEAD_WIDTH, Block, Linear, VisionTransformer
+from scenecli.features.engines.transformer import EPSILON, HEAD_WIDTH, AttentionPool, Block, Linear, VisionTransformer
 
 _RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
@@ -91,8 +90,8 @@ def rotation(width: int) -> np.ndarray:
     return (basis(np.random.RandomState(0).randn(width, width)) @ basis(np.eye(width)).T).astype(np.float32)
 
 
-def int8_graph(network: VisionTransformer, pool: Callable[[Graph, str], str], exact_blocks: int = 0) -> bytes:
-    """From one photo's `patches` to its descriptor, which `pool` makes of the tokens, shaped (1, tokens, width)."""
+def int8_graph(network: VisionTransformer) -> bytes:
+    """From one photo's `patches` to its descriptor."""
     inputs, width = network.embed.weight.shape
     turn = rotation(width)
     turn_heads = np.kron(np.eye(width // HEAD_WIDTH, dtype=np.float32), rotation(HEAD_WIDTH))
@@ -102,9 +101,13 @@ def int8_graph(network: VisionTransformer, pool: Callable[[Graph, str], str], ex
         tokens = graph.add("Concat", (network.prefix @ turn)[None], tokens, axis=1)
     tokens = graph.add("Add", tokens, network.positions @ turn)
     for depth, block in enumerate(network.blocks):
-        tokens = _add_block(graph, tokens, _rotated(block, turn, turn_heads), exact=depth < exact_blocks)
+        tokens = _add_block(graph, tokens, _rotated(block, turn, turn_heads), exact=depth < network.delicate_blocks)
     tokens = graph.linear(graph.normalise(tokens, width), network.last_norm.reading(turn))
-    return graph.serialise("patches", [1, len(network.positions) - len(network.prefix), inputs], pool(graph, tokens))
+    if isinstance(network.pool, AttentionPool):
+        pooled = _add_attention_pool(graph, tokens, network.pool)
+    else:
+        pooled = graph.add("MatMul", network.pool, tokens)
+    return graph.serialise("patches", [1, len(network.positions) - len(network.prefix), inputs], pooled)
 
 
 def _rotated(block: Block, turn: np.ndarray, turn_heads: np.ndarray) -> Block:
@@ -131,3 +134,16 @@ def _add_block(graph: Graph, tokens: str, block: Block, exact: bool) -> str:
     # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
     hidden = graph.add("FastGelu", linear(graph.normalise(tokens, width), block.up))
     return graph.add("Add", tokens, down(hidden, block.down))
+
+
+def _add_attention_pool(graph: Graph, tokens: str, pool: AttentionPool) -> str:
+    # The query is constant, so it folds into the keys' weights, and each head may average the tokens before it
+    # projects them. Neither keys nor values are then made for each token.
+    width = len(pool.query)
+    to_scores = (pool.key.weight * (pool.query / HEAD_WIDTH**0.5)).reshape(width, -1, HEAD_WIDTH).sum(axis=2)
+    shares = graph.add("Softmax", graph.add("MatMul", tokens, to_scores), axis=1)
+    averages = graph.add("MatMul", graph.add("Transpose", shares, perm=[2, 0, 1]), tokens)
+    heads = graph.add("MatMul", averages, pool.value.weight.reshape(width, -1, HEAD_WIDTH).swapaxes(0, 1))
+    pooled = graph.linear(graph.add("Add", graph.add("Flatten", heads, axis=0), pool.value.bias), pool.out)
+    hidden = graph.add("FastGelu", graph.linear(graph.normalise(pooled, width), pool.up))
+    return graph.add("Add", pooled, graph.linear(hidden, pool.down))

@@ -1,8 +1,9 @@
 """Run a torch module as a backbone's network, on the chosen device and in the chosen precision."""
 
 import contextlib
+import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,38 +13,31 @@ from threadpoolctl import ThreadpoolController
 
 from scenecli.config.hardware import NumberFormat
 from scenecli.features.engines import winograd
+from scenecli.features.engines.network import WrongWeights
 
 
 class TorchNetwork:
-    """`forward` maps a batch shaped (photos, 3, height, width) to descriptors, through `module`."""
-
-    def __init__(
-        self,
-        module: torch.nn.Module,
-        forward: Callable[[torch.Tensor], torch.Tensor],
-        device: torch.device,
-        precision: NumberFormat,
-    ) -> None:
-        self._forward = forward
+    def __init__(self, module: Any, forward: Callable[[Any, Any], Any], device: str, precision: NumberFormat) -> None:
+        self._forward = functools.partial(forward, module)
         self._device = device
         self._dtype = getattr(torch, precision)
         self._threads = ThreadpoolController().select(user_api="openmp")
         # A GPU takes one batch at a time, while the other threads resize photos. MPS is not safe across threads.
-        self._turn = contextlib.nullcontext() if device.type == "cpu" else threading.Lock()
+        self._turn = contextlib.nullcontext() if device == "cpu" else threading.Lock()
         module.eval().requires_grad_(False).to(device)
-        for layer in module.modules():
+        for name, layer in list(module.named_modules()):
             # Only products run in the short format. Casting their weights here spares autocast doing so at each call.
             if type(layer) is torch.nn.Linear:
                 layer.to(self._dtype)
             elif type(layer) is torch.nn.Conv2d:
                 layer.to(self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-                if (device.type, precision) == ("cpu", "float32") and winograd.suits(layer):
-                    layer.forward = winograd.Convolution(layer)  # type: ignore[method-assign, assignment]
+                if (device, precision) == ("cpu", "float32") and winograd.suits(layer):
+                    module.set_submodule(name, winograd.Convolution(layer))
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         # torch sets a thread's team size on first use, which would undo the limit below.
         torch.get_num_threads()
-        short = torch.autocast(self._device.type, self._dtype) if self._dtype != torch.float32 else None
+        short = torch.autocast(self._device, self._dtype) if self._dtype != torch.float32 else None
         with self._turn, self._threads.limit(limits=1), torch.inference_mode(), short or contextlib.nullcontext():
             return self._forward(torch.from_numpy(pixels).to(self._device).permute(0, 3, 1, 2)).float().cpu().numpy()
 
@@ -58,4 +52,25 @@ def timm_module(name: str, tensors: Path, **options: Any) -> Any:
     if 2 * tensors.stat().st_size > psutil.virtual_memory().available + psutil.swap_memory().free:
         raise MemoryError
     source = {"state_dict": load_file(tensors), "custom_load": False}
-    return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options).eval()
+    with _fitting_weights():
+        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options).eval()
+
+
+def filled_module(make: Callable[[], Any], parameters: Mapping[str, np.ndarray]) -> Any:
+    """The module that `make` gives, holding these very arrays."""
+    with torch.device("meta"):
+        module = make()
+    with _fitting_weights():
+        module.load_state_dict({name: torch.from_numpy(values) for name, values in parameters.items()}, assign=True)
+    return module.eval()
+
+
+@contextlib.contextmanager
+def _fitting_weights() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        # torch has no error type for tensors of the wrong names or shapes.
+        if "loading state_dict" in str(error):
+            raise WrongWeights(error) from error
+        raise

@@ -75,14 +75,30 @@ class Block:
 
 
 @dataclass(frozen=True)
+class AttentionPool:
+    """x = out(attention(query, key(tokens), value(tokens))) for one learned query; then x += down(gelu(up(n)))."""
+
+    query: np.ndarray
+    key: Linear
+    value: Linear
+    out: Linear
+    up: Linear
+    down: Linear
+
+
+@dataclass(frozen=True)
 class VisionTransformer:
-    """tokens = last_norm(normalise(blocks([prefix; embed(patches)] + positions)))."""
+    """descriptor = pool(last_norm(normalise(blocks([prefix; embed(patches)] + positions))))."""
 
     embed: Linear
     prefix: np.ndarray
     positions: np.ndarray
     blocks: list[Block]
     last_norm: Linear
+    # An array holds one row of the tokens' shares for each weighted mean, and the means are joined.
+    pool: np.ndarray | AttentionPool
+    # How many of the first blocks read channels so faint that coarse rounding would lose them.
+    delicate_blocks: int = 0
 
 
 def patches(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -38,15 +38,17 @@ def suits(layer: torch.nn.Conv2d) -> bool:
     return plain and min(layer.in_channels, layer.out_channels) >= _LEAST_CHANNELS
 
 
-class Convolution:
-    """Stands in for the `forward` of a layer that `suits`."""
+class Convolution(torch.nn.Conv2d):
+    """Stands in for a layer that `suits`."""
 
     def __init__(self, layer: torch.nn.Conv2d) -> None:
+        super().__init__(layer.in_channels, layer.out_channels, 3, padding=1, device="meta")
+        self.weight, self.bias = layer.weight, layer.bias
         kernels = layer.weight.detach().permute(2, 3, 1, 0).reshape(9, -1)
         self._kernels = (_KERNELS @ kernels).view(36, layer.in_channels, layer.out_channels)
         self._bias = torch.zeros(layer.out_channels) if layer.bias is None else layer.bias.detach()
 
-    def __call__(self, maps: torch.Tensor) -> torch.Tensor:
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
         photos, inputs, height, width = maps.shape
         down, across, outputs = -(-height // 4), -(-width // 4), len(self._bias)
         margins = (0, 0, 1, 4 * across + 1 - width, 1, 4 * down + 1 - height)

@@ -1,0 +1,97 @@
+"""The engines, and the one place where a network's engine is chosen.
+
+Raise an engine's `version` whenever it gives other numbers. That renews the cached descriptors and converted graphs
+of every backbone that runs on it, and stored models load as before.
+"""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from scenecli.config.hardware import NumberFormat, device_name, float_format
+from scenecli.config.runtime import Runtime
+from scenecli.features.engines.network import Network, Runner, open_tensors
+from scenecli.features.engines.transformer import patches
+from scenecli.parallel import interruptible, one_blas_thread
+from scenecli.progress import Progress
+from scenecli.user_cache import remembered
+
+
+@dataclass(frozen=True)
+class Engine(ABC):
+    version: ClassVar[int]
+    network: Network
+    device: str
+    precision: NumberFormat
+
+    @abstractmethod
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        """`key` is all that shapes the result, as JSON, for an engine that keeps its work on disk."""
+
+
+def choose_engine(network: Network, runtime: Runtime) -> Engine:
+    if network.layers:
+        return NumpyEngine(network, "cpu", "float32")
+    device = device_name(runtime)
+    if network.transformer and (device, runtime.precision) == ("cpu", "auto"):
+        return Int8Engine(network, device, "int8")
+    return TorchEngine(network, device, float_format(runtime))
+
+
+class NumpyEngine(Engine):
+    version = 1
+
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        assert self.network.layers
+        layers = list(self.network.layers(open_tensors(weights)))
+        return lambda pixels: functools.reduce(lambda values, layer: layer(values), layers, pixels)
+
+
+class TorchEngine(Engine):
+    version = 1
+
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        from scenecli.features.engines.torch_network import TorchNetwork
+
+        assert self.network.module
+        return TorchNetwork(self.network.module(weights), self.network.forward, self.device, self.precision)
+
+
+class Int8Engine(Engine):
+    """ONNX Runtime on a CPU, with no torch."""
+
+    version = 1
+
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        import onnxruntime
+
+        graph = remembered("networks", key, lambda: self.convert(weights, progress))
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        # The graph is already written with the fused operators that pay.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        patch_side = math.isqrt(session.get_inputs()[0].shape[-1] // 3)
+
+        def describe(pixels: np.ndarray) -> np.ndarray:
+            return session.run(None, {"patches": patches(pixels, patch_side)[None]})[0].ravel()
+
+        # One photo a run: the rounding step follows the largest activation, and must not depend on other photos.
+        return lambda batch: np.stack([describe(pixels) for pixels in batch])
+
+    def convert(self, weights: Path, progress: Progress) -> bytes:
+        from scenecli.features.engines.int8_graph import int8_graph
+
+        read = self.network.transformer
+        assert read
+        progress.stage("Preparing the network for this CPU (once)")
+        # BLAS's threads spin against each other on these small matrices when the cores are busy.
+        with one_blas_thread():
+            return interruptible(lambda: int8_graph(read(open_tensors(weights))))

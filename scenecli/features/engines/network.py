@@ -1,0 +1,38 @@
+"""What a backbone tells an engine about its network."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scenecli.features.engines.transformer import Tensors, VisionTransformer
+
+# Standardised float32 pixels, shaped (photos, height, width, 3), in; one float32 row per photo out.
+Runner = Callable[[np.ndarray], np.ndarray]
+Layer = Callable[[np.ndarray], np.ndarray]
+
+
+class WrongWeights(Exception):
+    """A file does not hold what the network needs."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """The forms that one network comes in, each read from the weights on demand. They decide which engines suit it."""
+
+    # For torch: a stock module, and how it maps a batch shaped (photos, 3, height, width) to descriptors.
+    module: Callable[[Path], Any] | None = None
+    forward: Callable[[Any, Any], Any] = lambda module, batch: module(batch)
+    # For int8.
+    transformer: Callable[[Tensors], VisionTransformer] | None = None
+    # For NumPy, in order.
+    layers: Callable[[Tensors], Iterable[Layer]] | None = None
+
+
+def open_tensors(path: Path) -> Tensors:
+    from safetensors import safe_open
+
+    file = safe_open(path, "numpy")
+    return lambda name: file.get_tensor(name).astype(np.float32, copy=False)
