@@ -20,3 +20,26 @@ def test_kernels_run_where_the_install_cannot_be_written(tmp_path, home_is_writa
     printed = subprocess.check_output([sys.executable, tmp_path / "program.py"], env=environment | {"HOME": str(home)})
     assert printed.strip() == b"42"
     assert any(tmp_path.rglob("*.nbc")) == home_is_writable
+
+
+def test_a_kernel_is_cached_until_a_file_that_it_uses_changes(tmp_path):
+    header = "from scenecli.features.compiled import kernel\n"
+    sources = {
+        "__init__": "",
+        "constants": "FACTOR = 2",
+        "helper": header + "from toy import constants\n@kernel\ndef scale(x):\n    return constants.FACTOR * x",
+        "outer": header + "from toy.helper import scale\n@kernel\ndef run(x):\n    return scale(x) + 1",
+    }
+    (tmp_path / "toy").mkdir()
+    for name, source in sources.items():
+        (tmp_path / "toy" / f"{name}.py").write_text(source)
+
+    def answer_and_cache_hits():
+        script = "from toy.outer import run; print(run(10), len(run.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-B", "-c", script], text=True).split()
+
+    assert answer_and_cache_hits() == ["21", "0"]
+    (tmp_path / "toy" / "unused.py").write_text("FACTOR = 5")
+    assert answer_and_cache_hits() == ["21", "1"]
+    (tmp_path / "toy" / "constants.py").write_text("FACTOR = 3")
+    assert answer_and_cache_hits() == ["31", "0"]
