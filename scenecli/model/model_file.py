@@ -23,6 +23,10 @@ FORMAT = "scene-model"
 VERSION = 1
 
 
+class _Damaged(Exception):
+    """What is wrong with a file. One that passes its checksums is as `write_model` left it."""
+
+
 @dataclass(frozen=True)
 class ModelFile:
     model: Model
@@ -66,12 +70,12 @@ def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Pat
             carried = {key: value for key, value in checksums.items() if key.startswith("weights/")}
             arrays: Arrays = {key: _checked(file, key, checksums) for key in checksums if key not in carried}
             weights = _unpack_weights(file, carried, weights_home or cache_folder() / "weights") if carried else None
-        own = {key.removeprefix("model/"): array for key, array in arrays.items() if key.startswith("model/")}
-        model = Model.restore(header["model"], own, replace(runtime, weights=runtime.weights or weights))
-        seen = [row.tobytes().hex() for row in arrays["seen"]]
-        return ModelFile(model, header["run"], seen, weights.name if weights else None)
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (safetensors.SafetensorError, _Damaged) as error:
         raise SceneError(f"{name} is damaged, or is not a model from `scene export` ({error}).") from None
+    own = {key.removeprefix("model/"): array for key, array in arrays.items() if key.startswith("model/")}
+    model = Model.restore(header["model"], own, replace(runtime, weights=runtime.weights or weights))
+    seen = [row.tobytes().hex() for row in arrays["seen"]]
+    return ModelFile(model, header["run"], seen, weights.name if weights else None)
 
 
 def load(
@@ -88,10 +92,12 @@ def load(
 def _header(name: str, metadata: Mapping[str, str]) -> dict[str, Any]:
     if metadata.get("format") != FORMAT:
         raise SceneError(f"{name} holds another program's arrays, not a model from `scene export`.")
+    if not metadata.get("version", "").isdecimal():
+        raise _Damaged("it names no version")
     if int(metadata["version"]) > VERSION:
         raise SceneError(f"{name} was exported by a newer release of scene. Upgrade scene to open it.")
-    if str(zlib.crc32(metadata["header"].encode())) != metadata["checksum"]:
-        raise ValueError("its header fails its checksum")
+    if "header" not in metadata or str(zlib.crc32(metadata["header"].encode())) != metadata.get("checksum"):
+        raise _Damaged("its header fails its checksum")
     return json.loads(metadata["header"])
 
 
@@ -103,7 +109,7 @@ def _checksum(array: np.ndarray) -> int:
 def _checked(file: Any, key: str, checksums: Mapping[str, int]) -> np.ndarray:
     array = file.get_tensor(key)
     if _checksum(array) != checksums[key]:
-        raise ValueError(f"{key} fails its checksum")
+        raise _Damaged(f"{key} fails its checksum")
     return array
 
 
@@ -113,7 +119,7 @@ def _unpack_weights(file: Any, checksums: Mapping[str, int], home: Path) -> Path
         parts = PurePosixPath(key).parts[1:]
         target = folder.joinpath(*parts)
         if not target.resolve().is_relative_to(folder.resolve()):
-            raise ValueError(f"{key} points outside its folder")
+            raise _Damaged(f"{key} points outside its folder")
         if not target.exists():
             content = _checked(file, key, checksums)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -96,6 +96,8 @@ class Trap:
         (lambda path: path.read_bytes()[:-100], "damaged"),
         (lambda path: path.read_bytes()[:-5] + bytes(255 - byte for byte in path.read_bytes()[-5:]), "checksum"),
         (lambda path: path.read_bytes().replace(b"beach", b"bench"), "checksum"),
+        (lambda path: path.read_bytes().replace(b'"header"', b'"heeder"'), "damaged"),
+        (lambda path: rewritten(path, {"version": "!"}), "damaged"),
         (lambda path: b"", "damaged"),
         (lambda path: pickle.dumps(Trap()), "damaged"),
         (lambda path: safetensors.numpy.save({"w": np.zeros(3)}), "another program"),
@@ -107,6 +109,12 @@ def test_a_damaged_or_foreign_file_is_refused(scene, exported, damage, words):
     assert words in scene("import", "bad", status=1).err
     assert len(scene("runs", "--json").json) == 1
     assert not Path("ran").exists()
+
+
+def test_a_bug_while_loading_is_not_blamed_on_the_file(exported, monkeypatch):
+    monkeypatch.setattr("scenecli.model.model.Model.restore", lambda *_: {}["typo"])
+    with pytest.raises(KeyError, match="typo"):
+        scenecli.load(exported)
 
 
 def test_carried_weights_cannot_land_outside_their_folder(exported, tmp_path):
