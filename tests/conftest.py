@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,14 @@ from scenecli.images.sample import write_sample
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Each run starts with an empty user cache, so networks are really converted. Workers and subprocesses share it."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="scene-cache-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["SCENE_CACHE"] = folder.name
 
 
 @pytest.fixture(scope="session")
