@@ -10,9 +10,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
 from scenecli.features.unit import unit_rows
-from scenecli.jobs.arguments import (
-    RunName,
-)
+from scenecli.jobs.arguments import RunName
 from scenecli.jobs.descriptors import C, Content, Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.workspace import Workspace

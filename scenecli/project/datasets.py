@@ -5,26 +5,10 @@ from pathlib import Path
 
 from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    PathLike,
-    Paths,
-    RunName,
-    check_seed,
-    checked_split,
-    existing_source,
-    listed,
-)
+from scenecli.jobs.arguments import PathLike, Paths, RunName, check_seed, checked_split, existing_source, listed
 from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
 from scenecli.jobs.workspace import Workspace
-from scenecli.results.datasets import (
-    Added,
-    DatasetSummary,
-    ExportedLabels,
-    ImageRow,
-    Labelled,
-    Resplit,
-    Suggestion,
-)
+from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
 from store import images
 from store.datasets import Source
 

@@ -6,10 +6,7 @@ from typing import Any
 
 from scenecli.config.recipe import resolve
 from scenecli.jobs import lookup
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-)
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.experiments.summary import experiment_summary, plot_path, plotted
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.experiments import Repeat, Reported, Sweep

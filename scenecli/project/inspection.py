@@ -6,13 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from scenecli.files import output_path
-from scenecli.jobs.arguments import (
-    PathLike,
-    Paths,
-    RunName,
-    check_top,
-    one_photo,
-)
+from scenecli.jobs.arguments import PathLike, Paths, RunName, check_top, one_photo
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Audit, Explanation, Match, Picture, Verified
 

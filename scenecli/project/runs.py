@@ -7,10 +7,7 @@ from pathlib import Path
 
 from scenecli.errors import UsageError
 from scenecli.files import output_path
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-)
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.runs import listing
 from scenecli.jobs.runs.show import detail_of, summary_of
 from scenecli.jobs.runs.show import train_arguments as train_arguments

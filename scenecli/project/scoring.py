@@ -4,13 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    PathLike,
-    Paths,
-    RunName,
-    listed,
-    photos_in,
-)
+from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_in
 from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import (

@@ -6,11 +6,7 @@ from typing import Any
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.files import output_path
-from scenecli.jobs.arguments import (
-    PathLike,
-    check_seed,
-    existing_source,
-)
+from scenecli.jobs.arguments import PathLike, check_seed, existing_source
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
 from store import datasets

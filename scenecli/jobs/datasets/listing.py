@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from scenecli.jobs.arguments import (
-    checked_split,
-)
+from scenecli.jobs.arguments import checked_split
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.sources.labels import class_named, natural_order

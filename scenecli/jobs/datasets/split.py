@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    checked_split,
-)
+from scenecli.jobs.arguments import checked_split
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing, with_splits
 from scenecli.jobs.datasets.listing import summary_of
 from scenecli.results.datasets import Resplit

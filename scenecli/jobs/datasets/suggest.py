@@ -6,9 +6,7 @@ import numpy as np
 
 from scenecli.analysis.worth_labelling import candidates, spread_out
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    RunName,
-)
+from scenecli.jobs.arguments import RunName
 from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job

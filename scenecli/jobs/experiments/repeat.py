@@ -12,9 +12,7 @@ from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
-from scenecli.jobs.arguments import (
-    check_seed,
-)
+from scenecli.jobs.arguments import check_seed
 from scenecli.jobs.datasets.add import present_photos
 from scenecli.jobs.experiments.summary import repeat_summary
 from scenecli.jobs.experiments.trials import Trials, experiment_job

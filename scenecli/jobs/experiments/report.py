@@ -10,10 +10,7 @@ from scenecli.analysis.metrics import accuracy_by_coverage
 from scenecli.documents.report import report_page
 from scenecli.errors import SceneError, UnreadableImage, UsageError
 from scenecli.files import output_path, replacing
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-)
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.experiments.summary import experiment_summary
 from scenecli.jobs.job import Job
 from scenecli.jobs.runs.show import detail_of

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scenecli.files import output_path
-from scenecli.jobs.arguments import (
-    PathLike,
-)
+from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
 from scenecli.results.experiments import Draw, DrawSize, Repeat, Sweep, SweepTrial
 from store import evaluations, runs

@@ -8,10 +8,7 @@ import numpy as np
 
 from scenecli.analysis import label_errors
 from scenecli.errors import SceneError
-from scenecli.jobs.arguments import (
-    RunName,
-    checked_split,
-)
+from scenecli.jobs.arguments import RunName, checked_split
 from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.datasets.copies import families_of
 from scenecli.jobs.embedding import Embedding, chosen_embedding

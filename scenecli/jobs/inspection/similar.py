@@ -8,12 +8,7 @@ import numpy as np
 from scenecli.classifiers.zero_shot import text_vectors
 from scenecli.config import methods
 from scenecli.errors import SceneError, UsageError
-from scenecli.jobs.arguments import (
-    Paths,
-    RunName,
-    listed,
-    photos_in,
-)
+from scenecli.jobs.arguments import Paths, RunName, listed, photos_in
 from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.embedding import Embedding, chosen_embedding

@@ -12,11 +12,7 @@ from scenecli.documents.captions import scored_on
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.features.base import Arrays, Feature
 from scenecli.files import output_path
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-    check_seed,
-)
+from scenecli.jobs.arguments import PathLike, RunName, check_seed
 from scenecli.jobs.inspection.drawings import DRAWERS
 from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.workspace import Workspace

@@ -4,10 +4,7 @@ import os
 from collections.abc import Sequence
 
 from scenecli.errors import SceneError, UsageError, unknown
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-)
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal

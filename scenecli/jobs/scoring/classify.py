@@ -9,10 +9,7 @@ from scenecli.config import methods
 from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.runtime import Runtime
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    PathLike,
-    RunName,
-)
+from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.training.fitting import classifier_for

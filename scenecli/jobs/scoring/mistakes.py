@@ -1,11 +1,7 @@
 """What stored evaluations say, photo by photo. A run that has none yet is evaluated first."""
 
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import (
-    PathLike,
-    checked_split,
-    existing_source,
-)
+from scenecli.jobs.arguments import PathLike, checked_split, existing_source
 from scenecli.jobs.runs.show import own_evaluation
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import PhotoPrediction

@@ -11,10 +11,7 @@ from pathlib import Path
 from scenecli.errors import UsageError
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
-from scenecli.jobs.arguments import (
-    PathLike,
-    photos_in,
-)
+from scenecli.jobs.arguments import PathLike, photos_in
 from scenecli.model.model import Model
 from scenecli.results.scoring import Classification, Placed, Unreadable
 from scenecli.sources.labels import class_key
