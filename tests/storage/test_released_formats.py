@@ -17,7 +17,8 @@ from store.database import REVISION
 
 FORMATS = Path(__file__).parents[1] / "formats"
 RELEASED = pytest.mark.parametrize("released", sorted(FORMATS.glob("store-*")), ids=lambda path: path.name)
-INT8_TOLERANCE = 0.05
+# Disturbing the pixels, so that int8 rounds otherwise, moves these confidences by up to 0.005.
+INT8_TOLERANCE = 0.02
 LISTED = (
     "run",
     "name",
