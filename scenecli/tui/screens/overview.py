@@ -13,12 +13,12 @@ from textual.widgets import Static
 
 from scenecli.results.datasets import SPLITS, DatasetSummary
 from scenecli.results.runs import RunSummary
+from scenecli.tui.screens.job_list import JobList
 from scenecli.tui.screens.page import Page
 from scenecli.tui.snapshot import live
 from scenecli.tui.widgets import run_columns as runs
 from scenecli.tui.widgets.bars import hint
 from scenecli.tui.widgets.curves import Curves
-from scenecli.tui.widgets.jobs import JobList
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.views.text import plain
 

@@ -19,10 +19,10 @@ from scenecli.errors import SceneError
 from scenecli.tui.form import Entry, Form
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
+from scenecli.tui.screens.job_list import JobList
 from scenecli.tui.screens.page import Page
 from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.widgets.curves import Curves
-from scenecli.tui.widgets.jobs import JobList
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain
 from scenecli.wording import counted, percent, short_path
