@@ -1,16 +1,14 @@
 """Evaluations for the screens. Making one can take minutes, so it is always a job of its own."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scenecli.documents.captions import scored_on
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
 from scenecli.tui.launch import Launch
+from scenecli.tui.project_app import ProjectApp
 from scenecli.wording import percent
-
-if TYPE_CHECKING:
-    from scenecli.tui.app import Dashboard
 
 
 def own_evaluation(run: RunDetail) -> Evaluation | None:
@@ -19,7 +17,7 @@ def own_evaluation(run: RunDetail) -> Evaluation | None:
     return next(own, None)
 
 
-def evaluate(app: "Dashboard", run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:
+def evaluate(app: ProjectApp, run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:
     def heard(launch: Launch, printed: list[Any]) -> None:
         for evaluation in map(Evaluation.from_json, printed):
             caution = ", which was used for tuning" if evaluation.split == "val" else ""

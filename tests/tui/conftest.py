@@ -7,7 +7,9 @@ import pytest
 from textual import events
 
 from scenecli import Project
-from scenecli.tui import app as dashboard
+from scenecli.tui import project_app
+from scenecli.tui.app import Dashboard
+from scenecli.views.faults import EXPECTED
 
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 90
@@ -93,21 +95,21 @@ class User:
 @pytest.fixture
 def dash(tmp_path, monkeypatch):
     """Open the dashboard on the test's folder. Any error that is not a user's mistake fails the test."""
-    monkeypatch.setattr(dashboard, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(project_app, "POLL_SECONDS", 0.05)
     monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    faults, report = [], dashboard.Dashboard.report
+    faults, report = [], Dashboard.report
 
     def noting(app, error):
-        faults.extend([] if isinstance(error, dashboard.EXPECTED) else [error])
+        faults.extend([] if isinstance(error, EXPECTED) else [error])
         report(app, error)
 
-    monkeypatch.setattr(dashboard.Dashboard, "report", noting)
+    monkeypatch.setattr(Dashboard, "report", noting)
 
     @asynccontextmanager
     async def opened(size=(80, 24), toasts=False):
         with Project(tmp_path) as project:
-            app = dashboard.Dashboard(project)
+            app = Dashboard(project)
             try:
                 async with app.run_test(size=size, notifications=toasts) as pilot:
                     await User(pilot).sees("? help")

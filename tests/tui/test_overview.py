@@ -38,7 +38,7 @@ async def test_it_follows_a_job_and_its_curves_that_it_did_not_start(dash, train
                 "origin": "train",
                 "method": "mlp",
                 "classifier": "mlp",
-                "request": {},
+                "request": {"settings": {}, "per_class": None, "all": False},
                 "settings": {},
                 "seed": 0,
             }

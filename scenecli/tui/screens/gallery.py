@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -27,6 +28,10 @@ class Gallery(Subpage):
 
     def on_mount(self) -> None:
         self.app.read(self, lambda: Album.of([Tile.of_prediction(row) for row in self._find()]), self.grid.fill)
+
+    @on(PhotoGrid.Chosen, "#grid")
+    def view_photo(self) -> None:
+        self.app.push_screen(Viewer(self.grid))
 
 
 class Viewer(Subpage):

@@ -1,27 +1,28 @@
-"""The live and recent jobs of every process, and the curves of a network that is training."""
+"""The live and recent jobs of every process, and how to cancel one."""
 
+import os
+import signal
 import time
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial
+from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from scenecli.tui.screens.dialogs import Notice
+from scenecli.tui.project_app import ProjectApp
+from scenecli.tui.screens.dialogs import Choice, Confirm, Notice, Picker
 from scenecli.tui.snapshot import live
 from scenecli.tui.widgets.listing import NARROWEST_BAR, Column, Listing
 from scenecli.views.text import STATUS_STYLES, counts_line, plain
 from scenecli.wording import duration
 from store.jobs import Job
 
-if TYPE_CHECKING:
-    from scenecli.tui.app import Dashboard
-
 MOST_NOTES = 500
 MARKS = {"running": "●", "finished": "✓", "failed": "✗", "interrupted": "■"}
 
 
 class JobList(Listing[Job]):
-    app: "Dashboard"
+    app: ProjectApp
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("x", "cancel", "cancel", tooltip="cancel this job"),
         Binding("n", "notes", "notes", tooltip="what this job has said"),
@@ -63,9 +64,9 @@ class JobList(Listing[Job]):
 
     def action_cancel(self) -> None:
         if self.current is not None and self.current.status == "running":
-            self.app.cancel(self.current)
+            cancel(self.app, self.current)
         else:
-            self.app.action_cancel_job()
+            cancel_any(self.app)
 
     def action_choose(self) -> None:
         from scenecli.tui.screens.run import RunPage
@@ -83,3 +84,30 @@ class JobList(Listing[Job]):
             elsewhere = "It was started elsewhere, and its notes went there."
             notes = (own and own.notes()[-MOST_NOTES:]) or [job.error or ("It has said nothing." if own else elsewhere)]
             self.app.push_screen(Notice(f"{job.kind} {job.title}", Text("\n").join(map(plain, notes))))
+
+
+def cancel(app: ProjectApp, job: Job) -> None:
+    def interrupt() -> None:
+        # Only a job that still holds its lock is sure to be the process with that number.
+        if any(each.id == job.id for each in live(app.project.jobs())):
+            os.kill(job.pid, signal.SIGINT)
+
+    def confirmed(_: bool) -> None:
+        if own := app.launch_of(job):
+            own.cancel()
+        else:
+            app.write(interrupt, lambda _: None)
+
+    question = f"Cancel {job.kind} {job.title} (process {job.pid})? Finished work stays in the cache."
+    app.ask(Confirm("Cancel job", question), confirmed)
+
+
+def cancel_any(app: ProjectApp) -> None:
+    running = live(app.jobs)
+    if len(running) > 1:
+        choices = [Choice(job, f"{job.kind} {job.title}", job.stage) for job in running]
+        app.ask(Picker("Cancel which job?", choices), partial(cancel, app))
+    elif running:
+        cancel(app, running[0])
+    else:
+        app.notify("No job is running.")

@@ -1,22 +1,20 @@
 """What every full screen has: the two bars, and a call when the store has changed."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.snapshot import live
 from scenecli.tui.widgets.bars import KeyBar, TopBar, pressing
 from scenecli.views.text import plain
 
-if TYPE_CHECKING:
-    from scenecli.tui.app import Dashboard
-
 
 class Page(Screen[None]):
-    app: "Dashboard"
+    app: ProjectApp
 
     def __init__(self) -> None:
         super().__init__()

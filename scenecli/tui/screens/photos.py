@@ -15,6 +15,7 @@ from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
 from scenecli.tui.scoring import evaluate, own_evaluation
 from scenecli.tui.screens.dialogs import Choice, Picker
+from scenecli.tui.screens.gallery import Viewer
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
@@ -101,6 +102,10 @@ class Photos(Page):
     @on(Listing.Moved, "#sidebar")
     def class_moved(self) -> None:
         self.narrow_to(self.sidebar.current and self.sidebar.current[0])
+
+    @on(PhotoGrid.Chosen, "#grid")
+    def view_photo(self) -> None:
+        self.app.push_screen(Viewer(self.grid))
 
     @on(Listing.Chosen, "#sidebar")
     def class_chosen(self) -> None:

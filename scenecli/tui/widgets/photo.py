@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from PIL import Image
 from rich.console import Console
@@ -20,12 +20,10 @@ from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.project import Project
 from scenecli.results.scoring import PhotoPrediction
+from scenecli.tui.project_app import ProjectApp
 from scenecli.views.photo import PhotoView
 from scenecli.views.text import plain
 from scenecli.wording import printable, short_path
-
-if TYPE_CHECKING:
-    from scenecli.tui.app import Dashboard
 
 OPEN = Binding("o", "open", "original", tooltip="open the original file")
 # A photo that takes longer than this to read is not stood in for by the one before it.
@@ -82,7 +80,7 @@ def drawn(project: Project, tile: Tile, size: Size, console: Console, ground: St
     return lines + [blank] * (size.height - len(lines))
 
 
-def open_original(app: "Dashboard", path: str) -> None:
+def open_original(app: ProjectApp, path: str) -> None:
     if not os.path.isfile(path):
         raise SceneError(f"{short_path(path)} is no longer there.")
     desktop = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
@@ -98,7 +96,7 @@ def open_original(app: "Dashboard", path: str) -> None:
 
 class Photo(Widget):
     ALLOW_SELECT: ClassVar[bool] = False
-    app: "Dashboard"
+    app: ProjectApp
 
     def __init__(self) -> None:
         super().__init__(id="photo", classes="panel")

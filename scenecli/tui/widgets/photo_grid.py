@@ -2,19 +2,17 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
 
+from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.widgets.cells import Cells
 from scenecli.tui.widgets.photo import OPEN, Tile, drawn, open_original
 from scenecli.views.text import plain
 from scenecli.wording import short_path
-
-if TYPE_CHECKING:
-    from scenecli.tui.app import Dashboard
 
 PAGE = 500
 # About how many columns a photo takes at each zoom.
@@ -39,7 +37,7 @@ class Album:
 
 
 class PhotoGrid(Cells):
-    app: "Dashboard"
+    app: ProjectApp
     BINDINGS: ClassVar[list[BindingType]] = [
         *Cells.SIDEWAYS,
         Binding("enter", "choose", "view"),
@@ -147,12 +145,6 @@ class PhotoGrid(Cells):
                 parts.append(self.strip(caption, self.cursor_style if place == self.cursor else None))
             parts.append(Strip.blank(1, self.rich_style))
         return Strip.join(parts)
-
-    def action_choose(self) -> None:
-        from scenecli.tui.screens.gallery import Viewer
-
-        if self.count:
-            self.app.push_screen(Viewer(self))
 
     def action_open(self) -> None:
         if self.cursor in self.tiles:

@@ -1,0 +1,194 @@
+"""What screens and widgets ask of the app: it follows the store, starts jobs, and turns every fault into a message."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+from scenecli.errors import explain, unknown
+from scenecli.project import Project
+from scenecli.results.datasets import DatasetSummary
+from scenecli.tui import snapshot
+from scenecli.tui.launch import Launch
+from scenecli.tui.typeahead import TypeaheadApp
+from scenecli.views.faults import EXPECTED
+from scenecli.wording import printable
+from store.jobs import Job
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.25
+ERROR_SECONDS = 10
+# Called at each look at a launch, with the lines of JSON that it has printed since the last.
+Listener = Callable[[Launch, list[Any]], object]
+
+
+class ProjectApp(TypeaheadApp):
+    def __init__(self, project: Project, dataset: str | None) -> None:
+        # Before the terminal is taken over, so that an unusable store is refused as every command refuses it.
+        self.snapshot = snapshot.take(project, snapshot.Snapshot())
+        if dataset is not None and dataset not in (names := [each.dataset for each in self.snapshot.datasets]):
+            raise unknown("dataset", dataset, names)
+        super().__init__()
+        self.project = project
+        self.launches: dict[Launch, Listener | None] = {}
+        self.chosen_dataset = dataset or next((each.dataset for each in self.snapshot.datasets), None)
+        self._reading, self._writing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._watching = ThreadPoolExecutor(2)
+        self._stale = asyncio.Event()
+
+    def on_mount(self) -> None:
+        self.run_worker(self._follow())
+
+    def on_unmount(self) -> None:
+        # No thread may still be in the store when the project is closed.
+        self._watching.shutdown(cancel_futures=True)
+        self._reading.shutdown(cancel_futures=True)
+        self._writing.shutdown()
+        for launch in self.launches:
+            launch.close()
+
+    @property
+    def dataset(self) -> DatasetSummary | None:
+        """At first the current one. It changes only from here, not when another terminal trains on another."""
+        known = self.snapshot.datasets
+        return next((each for each in known if each.dataset == self.chosen_dataset), next(iter(known), None))
+
+    @property
+    def dataset_name(self) -> str | None:
+        return self.dataset.dataset if self.dataset else None
+
+    @property
+    def jobs(self) -> list[Job]:
+        """The live ones first. A launch is among them even if it never got as far as the store."""
+        jobs = list(self.snapshot.jobs)
+        for launch in self.launches:
+            if (own := next((job for job in jobs if launch.owns(job)), None)) is None:
+                jobs.append(launch.as_job())
+            elif launch.error:
+                jobs[jobs.index(own)] = replace(own, status="failed", error=launch.error)
+        return sorted(jobs, key=lambda job: (job.status != "running", -job.started))
+
+    async def survey(self, look: Callable[[], T]) -> T:
+        """For looks at the whole store, which must not hold up what the user asked for."""
+        return await asyncio.get_running_loop().run_in_executor(self._watching, look)
+
+    async def _follow(self) -> None:
+        last_fault = None
+        while True:
+            self._stale.clear()
+            try:
+                # Launches come first, so that the store is read after any of them has ended.
+                printed = {launch: launch.poll() for launch in self.launches if launch.status == "running"}
+                before = self.snapshot
+                try:
+                    self.snapshot = await self.survey(partial(snapshot.take, self.project, before))
+                finally:
+                    for launch, lines in printed.items():
+                        self._hear(launch, lines)
+                if printed or self.snapshot is not before:
+                    self.redraw()
+                last_fault = None
+            except Exception as error:
+                if str(error) != last_fault:
+                    self.report(error)
+                last_fault = str(error)
+            timer = asyncio.get_running_loop().call_later(POLL_SECONDS, self._stale.set)
+            await self._stale.wait()
+            timer.cancel()
+
+    def _hear(self, launch: Launch, lines: list[Any]) -> None:
+        if launch.error:
+            self.notify(launch.error, title=f"{launch.kind} {launch.title} failed", severity="error")
+        if self.is_running and (listener := self.launches[launch]):
+            with self.reporting():
+                listener(launch, lines)
+
+    def redraw(self) -> None:
+        """Called when the snapshot, the launches or the chosen dataset have changed."""
+        self.chosen_dataset = self.dataset_name
+
+    def ask(self, dialog: Screen[T | None], then: Callable[[T], object]) -> None:
+        """`then` gets the answer, unless the dialog is closed without one."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                with self.reporting():
+                    then(answer)
+
+        self.push_screen(dialog, answered)
+
+    def read(self, asker: DOMNode, work: Callable[[], T], then: Callable[[T], object], topic: str = "read") -> None:
+        """Do `work` off the screen's thread and pass its result to `then`, unless asked again on the same topic."""
+
+        async def answer() -> None:
+            with self.reporting():
+                then(await asyncio.get_running_loop().run_in_executor(self._reading, work))
+
+        asker.run_worker(answer, group=topic, exclusive=True)  # type: ignore[arg-type]
+
+    def write(
+        self, work: Callable[[], T], then: Callable[[T], object], otherwise: Callable[[], object] = lambda: None
+    ) -> None:
+        """As `read`, but every write is done, in order, even if the dashboard quits first."""
+        pending = asyncio.get_running_loop().run_in_executor(self._writing, work)
+
+        async def answer() -> None:
+            with self.reporting():
+                try:
+                    result = await asyncio.shield(pending)
+                except Exception:
+                    otherwise()
+                    raise
+                self._stale.set()
+                then(result)
+
+        self.run_worker(answer)  # type: ignore[arg-type]
+
+    def launch(self, arguments: Sequence[str], title: str, listener: Listener | None = None) -> Launch:
+        started = Launch(self.project, arguments, title)
+        self.launches[started] = listener
+        self.redraw()
+        return started
+
+    def launch_of(self, job: Job) -> Launch | None:
+        return next((launch for launch in self.launches if launch.owns(job)), None)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.report(error)
+
+    def report(self, error: Exception) -> None:
+        if isinstance(error, EXPECTED):
+            self.notify(explain(error), severity="error")
+        else:
+            self.notify(f"{type(error).__name__}: {error}", title="A fault in scene", severity="error")
+
+    def notify(self, message: str, *, title: str = "", **options: Any) -> None:
+        """Messages quote users' names, so they are never markup."""
+        options = {"timeout": ERROR_SECONDS if options.get("severity") == "error" else None} | options
+        options["markup"] = False
+        super().notify(printable(message), title=printable(title), **options)
+
+    async def run_action(self, *action: Any, **options: Any) -> bool:
+        with self.reporting():
+            return await super().run_action(*action, **options)
+        return True
+
+    async def action_go(self, name: str) -> None:
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        await self.switch_mode(name)
+
+    def use_dataset(self, name: str) -> None:
+        self.chosen_dataset = name
+        self.redraw()
