@@ -4,17 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from scenecli.documents.captions import scored_on
-from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
 from scenecli.tui.launch import Launch
 from scenecli.tui.project_app import ProjectApp
 from scenecli.wording import percent
-
-
-def own_evaluation(run: RunDetail) -> Evaluation | None:
-    """The latest on its own test split, or else on val."""
-    own = (each for split in ("test", "val") for each in run.evaluations if (each.split, each.source) == (split, None))
-    return next(own, None)
 
 
 def evaluate(app: ProjectApp, run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:

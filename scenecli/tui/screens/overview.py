@@ -111,7 +111,8 @@ class Overview(Page):
             largest = max([1, *(sum(row.values()) for row in dataset.counts.values())])
             self.balance.fill([(name, row, sum(row.values()) / largest) for name, row in dataset.counts.items()])
         if self.changed("runs", snapshot.runs, dataset.dataset):
-            self.leaderboard.fill(_ranked([run for run in snapshot.runs if run.dataset == dataset.dataset]))
+            own = [run for run in snapshot.runs if run.dataset == dataset.dataset]
+            self.leaderboard.fill(self.app.project.leaderboard(own))
             self.leaderboard.border_title = plain(f"Leaderboard of {dataset.dataset}")
         if self.focused is None:
             self.leaderboard.focus()
@@ -153,15 +154,6 @@ class Overview(Page):
         await self.app.action_go("train")
         if isinstance(train := self.app.screen, Train):
             train.action_add()
-
-
-def _ranked(runs: list[RunSummary]) -> list[RunSummary]:
-    """A sweep is there by its winner. A repeat is not, since its draws learned from other photos."""
-    rivals = [run for run in runs if run.status == "finished" and run.experiment_kind != "repeat"]
-    best: dict[str | int, RunSummary] = {}
-    for run in sorted(rivals, key=lambda run: (-(run.validation_accuracy or 0), run.run)):
-        best.setdefault(run.experiment or run.run, run)
-    return list(best.values())
 
 
 def _split_column(split: str) -> Column[tuple[str, dict[str, int], float]]:

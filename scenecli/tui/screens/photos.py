@@ -13,7 +13,7 @@ from scenecli.errors import SceneError
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
-from scenecli.tui.scoring import evaluate, own_evaluation
+from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.gallery import Viewer
 from scenecli.tui.screens.page import Page
@@ -136,7 +136,7 @@ class Photos(Page):
                 self.catch_up()
 
         def found(run: RunDetail) -> None:
-            if (evaluation := own_evaluation(run)) is None:
+            if (evaluation := run.own_evaluation) is None:
                 self.notify(f"Evaluating run {run.run} first.")
                 evaluate(self.app, run.run, show)
             else:

@@ -16,7 +16,7 @@ from textual.widgets import Static
 from scenecli.documents.captions import run_title
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import ClassScore, Evaluation
-from scenecli.tui.scoring import evaluate, own_evaluation
+from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.widgets.bars import KeyLine, pressing
@@ -80,7 +80,7 @@ class RunPage(Subpage):
             self.app.read(self, partial(self.app.project.show, self.run), self._show)
 
     def _show(self, detail: RunDetail) -> None:
-        self.detail, evaluation = detail, own_evaluation(detail)
+        self.detail, evaluation = detail, detail.own_evaluation
         self.facts.update(_wrapped(run_view(detail)))
         self.curves.show(detail.run, detail.epochs)
         newly_scored = evaluation != self.evaluation

@@ -1,8 +1,7 @@
 """Every run: sort, filter, compare, rename, delete, evaluate."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -11,7 +10,7 @@ from textual.widgets import Static
 
 from scenecli.documents.captions import run_title, settings_line
 from scenecli.errors import UsageError
-from scenecli.results.runs import RunSummary
+from scenecli.results.runs import ORDERS, RunSummary
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Confirm, Line, Picker, Prompt
 from scenecli.tui.screens.page import Page
@@ -20,17 +19,9 @@ from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain
 from scenecli.wording import counted, printable, some
 
-# By column: what to sort on, and whether the largest comes first.
-ORDERS: dict[str, tuple[Callable[[RunSummary], Any], bool]] = {
-    "Run": (lambda run: run.run, True),
-    "Val": (lambda run: run.validation_accuracy, True),
-    "Test": (lambda run: run.accuracy, True),
-    "Time": (lambda run: run.seconds, False),
-    "Name": (lambda run: columns.names(run).casefold() or None, False),
-    "Dataset": (lambda run: run.dataset, False),
-    "Method": (lambda run: run.method, False),
-    "Classifier": (lambda run: run.classifier, False),
-}
+# The columns that sort, each with its key in ORDERS.
+SORT_KEYS = {"Run": "run", "Val": "validation", "Test": "accuracy", "Time": "time"}
+SORT_KEYS |= {title: title.lower() for title in ("Name", "Dataset", "Method", "Classifier")}
 
 
 class Filter(Line):
@@ -59,7 +50,7 @@ class Runs(Page):
 
     def body(self) -> ComposeResult:
         self.marked: list[int] = []
-        self.order, self.descending = "Run", True
+        self.order, self.reverse = "Run", False
         self._words: dict[int, str] = {}
         mark: Column[RunSummary] = Column("", lambda run: plain("●" if run.run in self.marked else " ", "yellow"))
         shown = [mark, columns.RUN, columns.NAME, columns.DATASET, columns.METHOD, columns.CLASSIFIER]
@@ -74,15 +65,15 @@ class Runs(Page):
         if self.changed("runs", runs):
             self._words, known = {}, {run.run for run in runs}
             self.marked = [run for run in self.marked if run in known]
-        if self.changed("rows", runs, self.filter.value, self.order, self.descending):
-            wanted, value = self.filter.value.casefold().split(), ORDERS[self.order][0]
+        if self.changed("rows", runs, self.filter.value, self.order, self.reverse):
+            wanted, key = self.filter.value.casefold().split(), SORT_KEYS[self.order]
             kept = [run for run in runs if all(word in self._searched(run) for word in wanted)]
-            ranked = sorted((run for run in kept if value(run) is not None), key=value, reverse=self.descending)
-            self.table.sorted_by = (self.order, "↓" if self.descending else "↑")
+            _, largest_first = ORDERS[key]
+            self.table.sorted_by = (self.order, "↓" if largest_first != self.reverse else "↑")
             self.table.empty = (
                 "No run matches. Escape clears the filter." if runs else "No runs yet. Press 2 to train one."
             )
-            self.table.fill(ranked + [run for run in kept if value(run) is None])
+            self.table.fill(self.app.project.sorted_runs(kept, key, self.reverse))
         self.describe()
 
     def _searched(self, run: RunSummary) -> str:
@@ -131,14 +122,14 @@ class Runs(Page):
         self.sync()
 
     def action_choose_order(self) -> None:
-        self.app.ask(Picker("Sort by", [Choice(name, name) for name in ORDERS], self.order), self.sort_by)
+        self.app.ask(Picker("Sort by", [Choice(name, name) for name in SORT_KEYS], self.order), self.sort_by)
 
     def on_listing_heading_clicked(self, event: Listing.HeadingClicked) -> None:
         self.sort_by(event.title)
 
     def sort_by(self, column: str) -> None:
-        if column in ORDERS:
-            self.order, self.descending = column, not self.descending if column == self.order else ORDERS[column][1]
+        if column in SORT_KEYS:
+            self.order, self.reverse = column, column == self.order and not self.reverse
             self.sync()
             self.table.move_to(0)
 
