@@ -33,7 +33,7 @@ async def test_it_shows_the_balance_the_cache_and_the_runs_by_validation(dash, t
 
 async def test_it_follows_a_job_and_its_curves_that_it_did_not_start(dash, trained):
     async with dash() as user:
-        with trained._job("train", "mlp on photos") as job:
+        with trained.job("train", "mlp on photos") as job:
             columns = {
                 "origin": "train",
                 "method": "mlp",
@@ -57,7 +57,7 @@ async def test_it_follows_a_job_and_its_curves_that_it_did_not_start(dash, train
 WAITING = """
 import signal, time, scenecli
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with scenecli.Project()._job("extract", "slowly"):
+with scenecli.Project().job("extract", "slowly"):
     time.sleep(300)
 """
 

@@ -5,7 +5,7 @@ from store import images
 
 
 def labels(project):
-    return {photo.path: (photo.label, photo.label_origin) for photo in images.find(project._store(), 1)}
+    return {photo.path: (photo.label, photo.label_origin) for photo in images.find(project.open_store(), 1)}
 
 
 async def test_label_the_pool_undo_and_train_again(dash, trained):

@@ -23,12 +23,7 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         for test in comparison.tests
     ]
     return Group(
-        table(*side_by_side(comparison)),
-        "",
-        Lines(headers, rows),
-        "",
-        *verdicts,
-        plain(basis(comparison), "dim"),
+        table(*side_by_side(comparison)), "", Lines(headers, rows), "", *verdicts, plain(basis(comparison), "dim")
     )
 
 

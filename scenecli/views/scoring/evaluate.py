@@ -23,10 +23,7 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
     if evaluation.excluded:
         photos += f"; {evaluation.excluded:,} excluded, which the model had seen"
     rows = [
-        (
-            "Run",
-            run_title(evaluation),
-        ),
+        ("Run", run_title(evaluation)),
         ("Photos", photos),
         ("Accuracy", _with_interval(evaluation.accuracy, evaluation.accuracy_interval)),
         ("Mean per class", _with_interval(evaluation.mean_class_accuracy, evaluation.mean_class_interval)),
