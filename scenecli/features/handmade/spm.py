@@ -77,7 +77,7 @@ class Spm(VisualWords[SpmSettings]):
 
     def points(self, image: Image, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The x and y of the pixels that the vocabulary is learned from."""
-        from scenecli.features.handmade.kernels.harris import strongest_corners
+        from scenecli.features.handmade.harris import strongest_corners
 
         s, count = self.settings, self.candidate_count(*image.size)
         if s.sampler == "harris":
