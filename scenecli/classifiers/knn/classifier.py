@@ -109,8 +109,10 @@ class Knn(Classifier[KnnSettings]):
             labels = training.labels[training.held]
             weights = row_weights(labels, self.settings.class_weight)
             k = max(choices, key=lambda k: accuracy(held_scores(k), labels, weights))
-        chosen = {"k": k, "metric": self.metric}
-        return Fit(arrays, held_scores(k), {key: chosen[key] for key in chosen if getattr(self.settings, key) is None})
+        chosen: dict[str, int | str] = {} if self.settings.k else {"k": k}
+        if self.settings.metric is None:
+            chosen["metric"] = self.metric
+        return Fit(arrays, held_scores(k), chosen)
 
     def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
         k = self.settings.k or 1
