@@ -13,20 +13,37 @@ import numpy as np
 
 from scenecli.classifiers.gram import mean_vector, squared_distances
 from scenecli.classifiers.logistic.lbfgs import minimise
-from scenecli.parallel import blocks, interruptible
+from scenecli.parallel import blocks, interruptible, parallel_map
 
 _DIRECTIONS = 96
 _SAMPLE_VALUES = 8_000_000
 _BLOCK_VALUES = 3_000_000
+# Values in the vectors past which the cores share the rows of one fit; below it, each core takes a fit of its own.
+_LARGE = 10_000_000
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def cross_entropy(logits: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray]:
+    """The weighted loss, and its gradient in the logits, which have the shape (classes, rows) and are overwritten."""
+    true = labels, np.arange(len(labels))
+    logits -= logits.max(axis=0)
+    # The floor keeps denormal numbers, which are slow, out of the gradient.
+    residuals = np.exp(np.maximum(logits, -40))
+    totals = residuals.sum(axis=0)
+    loss = float(np.sum(shares * (np.log(totals) - logits[true]), dtype=np.float64))
+    residuals *= shares / totals
+    residuals[true] -= shares
+    return loss, residuals
 
 
 class SoftmaxRegression:
     """Parameters are one array of shape (classes, length + 1), with b as the last column."""
 
-    def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int, over_blocks: Mapper) -> None:
-        self.vectors, self.labels, self.over_blocks = vectors, labels, over_blocks
+    def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int) -> None:
+        self.vectors, self.labels = vectors, labels
+        self.over_blocks: Mapper = parallel_map if vectors.size > _LARGE else map
+        self.over_folds: Mapper = map if vectors.size > _LARGE else parallel_map
         self.blocks = blocks(len(vectors), max(vectors.shape[1], 4 * classes), _BLOCK_VALUES)
         self.centre = mean_vector(vectors)
         self.variance = float(squared_distances(vectors, self.centre).mean())
@@ -62,17 +79,10 @@ class SoftmaxRegression:
         weights, bias = self.uncentred(parameters)
 
         def block(rows: slice) -> tuple[float, np.ndarray, np.ndarray]:
-            vectors, share = self.vectors[rows], shares[rows]
-            true = self.labels[rows], np.arange(len(vectors))
+            vectors = self.vectors[rows]
             # Classes run down the first axis, so that the sums over them are sums of long rows.
             logits = np.add((vectors @ weights.T).T, bias[:, None], order="C")
-            logits -= logits.max(axis=0)
-            # The floor keeps denormal numbers, which are slow, out of the product below.
-            residuals = np.exp(np.maximum(logits, -40))
-            totals = residuals.sum(axis=0)
-            loss = float(np.sum(share * (np.log(totals) - logits[true]), dtype=np.float64))
-            residuals *= share / totals
-            residuals[true] -= share
+            loss, residuals = cross_entropy(logits, self.labels[rows], shares[rows])
             return loss, residuals @ vectors, residuals.sum(axis=1)
 
         value = float(np.sum(weights**2, dtype=np.float64)) / (2 * cost)
