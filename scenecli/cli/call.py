@@ -84,6 +84,12 @@ class Call:
         else:
             console().print(view(result), crop=False)
 
+    def say(self, result: Any, line: str) -> None:
+        """As `show`, for a result whose view is one line."""
+        from scenecli.views.text import plain
+
+        self.show(result, lambda _: plain(line))
+
     def write_csv(self, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None) -> None:
         from scenecli.documents.spreadsheet import csv_lines
         from scenecli.wording import printable

@@ -133,8 +133,6 @@ def split(
 @command(JSON)
 def init(call: Call) -> None:
     """Start a project here, with an example scenes.toml."""
-    from scenecli.views.text import plain
-
     made = call.project.init()
     said = f"Made {' and '.join(short_path(str(path)) for path in made)}." if made else "This is a project already."
-    call.show({"made": made, "store": call.project.store_path}, lambda _: plain(f"{said} Next: scene train PHOTOS"))
+    call.say({"made": made, "store": call.project.store_path}, f"{said} Next: scene train PHOTOS")

@@ -105,14 +105,12 @@ def tag(
     remove: Annotated[str | None, Option("--remove", metavar="NAME", help="Remove this tag.")] = None,
 ) -> None:
     """Name a run for scripts, and guard it from removal."""
-    from scenecli.views.text import plain
-
     if remove is not None and run is None:
         run_id = call.project.untag(remove)
-        call.show({"run": run_id, "tag": None}, lambda _: plain(f"Run {run_id} is no longer tagged {remove}."))
+        call.say({"run": run_id, "tag": None}, f"Run {run_id} is no longer tagged {remove}.")
     elif remove is None and run is not None and name is not None:
         run_id = call.project.tag(run, name)
-        call.show({"run": run_id, "tag": name}, lambda _: plain(f"{name} now stands for run {run_id}."))
+        call.say({"run": run_id, "tag": name}, f"{name} now stands for run {run_id}.")
     else:
         raise UsageError("Give a run and a tag, as in `scene tag 12 prod`, or else `scene tag --remove prod`.")
 
@@ -120,10 +118,8 @@ def tag(
 @command(JSON)
 def rename(call: Call, run: RequiredRun, name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Give a run a name."""
-    from scenecli.views.text import plain
-
     run_id = call.project.rename(run, name)
-    call.show({"run": run_id, "name": name}, lambda _: plain(f"Run {run_id} is now called {name}."))
+    call.say({"run": run_id, "name": name}, f"Run {run_id} is now called {name}.")
 
 
 @command(JSON, RUNTIME)
@@ -148,9 +144,9 @@ def import_(
 ) -> None:
     """Bring an exported model into the store."""
     from scenecli.documents.captions import run_title
-    from scenecli.views.text import plain
 
-    call.show(call.project.import_(file, name=name), lambda run: plain(f"Imported as run {run_title(run)}."))
+    run = call.project.import_(file, name=name)
+    call.say(run, f"Imported as run {run_title(run)}.")
 
 
 @command(JSON)
@@ -167,7 +163,6 @@ def rm(
     For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
     """
     from scenecli.views.runs.rm import removal_view
-    from scenecli.views.text import plain
 
     kind = targets[0].removesuffix("s")
     kind, names = (kind, targets[1:]) if kind in REMOVABLE else ("run", targets)
@@ -183,8 +178,8 @@ def rm(
         return call.project.remove(**by_kind, dry_run=dry_run)
 
     if restore:
-        verb = "To restore:" if dry_run else "Restored"
-        call.show(remove(dry_run), lambda back: plain(f"{verb} {counted(len(back.images), 'photo')}."))
+        back = remove(dry_run)
+        call.say(back, f"{'To restore:' if dry_run else 'Restored'} {counted(len(back.images), 'photo')}.")
     else:
         _after_asking(call, remove, removal_view, yes, dry_run)
 
