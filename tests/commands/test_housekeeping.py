@@ -61,7 +61,7 @@ def test_gc_frees_only_what_nothing_uses(project, photos):
 
 def test_gc_spares_what_a_live_job_has_touched(project, photos):
     project.add(photos)
-    with project._job("train", "elsewhere"):
+    with project.job("train", "elsewhere"):
         project.extract(method="color")
         assert project.gc().unused == []
     assert project.gc().unused

@@ -83,7 +83,7 @@ def test_extract_learns_the_vocabulary_that_train_wants(project, sample):
 def test_classify_gives_the_labels_that_evaluate_gave(project, sample):
     run = project.train(sample, method="tiny", classifier="logistic").run
     project.evaluate()
-    store = project._store()
+    store = project.open_store()
     stored = evaluations.predictions_of(store, evaluations.of_run(store, run)[0].id)
     paths = [each.path for each in stored]
     for labelled in (project.classify(paths), project.model().classify(paths)):
@@ -97,7 +97,7 @@ def test_the_test_photos_have_no_say_in_the_model(project, photos):
         draw_scene("desert", number).save(image.path)
     second = project.train(method="spm", settings=SMALL_SPM)
     assert second.computed == 0
-    assert runs.model(project._store(), first) == runs.model(project._store(), second.run)
+    assert runs.model(project.open_store(), first) == runs.model(project.open_store(), second.run)
 
 
 @pytest.fixture
@@ -199,7 +199,7 @@ def test_show_prints_a_command_that_trains_the_same_model(scene, project, sample
     )
     Path("scenes.toml").write_text("[tiny]\nsize = 8\n")
     scene(*shlex.split(scene("show", "--json").json["command"])[1:])
-    assert runs.model(project._store(), 1) == runs.model(project._store(), 2)
+    assert runs.model(project.open_store(), 1) == runs.model(project.open_store(), 2)
 
 
 @pytest.mark.parametrize(

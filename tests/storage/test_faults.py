@@ -61,7 +61,7 @@ def test_ctrl_c_is_heard_while_another_command_holds_the_store(project, sample):
     project.add(sample)
     training = start("train", "--method", "spm", "--set", "augment=20")
     wait_for(lambda: "Describing" in project.jobs()[0].stage)
-    with project._store().write():
+    with project.open_store().write():
         time.sleep(1)
         training.send_signal(signal.SIGINT)
         training.communicate(timeout=60)
