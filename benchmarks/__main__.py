@@ -1,6 +1,6 @@
 """Run every benchmark, one after another: python -m benchmarks DATA [NAME]...
 
-DATA holds scene15, sun8 and backgrounds5, as docs/performance.md describes. All of it takes hours on two cores.
+DATA holds the sets of photos that docs/performance.md describes. All of it takes hours on two cores.
 """
 
 import argparse
@@ -13,6 +13,7 @@ SUITE = {
     "color": ["DATA"],
     "backbones": ["DATA speed", "DATA accuracy", "DATA equality"],
     "classifiers": ["DATA", "--large"],
+    "solvers": ["DATA"],
     "end_to_end": ["DATA"],
     "accuracy": ["DATA"],
     "sweeps": ["DATA"],

@@ -12,7 +12,7 @@ from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 
 ITERATIONS = 25
-# Tasks depend on the data alone, so sums are taken in the same order on any number of cores.
+# Tasks depend on the data alone, so sums have one order on any number of cores. Those of scikit-learn do not.
 _COSTS_PER_TASK = 4_000_000
 _COSTS_IN_CACHE = 100_000
 
