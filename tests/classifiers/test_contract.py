@@ -171,7 +171,12 @@ def test_what_makes_no_sense_is_refused_at_once(classifier, kind, settings, mess
 def test_nothing_heavy_loads_before_work_starts():
     script = """
 import sys
-from scenecli.classifiers import base, calibration, cnn, knn, logistic, mlp, svm, svm_intersection
+import scenecli.model.calibration
+from scenecli.classifiers import base
+from scenecli.classifiers.networks import cnn, mlp
+from scenecli.config import methods
+for name in methods.CLASSIFIERS:
+    methods.classifier_type(name)
 for network in cnn.Cnn, mlp.Mlp:
     assert network(network.Settings(), base.Task(["a", "b"], "pixels", (32, 32, 3), 9), None).layers()
 print(*{"torch", "numba", "sklearn", "scipy"} & set(sys.modules))
