@@ -20,7 +20,7 @@ from store.errors import StoreError
 T = TypeVar("T")
 
 # The newest migration. Naming it here keeps Alembic's import out of an ordinary start.
-REVISION = "0001"
+REVISION = "0002"
 # Well under the 999 variables that the strictest SQLite builds allow in a statement.
 VARIABLES = 500
 

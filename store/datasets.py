@@ -2,7 +2,8 @@
 
 import itertools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -15,6 +16,8 @@ class Source:
     path: str
     split: str | None = None
     labelled: bool = True
+    # How it is read, as JSON. None until `add` has settled that.
+    reading: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,9 @@ class Dataset:
     name: str
     seed: int
     shares: dict[str, float]
-    # Oldest first. Where two name the same photo, the later one decides.
+    # Oldest first. A photo's claims follow this order, so a source keeps its place for good.
     sources: list[Source]
+    merges: dict[str, str] = field(default_factory=dict)
 
 
 def list_all(store: Store) -> list[Dataset]:
@@ -35,9 +39,9 @@ def list_all(store: Store) -> list[Dataset]:
 
 def read_all(store: Store, connection: Connection) -> list[Dataset]:
     rows = connection.execute(select(datasets).order_by(datasets.c.named_at.desc()))
-    found = {row.id: Dataset(row.id, row.name, row.seed, row.shares, []) for row in rows}
+    found = {row.id: Dataset(row.id, row.name, row.seed, row.shares, [], row.merges) for row in rows}
     for row in connection.execute(select(sources).order_by(sources.c.id)):
-        found[row.dataset_id].sources.append(Source(store.located(row.path), row.split, row.labelled))
+        found[row.dataset_id].sources.append(Source(store.located(row.path), row.split, row.labelled, row.reading))
     return list(found.values())
 
 
@@ -56,12 +60,9 @@ def create(connection: Connection, name: str, seed: int, shares: dict[str, float
 
 
 def rewrite(store: Store, connection: Connection, dataset_id: int, dataset: Dataset) -> None:
-    """Set the sources, and how splits are dealt."""
-    dealing = {"seed": dataset.seed, "shares": dataset.shares}
-    connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(dealing))
+    """Set the sources, the merged classes, and how splits are made."""
+    values = {"seed": dataset.seed, "shares": dataset.shares, "merges": dataset.merges}
+    connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(values))
     connection.execute(delete(sources).where(sources.c.dataset_id == dataset_id))
-    rows = [
-        {"dataset_id": dataset_id, "path": store.portable(each.path), "split": each.split, "labelled": each.labelled}
-        for each in dataset.sources
-    ]
+    rows = [vars(each) | {"dataset_id": dataset_id, "path": store.portable(each.path)} for each in dataset.sources]
     connection.execute(insert(sources), rows)

@@ -43,16 +43,17 @@ def save(
     target: Target,
     summary: dict[str, Any],
     made: Sequence[Prediction],
-    test_accuracy: float | None,
+    own_test: Sequence[bool],
 ) -> int:
-    """Store an evaluation. `test_accuracy`, if given, becomes the run's own accuracy."""
+    """Store an evaluation. `own_test`, unless it is empty, says which of the run's own test photos it got right."""
     values = vars(target) | {"run_id": run_id, "summary": summary, "created": time.time()}
     rows = [each._asdict() | {"path": store.portable(each.path)} for each in made]
     with store.write() as connection:
         evaluation_id = connection.execute(insert(evaluations).returning(evaluations.c.id), values).scalar_one()
         connection.execute(insert(predictions).values(evaluation_id=evaluation_id), rows)
-        if test_accuracy is not None:
-            connection.execute(update(runs).where(runs.c.id == run_id).values(accuracy=test_accuracy))
+        if own_test:
+            score = {"accuracy": sum(own_test) / len(own_test), "test_images": len(own_test)}
+            connection.execute(update(runs).where(runs.c.id == run_id).values(score))
         return evaluation_id
 
 

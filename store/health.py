@@ -24,7 +24,7 @@ def holdings(store: Store) -> dict[str, int]:
         counts = {
             table.name: select(func.count()).select_from(table) for table in (datasets, images, runs, evaluations)
         }
-        counts["images"] = counts["images"].where(images.c.state != "removed")
+        counts["images"] = counts["images"].where(images.c.state.in_(["present", "missing"]))
         return {name: connection.execute(query).scalar_one() for name, query in counts.items()}
 
 

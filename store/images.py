@@ -1,14 +1,17 @@
 """The photos of a dataset. Their size and thumbnail are kept once per content."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from store import datasets
+from store import datasets, labels
 from store.database import Store, in_groups
 from store.datasets import Dataset
+from store.labels import Edit
+from store.records import Claims
 from store.tables import images, pictures
 
 
@@ -27,6 +30,20 @@ class Photo(NamedTuple):
     source_split: str | None = None
     label_origin: str = "source"
     state: str = "present"
+    ctime_ns: int = 0
+    claims: Claims = ()
+    own_label: str | None = None
+    accepted: bool = False
+    guess: str | None = None
+    # Not stored: a name that it shares with its relatives and its group, once they have been looked up.
+    unit: str = ""
+
+    @property
+    def guessed(self) -> bool:
+        return self.label_origin == "suggested"
+
+
+_COLUMNS = [images.c[name] for name in Photo._fields if name != "unit"]
 
 
 class Picture(NamedTuple):
@@ -55,13 +72,13 @@ def find(
     offset: int = 0,
 ) -> list[Photo]:
     """A dataset's photos by path. A filter that is None lets everything through."""
-    query = select(*(images.c[name] for name in Photo._fields)).where(images.c.dataset_id == dataset_id)
+    query = select(*_COLUMNS).where(images.c.dataset_id == dataset_id)
     for column, wanted in ((images.c.state, state), (images.c.label, label), (images.c.split, split)):
         if wanted is not None:
             query = query.where(column == wanted)
     with store.read() as connection:
         rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
-    return [Photo._make((number, store.located(path), *rest)) for number, path, *rest in rows]
+    return [Photo._make((number, store.located(path), *rest, "")) for number, path, *rest in rows]
 
 
 def counts(store: Store) -> list[Count]:
@@ -70,9 +87,15 @@ def counts(store: Store) -> list[Count]:
         return [Count(*row) for row in connection.execute(select(*columns, func.count()).group_by(*columns))]
 
 
-def save(store: Store, dataset: Dataset, photos: Sequence[Photo]) -> Dataset:
-    """Store a dataset with its new and changed photos. A dataset whose id is 0 is made."""
-    rows = [photo._asdict() | {"path": store.portable(photo.path)} for photo in photos]
+def save(
+    store: Store, dataset: Dataset, photos: Sequence[Photo], edits: Sequence[Edit] = (), undone: int | None = None
+) -> Dataset:
+    """Store a dataset with its new and changed photos. A dataset whose id is 0 is made.
+
+    `edits` become a batch that can be undone, and `undone` is a batch to forget.
+    """
+    names = [column.name for column in _COLUMNS]
+    rows = [dict(zip(names, photo, strict=False), path=store.portable(photo.path)) for photo in photos]
     with store.write() as connection:
         dataset_id = dataset.id or datasets.create(connection, dataset.name, dataset.seed, dataset.shares)
         datasets.rewrite(store, connection, dataset_id, dataset)
@@ -80,6 +103,10 @@ def save(store: Store, dataset: Dataset, photos: Sequence[Photo]) -> Dataset:
             connection.execute(insert(images), new)
         if changed := [row | {"known": row["id"]} for row in rows if row["id"]]:
             connection.execute(update(images).where(images.c.id == bindparam("known")), changed)
+        if edits:
+            labels.record(connection, edits)
+        if undone is not None:
+            labels.forget(connection, undone)
         return next(each for each in datasets.read_all(store, connection) if each.id == dataset_id)
 
 
@@ -106,6 +133,17 @@ def thumbnails(store: Store, hashes: Sequence[str]) -> dict[str, bytes]:
     with store.read() as connection:
         return {
             row.hash: row.thumbnail
+            for group in in_groups(hashes)
+            for row in connection.execute(query.where(pictures.c.hash.in_(group)))
+        }
+
+
+def pixel_keys(store: Store, hashes: Sequence[str]) -> dict[str, str]:
+    """A key for each known content, which files that differ only in their metadata share."""
+    query = select(pictures)
+    with store.read() as connection:
+        return {
+            row.hash: f"{row.width} {row.height} {hashlib.blake2b(row.thumbnail, digest_size=16).hexdigest()}"
             for group in in_groups(hashes)
             for row in connection.execute(query.where(pictures.c.hash.in_(group)))
         }

@@ -1,7 +1,7 @@
 """Plain records that results share with the store, and the shapes of the JSON in its rows. It imports no SQL."""
 
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,22 @@ class Usage:
     what: str
     items: int
     bytes: int
+
+
+class Claim(NamedTuple):
+    """What one source says about one photo."""
+
+    label: str | None
+    split: str | None
+    group: str | None
+    # Whether the label is a model's guess.
+    suggested: bool = False
+    # When a person last moved the photo to this class or edited its row, in nanoseconds; 0 if nobody has.
+    edited: int = 0
+
+
+# One for each of a dataset's sources, in their order; None where a source is silent.
+Claims = tuple[Claim | None, ...]
 
 
 class Trial(TypedDict, total=False):
@@ -46,6 +62,8 @@ class Details(TypedDict, total=False):
     classifier: dict[str, Any]
     validated_on: str | None
     validation_images: int
+    # How many of those are unrelated to one another.
+    validation_independent: int
     calibrated: bool
     # Descriptors.
     computed: int

@@ -35,6 +35,7 @@ class Run:
     seconds: float | None
     details: Details
     created: float
+    test_images: int | None
     dataset: str | None
     tags: list[str]
 

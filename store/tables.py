@@ -1,9 +1,13 @@
 """The schema. A change here needs a migration in store/migrations/versions."""
 
+import json
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
+
+from store.records import Claim, Claims
 
 metadata = MetaData()
 
@@ -21,6 +25,24 @@ class AnyText(TypeDecorator[str]):
 
     def process_result_value(self, value: Any, dialect: Any) -> str | None:
         return value.decode("utf-8", "surrogateescape") if isinstance(value, bytes) else value
+
+
+class ClaimList(TypeDecorator[Claims]):
+    """JSON. Most photos of a class share one value, which is parsed once."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Claims | None, dialect: Any) -> str:
+        return json.dumps(value)
+
+    def process_result_value(self, value: Any, dialect: Any) -> Claims:
+        return _claims(value)
+
+
+@lru_cache(maxsize=4096)
+def _claims(text: str) -> Claims:
+    return tuple(claim and Claim(*claim) for claim in json.loads(text))
 
 
 def _numbered(name: str, *columns: Any) -> Table:
@@ -62,6 +84,8 @@ datasets = _numbered(
     _required("shares", JSON),
     # The current dataset has the highest.
     _required("named_at", Float),
+    # The new names of the sources' classes that `label --merge` joined, by their case-folded old ones.
+    _required("merges", JSON, server_default="{}"),
 )
 
 sources = _numbered(
@@ -70,6 +94,8 @@ sources = _numbered(
     _required("path", AnyText),
     Column("split", Text),
     _required("labelled", Boolean),
+    # How it is read: settled by `add`, and null until then.
+    Column("reading", JSON(none_as_null=True)),
 )
 
 pictures = Table(
@@ -92,13 +118,19 @@ images = _numbered(
     Column("label", AnyText),
     Column("split", Text),
     Column("group_name", AnyText),
-    # What the source last said. It overrides a label or split set in the store only when it changes.
+    # What the sources last said, taken together. Their split overrides one set in the store only when it changes.
     Column("source_label", AnyText),
     Column("source_split", Text),
-    # source, merged (the source's label, renamed), user or suggested
+    # Where `label` comes from: source, merged (the source's label, renamed), user or suggested
     _required("label_origin", Text),
-    # present, missing or removed
+    # present, missing, replaced (another picture has its path) or removed
     _required("state", Text),
+    _required("ctime_ns", Integer, server_default="0"),
+    # `label` is derived from these facts. `accepted` marks a label of a person's own that a model had proposed.
+    _required("claims", ClaimList, server_default="[]"),
+    Column("own_label", AnyText),
+    _required("accepted", Boolean, server_default="0"),
+    Column("guess", AnyText),
 )
 Index("ix_images_class", images.c.dataset_id, images.c.state, images.c.label, images.c.split)
 
@@ -111,6 +143,8 @@ label_edits = _numbered(
     _required("old_origin", Text),
     Column("new_label", AnyText),
     _required("created", Float),
+    # label, merge, or move: a file that went to another class's folder, or an edited row
+    _required("kind", Text, server_default="label"),
 )
 
 vocabularies = _numbered("vocabularies", _required("key", Text, unique=True), _required("used_at", Float))
@@ -169,6 +203,8 @@ runs = _numbered(
     _required("details", JSON),
     Column("model", JSON),
     _required("created", Float),
+    # How many photos `accuracy` rests on.
+    Column("test_images", Integer),
 )
 model_chunks = _chunks("model_chunks", "runs")
 

@@ -31,16 +31,17 @@ def wilson_interval(right: float, total: float) -> list[float]:
     return [max(0.0, centre - half), min(1.0, centre + half)]
 
 
-def mean_class_accuracy(confusion: np.ndarray) -> tuple[float, list[float]]:
+def mean_class_accuracy(confusion: np.ndarray, independent: float = 1.0) -> tuple[float, list[float]]:
     """The mean over the classes that have photos, with its 95% interval.
 
     The interval is Wilson's, at the number of photos that would give a plain accuracy the same variance if all
-    classes were equally hard: K² / Σ 1/nₖ. Small classes therefore widen it.
+    classes were equally hard: K² / Σ 1/nₖ. Small classes therefore widen it. `independent` is the share of the
+    photos that count as separate trials.
     """
     images = confusion.sum(1)
     present = images > 0
     mean = float((confusion.diagonal()[present] / images[present]).mean())
-    effective = float(present.sum() ** 2 / (1 / images[present]).sum())
+    effective = independent * float(present.sum() ** 2 / (1 / images[present]).sum())
     return mean, wilson_interval(mean * effective, effective)
 
 

@@ -21,7 +21,10 @@ def add(
     split: Annotated[
         str | None, Option("--split", metavar="SPLIT", help="Put all of it in train, val or test; auto stops that.")
     ] = None,
-    unlabelled: Annotated[bool, Option("--unlabelled", help="Keep the photos as a pool with no labels.")] = False,
+    unlabelled: Annotated[
+        bool | None,
+        Option("--unlabelled/--labelled", help="Keep the photos as a pool with no labels, or stop doing so."),
+    ] = None,
 ) -> None:
     """Register photos, or bring them up to date."""
     from scenecli.views.datasets.add import added_view

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 MISTAKE_COLUMNS = ("path", "true", "predicted", "confidence", "unfamiliar", "run")
 USUAL_MISTAKES = 40
+KeepDuplicates = Annotated[
+    bool, Option("--keep-duplicates", help="Count photos that the model has seen, and their relatives.")
+]
 On = Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")]
 _SORTING: dict[str, Any] = {"rich_help_panel": "Sorting into folders"}
 
@@ -32,7 +35,7 @@ def evaluate(
     run: options.RunArgument = None,
     split: options.Split = None,
     on: Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")] = None,
-    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Count photos that the model has seen.")] = False,
+    keep_duplicates: KeepDuplicates = False,
     dataset: options.Dataset = None,
     named_run: options.Run = None,
 ) -> None:
@@ -56,6 +59,7 @@ def mistakes(
     ] = None,
     split: options.Split = None,
     on: On = None,
+    keep_duplicates: KeepDuplicates = False,
     dataset: options.Dataset = None,
 ) -> None:
     """List the misclassified photos, most confident first."""
@@ -64,7 +68,9 @@ def mistakes(
 
     shown = call.project.show(run, dataset=dataset)
     call.progress.note(f"Run {run_title(shown)}")
-    found = call.project.mistakes(shown.run, true=true, predicted=predicted, split=split, on=on)
+    found = call.project.mistakes(
+        shown.run, true=true, predicted=predicted, split=split, on=on, keep_duplicates=keep_duplicates
+    )
     most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
     call.show(found[:limit], lambda _: mistakes_view(found, most), columns=MISTAKE_COLUMNS)
 

@@ -34,6 +34,10 @@ class Job(Progress):
         self._done = 0
         self._timings: dict[str, float] = {}
 
+    def silenced(self) -> "Job":
+        """The same job, for a trial whose notes nobody should hear."""
+        return Job(self.store, self.id, self.runtime, Progress(), self.cluster)
+
     def seconds(self) -> float:
         return time.monotonic() - self._started
 

@@ -10,7 +10,6 @@ from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_o
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
 from store import images
-from store.datasets import Source
 
 
 class Datasets(Workspace):
@@ -27,16 +26,16 @@ class Datasets(Workspace):
         return made
 
     def add(
-        self, source: PathLike, *, dataset: str | None = None, split: str | None = None, unlabelled: bool = False
+        self, source: PathLike, *, dataset: str | None = None, split: str | None = None, unlabelled: bool | None = None
     ) -> Added:
-        """Register a folder, list or zip, or bring it up to date."""
+        """Register a folder, list or zip, or bring it up to date. What is left as None stays as it was."""
         from scenecli.jobs.datasets.add import AUTO, add
 
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")
-        described = Source(existing_source(source), split if split == AUTO else checked_split(split), not unlabelled)
-        with self.job("add", Path(described.path).name, create=True) as job:
-            update = add(job, described, dataset)
+        path, split = existing_source(source), split if split == AUTO else checked_split(split)
+        with self.job("add", Path(path).name, create=True) as job:
+            update = add(job, path, dataset, split, None if unlabelled is None else not unlabelled)
         self.pinned_dataset = self.pinned_run = None
         summary = summary_of(update.dataset, images.counts(job.store), current=True)
         return Added(
@@ -64,24 +63,32 @@ class Datasets(Workspace):
         """A small JPEG for each content hash that the store knows."""
         return images.thumbnails(self.open_store(), hashes)
 
-    def label(self, paths: Paths, label: str, *, dataset: str | None = None, suggested: bool = False) -> Labelled:
-        """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it."""
-        from scenecli.jobs.datasets.label import set_label
+    def label(
+        self, paths: Paths, label: str, *, dataset: str | None = None, suggested: bool = False, rescan: bool = True
+    ) -> Labelled:
+        """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it.
 
-        origin = "suggested" if suggested else "user"
-        return set_label(self.open_store(), self.find_dataset(dataset), listed(paths), label, origin, self.progress)
+        Like `merge_classes` and `undo_label`, it looks at the disk first, unless a caller that has just done so turns
+        `rescan` off.
+        """
+        from scenecli.jobs.datasets.label import labelling
+
+        with labelling(self, dataset, rescan) as labels:
+            return labels.set(listed(paths), label, suggested)
 
     def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
         """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""
-        from scenecli.jobs.datasets.label import merge
+        from scenecli.jobs.datasets.label import labelling
 
-        return merge(self.open_store(), self.find_dataset(dataset), listed(classes), into)
+        with labelling(self, dataset, True) as labels:
+            return labels.merge([classes] if isinstance(classes, str) else list(classes), into)
 
-    def undo_label(self, *, dataset: str | None = None) -> Labelled:
-        """Take back the dataset's latest `label` or `merge_classes`. Call it again for the one before."""
-        from scenecli.jobs.datasets.label import undo
+    def undo_label(self, *, dataset: str | None = None, rescan: bool = True) -> Labelled:
+        """Take back the dataset's latest change of labels. Call it again for the one before."""
+        from scenecli.jobs.datasets.label import labelling
 
-        return undo(self.open_store(), self.find_dataset(dataset))
+        with labelling(self, dataset, rescan) as labels:
+            return labels.undo()
 
     def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
         """Write the labelled photos as a CSV list that `add` takes."""
@@ -113,4 +120,4 @@ class Datasets(Workspace):
         if sum(map(bool, (shares, rename, reset))) != 1:
             raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
         check_seed(seed)
-        return resplit(self.open_store(), self.find_dataset(dataset), shares, seed, rename)
+        return resplit(self.open_store(), self.find_dataset(dataset), shares, seed, rename, self.progress)

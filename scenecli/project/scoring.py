@@ -65,9 +65,16 @@ class Scoring(Workspace):
         split: str | None = None,
         on: PathLike | None = None,
         dataset: str | None = None,
+        keep_duplicates: bool = False,
+        rescan: bool = True,
     ) -> list[PhotoPrediction]:
-        """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes."""
-        return predictions(self, self.find_run(run, dataset), target_of(split, on), true, predicted)
+        """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes.
+
+        If photos or labels have changed since, it is evaluated again, unless `rescan` is off.
+        """
+        return predictions(
+            self, self.find_run(run, dataset), target_of(split, on, keep_duplicates), true, predicted, rescan
+        )
 
     def mistakes(
         self,
@@ -79,9 +86,20 @@ class Scoring(Workspace):
         split: str | None = None,
         on: PathLike | None = None,
         dataset: str | None = None,
+        keep_duplicates: bool = False,
+        rescan: bool = True,
     ) -> list[PhotoPrediction]:
         """Those of `predictions` that are wrong."""
-        rows = self.predictions(run, true=true, predicted=predicted, split=split, on=on, dataset=dataset)
+        rows = self.predictions(
+            run,
+            true=true,
+            predicted=predicted,
+            split=split,
+            on=on,
+            dataset=dataset,
+            keep_duplicates=keep_duplicates,
+            rescan=rescan,
+        )
         return [row for row in rows if row.true != row.predicted][:limit]
 
     def compare(self, runs: Sequence[RunName], *, split: str | None = None, on: PathLike | None = None) -> Comparison:

@@ -32,6 +32,11 @@ class RunSummary:
     validation_accuracy: float | None
     # On the run's own test split, less the photos that it has seen.
     accuracy: float | None
+    # How many photos each of the two rests on.
+    validation_images: int | None
+    test_images: int | None
+    # Whether it trained on every split, which leaves it out of rankings.
+    all: bool
     tags: list[str]
     settings: dict[str, Any]
     seconds: float | None

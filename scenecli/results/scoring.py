@@ -38,7 +38,12 @@ class Evaluation:
     # `source` is None for the run's own dataset, else a path or, with a split, another dataset's name.
     split: str | None
     source: str | None
+    # Whether relatives of the training photos were scored too, as some published protocols do.
+    keep_duplicates: bool
     images: int
+    # How many of those are unrelated to one another. The intervals rest on this number.
+    independent: int
+    # Left out as relatives of photos that the run was fitted on.
     excluded: int
     accuracy: float
     accuracy_interval: list[float]
@@ -48,7 +53,7 @@ class Evaluation:
     calibration_error: float | None
     coverage: list[Coverage]
     unfamiliar: int | None
-    # How many of the true labels are a model's suggestions that were accepted.
+    # Left out because their label is a model's guess.
     suggested_labels: int
     classes: list[str]
     # Classes that the model never saw. Their photos count as wrong.
@@ -63,6 +68,10 @@ class Evaluation:
         nested: dict[str, Any] = {"per_class": ClassScore, "coverage": Coverage, "skipped": Skipped}
         rows: dict[str, Any] = {key: [kind(*row.values()) for row in stored[key]] for key, kind in nested.items()}
         return cls(**stored | rows)
+
+    @property
+    def untested_classes(self) -> list[str]:
+        return [row.class_ for row in self.per_class if not row.images]
 
     def confused_pairs(self) -> list[tuple[str, str, int]]:
         """Each true class, the class that it was taken for, and how often; the commonest first."""

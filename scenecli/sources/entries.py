@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     group: str | None
     size: int
     mtime_ns: int
+    # An edit can put the size and the modification time back, but not this.
+    ctime_ns: int
     # Whether the label is a model's guess, as in a list from `classify --csv`.
     suggested: bool = False
 

@@ -27,7 +27,9 @@ def by_folders(root: Path, folders: list[Folder]) -> Scan:
             loose += len(folder.photos)
             continue
         prefix, split = folder.prefix, holders[holder]
-        entries += [Entry(prefix + name, label, split, None, size, mtime) for name, size, mtime in folder.photos]
+        entries += [
+            Entry(prefix + name, label, split, None, size, mtime, ctime) for name, size, mtime, ctime in folder.photos
+        ]
         class_folders[(*holder, label)] += len(folder.photos)
 
     notes = []

@@ -64,7 +64,9 @@ def read_list(source: Path, labelled: bool = True) -> Listed:
             raise SceneError(f"{source}, line {row.line}: '{split}' is not a split. Use train, val or test.")
         group = row.cell(columns.group) or None
         suggested = row.cell(columns.origin) == "suggested"
-        entry = Entry(path, label or None, side, group, status.st_size, status.st_mtime_ns, suggested)
+        entry = Entry(
+            path, label or None, side, group, status.st_size, status.st_mtime_ns, status.st_ctime_ns, suggested
+        )
         entries.append((row.line, entry if labelled else entry._replace(label=None)))
 
     if strays:

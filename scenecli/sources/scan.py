@@ -71,7 +71,7 @@ def _scan_folder(root: Path, labelled: bool) -> Scan:
 
 def _unlabelled(folder: Folder) -> list[Entry]:
     prefix = folder.prefix
-    return [Entry(prefix + name, None, None, None, size, mtime) for name, size, mtime in folder.photos]
+    return [Entry(prefix + name, None, None, None, size, mtime, ctime) for name, size, mtime, ctime in folder.photos]
 
 
 def _read_lists(root: Path, names: list[str]) -> tuple[list[Listed], list[str]]:

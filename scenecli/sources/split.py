@@ -73,15 +73,20 @@ def assign_folds(
     return assigned
 
 
-def draw(labels: Sequence[str], hashes: Sequence[str], count: int, per_class: bool, seed: int) -> list[int]:
+def draw(
+    labels: Sequence[str], hashes: Sequence[str], count: int, per_class: bool, seed: int, units: Sequence[str] = ()
+) -> list[int]:
     """Sorted row numbers of `count` photos of each class, or of `count` in all, in the classes' proportions.
 
     Every class gets one photo before any gets two. For one seed, a larger draw contains every smaller one.
+    With `units`, the photos of one unit follow each other.
     """
     sizes = Counter(labels)
     taken: Counter[str] = Counter()
     ranked = []
-    for row in sorted(range(len(labels)), key=lambda row: (_lot(seed, "draw", hashes[row]), labels[row])):
+    for row in sorted(
+        range(len(labels)), key=lambda row: (_lot(seed, "draw", (units or hashes)[row]), hashes[row], labels[row])
+    ):
         ranked.append((taken[labels[row]], row))
         taken[labels[row]] += 1
     if per_class:
@@ -116,8 +121,9 @@ class _Sides:
         return min(costs)[-1]
 
 
-def _units(hashes: Sequence[str], groups: Sequence[str | None], seed: int) -> list[list[int]]:
-    """The rows joined, transitively, by content or group, in the order in which they are placed."""
+def unit_names(hashes: Sequence[str], *ties: Sequence[str | None]) -> list[str]:
+    """For each row, the least hash among the rows that it is joined to, transitively, by content or by a name in one
+    of the `ties`."""
     leader = {content: content for content in hashes}
 
     def lead(content: str) -> str:
@@ -126,15 +132,20 @@ def _units(hashes: Sequence[str], groups: Sequence[str | None], seed: int) -> li
             content = leader[content]
         return content
 
-    first_in_group: dict[str, str] = {}
-    for content, group in zip(hashes, groups, strict=True):
-        if group:
-            # The least hash leads, so that a unit's lot does not depend on the order of its rows.
-            low, high = sorted((lead(content), lead(first_in_group.setdefault(group, content))))
-            leader[high] = low
+    for names in ties:
+        first_with: dict[str, str] = {}
+        for content, name in zip(hashes, names, strict=True):
+            if name and (first := first_with.setdefault(name, content)) != content:
+                low, high = sorted((lead(content), lead(first)))
+                leader[high] = low
+    return [lead(content) for content in hashes]
+
+
+def _units(hashes: Sequence[str], groups: Sequence[str | None], seed: int) -> list[list[int]]:
+    """The rows of each unit, in the order in which the units are placed."""
     units = defaultdict(list)
-    for row, content in enumerate(hashes):
-        units[lead(content)].append(row)
+    for row, name in enumerate(unit_names(hashes, groups)):
+        units[name].append(row)
     return [units[key] for key in sorted(units, key=lambda key: (-len(units[key]), _lot(seed, "place", key)))]
 
 

@@ -21,7 +21,7 @@ class Folder:
     """One folder's own contents. `parts` are the names that lead to it from the root."""
 
     parts: tuple[str, ...]
-    photos: list[tuple[str, int, int]] = field(default_factory=list)  # name, size, mtime_ns
+    photos: list[tuple[str, int, int, int]] = field(default_factory=list)  # name, size, mtime_ns, ctime_ns
     others: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -105,7 +105,7 @@ def _read(path: str, folder: Folder) -> list[str]:
                     children.append(name)
                 elif named_like_photo(name) or ("." not in name and item.is_file() and _starts_like_photo(item.path)):
                     status = item.stat()
-                    folder.photos.append((name, status.st_size, status.st_mtime_ns))
+                    folder.photos.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
                 else:
                     if item.is_symlink():
                         # Raises for a dangling link, which may once have been a whole class.

@@ -181,13 +181,14 @@ def test_a_photo_damaged_unnoticed_does_not_block_a_vocabulary(project, photos):
     assert [file.path for file in trained.skipped] == [str(damaged)]
 
 
-def test_groups_that_come_too_late_to_shape_the_split_are_named(project, photos):
+def test_groups_that_come_too_late_to_shape_the_split_still_guard_the_score(project, photos):
     rows = [f"{path},{path.parent.name}" for path in sorted(photos.glob("*/*.jpg"))]
     Path("list.csv").write_text("\n".join(["path,label", *rows]))
     project.add("list.csv")
     Path("list.csv").write_text("\n".join(["path,label,group", *(f"{row},trip" for row in rows)]))
     project.train(method="tiny")
-    assert project.progress.said("flatter the scores: trip")
+    with pytest.raises(SceneError, match="or a relative"):
+        project.evaluate()
 
 
 def test_a_forced_split_can_be_taken_back(project, sample):

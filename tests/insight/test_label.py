@@ -32,12 +32,15 @@ def test_a_label_survives_add_keeps_its_split_and_is_undone_in_order(scene, adde
     assert "nothing to undo" in scene("label", "--undo", status=1).err
 
 
-def test_moving_the_file_overrules_a_label_and_its_undoing(added, photos):
+def test_moving_the_file_overrules_a_label_and_is_undone_like_one(added, photos):
     added.label(photos / "beach" / "beach-000.jpg", "city")
     shutil.move(photos / "beach" / "beach-000.jpg", photos / "forest")
     added.add(photos)
-    assert added.undo_label().changes == []
-    assert state(added)["beach-000.jpg"][0] == "forest"
+    for label in ("forest", "city"):
+        assert state(added)["beach-000.jpg"][0] == label
+        added.undo_label()
+    added.add(photos)
+    assert state(added)["beach-000.jpg"][0] == "beach"
 
 
 def test_a_merge_takes_in_later_photos_and_lets_them_go(scene, added, photos, unseen):
@@ -94,8 +97,8 @@ def test_from_no_labels_to_a_model(scene, project, photos):
     assert len({each["path"] for each in rest} - {each.path for each in first}) == len(rest) == 36
     for each in rest:
         project.label(each["path"], each["suggested"], suggested=True)
-    tested = [row.path for row in project.images(split="test") if row.path not in {each.path for each in first}]
-    assert project.evaluate().suggested_labels == len(tested) > 0
+    assert project.images(split="test") == []
+    assert project.train(method="color").details["validation_images"] == 9
     assert project.suggest(5) == []
     assert project.undo_label().changes[0].split is None
 
@@ -108,8 +111,11 @@ def test_guesses_from_classify_are_marked_and_yield_to_people(scene, trained, ph
     assert trained.add("guesses.csv", dataset="photos").unlabelled == 0
     labels = state(trained)
     assert [labels[name][0] for name in ("beach-020.jpg", "city-000.jpg", "city-021.jpg")] == ["dune", "forest", "city"]
-    guessed = [row for row in trained.images(split="test") if row.path.startswith(str(unseen))]
-    assert trained.evaluate().suggested_labels == len(guessed) > 0
+    assert {row.split for row in trained.images() if row.path.startswith(str(unseen)) and row.label != "dune"} == {
+        "train"
+    }
+    trained.label(trained.images(split="test", label="beach")[0].path, "city", suggested=True)
+    assert trained.evaluate().suggested_labels == 1
 
 
 def test_picks_are_doubtful_and_unlike_each_other():

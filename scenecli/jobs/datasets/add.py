@@ -7,10 +7,10 @@ from pathlib import Path
 
 from scenecli.errors import SceneError
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
-from scenecli.jobs.datasets.synchronise import Update, entries_of, synchronise
+from scenecli.jobs.datasets.scanning import Scanned, scan_source
+from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
 from scenecli.results.datasets import Skipped
-from scenecli.sources.scan import Entry
 from scenecli.wording import counted
 from store import datasets, images
 from store.datasets import Dataset, Source
@@ -21,20 +21,33 @@ AUTO = "auto"
 RECOGNITION_SAMPLE = 25
 
 
-def add(job: Job, source: Source, name: str | None) -> Update:
-    """Add `source` to the dataset called `name`, or else to the one that it belongs to, or else to a new one."""
+class PhotosAway(SceneError):
+    """None of a dataset's photos is on the disk now."""
+
+
+def add(job: Job, path: str, name: str | None, split: str | None = None, labelled: bool | None = None) -> Update:
+    """Add a source to the dataset called `name`, or else to the one that it belongs to, or else to a new one.
+
+    A source that was added before is read as it was then, but for the options that are given.
+    """
     with editing(job.store):
         job.stage("Looking for photos")
-        known = datasets.list_all(job.store)
-        candidates = [dataset for dataset in known if name in (None, dataset.name)]
-        scanned = {source.path: entries_of(job, source, job.store.beside("unpacked"))}
-        dataset = (
-            _with_known_source(candidates, source)
-            or _with_moved_source(job, candidates, source, scanned[source.path])
-            or _with_new_source(candidates if name else [], source, name)
-        )
-        sources = [replace(each, split=None) if each.split == AUTO else each for each in dataset.sources]
-        update = synchronise(job, replace(dataset, sources=sources), scanned)
+        candidates = [dataset for dataset in datasets.list_all(job.store) if name in (None, dataset.name)]
+        known = next(((each, old) for each in candidates for old in each.sources if old.path == path), None)
+
+        def scanned_as(source: Source) -> Scanned:
+            source = replace(source, path=path, split=None if split == AUTO else split or source.split)
+            source = source if labelled is None else replace(source, labelled=labelled)
+            return scan_source(job, source, job.store.beside("unpacked"))
+
+        known = known or _moved_source(job, candidates, path)
+        scanned = scanned_as(known[1] if known else Source(path))
+        if known:
+            dataset, old = known
+            dataset = replace(dataset, sources=[scanned.source if each is old else each for each in dataset.sources])
+        else:
+            dataset = _with_new_source(candidates if name else [], scanned.source, name)
+        update = synchronise(job, dataset, scanned)
     datasets.make_current(job.store, update.dataset.id)
     return update
 
@@ -46,7 +59,7 @@ def refresh(job: Job, dataset: Dataset) -> Dataset:
         latest = next((each for each in datasets.list_all(job.store) if each.id == dataset.id), None)
         if latest is None:
             raise SceneError(f"The dataset {dataset.name} was removed while the command ran.")
-        update = synchronise(job, latest, {})
+        update = synchronise(job, latest)
     if update.added or update.changed:
         job.note(f"{dataset.name} has {counted(update.added, 'new photo')} and {update.changed:,} changed.")
     return update.dataset
@@ -55,7 +68,7 @@ def refresh(job: Job, dataset: Dataset) -> Dataset:
 def present_photos(job: Job, dataset: Dataset) -> list[Photo]:
     if photos := images.find(job.store, dataset.id):
         return photos
-    raise SceneError(
+    raise PhotosAway(
         f"No photo of {dataset.name} is at {dataset.sources[0].path} now. "
         "Mount its drive, or `scene add` the folder from its new place; nothing is lost."
     )
@@ -67,33 +80,26 @@ def current_photos(job: Job, dataset: Dataset) -> list[Photo]:
     return present_photos(job, refresh(job, dataset))
 
 
-def _with_known_source(candidates: Sequence[Dataset], source: Source) -> Dataset | None:
-    for dataset in candidates:
-        for old in dataset.sources:
-            if old.path == source.path:
-                return _replacing(dataset, old, source)
-    return None
-
-
-def _with_moved_source(
-    job: Job, candidates: Sequence[Dataset], source: Source, entries: dict[str, Entry]
-) -> Dataset | None:
-    """The dataset whose source has vanished, if its photos and these are mostly the same."""
+def _moved_source(job: Job, candidates: Sequence[Dataset], path: str) -> tuple[Dataset, Source] | None:
+    """A source that has vanished, with its dataset, if its photos and those at `path` are mostly the same."""
     gone = [(dataset, old) for dataset in candidates for old in dataset.sources if not os.path.exists(old.path)]
-    if not gone:
-        return None
-    from scenecli.jobs.identify import identify
+    for dataset, old in sorted(gone, key=lambda pair: Path(pair[1].path).name != Path(path).name):
+        from scenecli.jobs.identify import identify
 
-    sample = list(entries)[:: 1 + len(entries) // RECOGNITION_SAMPLE]
-    hashes = [found.hash for found in identify(sample) if not isinstance(found, Skipped)]
-    for dataset, old in sorted(gone, key=lambda pair: Path(pair[1].path).name != Path(source.path).name):
+        try:
+            entries = scan_source(job.silenced(), replace(old, path=path), job.store.beside("unpacked")).entries
+        except SceneError:
+            continue
+        sample = list(entries)[:: 1 + len(entries) // RECOGNITION_SAMPLE]
+        hashes = [found.hash for found in identify(sample) if not isinstance(found, Skipped)]
         photos = images.find(job.store, dataset.id, state=None)
         held = {photo.hash for photo in photos}
         recognised = len(entries) * sum(each in held for each in hashes) / len(sample)
-        # A few copies from a drive that is not mounted must not take its place.
-        if 2 * recognised > max(len(entries), sum(not os.path.exists(photo.path) for photo in photos)):
+        guesses = any(entry.suggested for entry in entries.values())
+        # Neither a few copies from a drive that is not mounted, nor a model's sorting of them, may take its place.
+        if not guesses and 2 * recognised > max(len(entries), sum(not os.path.exists(each.path) for each in photos)):
             job.note(f"These are the photos of {dataset.name}, which were at {old.path}. It is reconnected.")
-            return _replacing(dataset, old, source)
+            return dataset, old
     return None
 
 
@@ -102,8 +108,3 @@ def _with_new_source(named: Sequence[Dataset], source: Source, name: str | None)
         return replace(named[0], sources=[*named[0].sources, source])
     path = Path(source.path)
     return Dataset(0, name or (path.name if path.is_dir() else path.stem) or "photos", 0, DEFAULT_SHARES, [source])
-
-
-def _replacing(dataset: Dataset, old: Source, new: Source) -> Dataset:
-    new = replace(new, split=new.split or old.split)
-    return replace(dataset, sources=[new if each is old else each for each in dataset.sources])

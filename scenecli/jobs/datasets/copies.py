@@ -8,15 +8,23 @@ import numpy as np
 from PIL import Image
 
 from scenecli.analysis import near_copies
-from scenecli.jobs.job import Job
 from scenecli.parallel import batched, parallel_map
+from scenecli.progress import Progress
 from store import images
+from store.database import Store
 from store.images import Photo
 
 BATCH = 500
 
 
-def families_of(job: Job, photos: Sequence[Photo]) -> list[list[list[Photo]]]:
+def families(store: Store, hashes: Sequence[str], progress: Progress) -> dict[str, str]:
+    """For each of these hashes that the store has a picture of, a name that it shares with its relatives."""
+    known = [Photo(0, "", content) for content in images.sizes(store, list(dict.fromkeys(hashes)))]
+    found = families_of(store, known, progress) if known else []
+    return {copies[0].hash: family[0][0].hash for family in found for copies in family}
+
+
+def families_of(store: Store, photos: Sequence[Photo], progress: Progress) -> list[list[list[Photo]]]:
     """For each picture, its versions; and for each version, the files that hold those very bytes."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -26,17 +34,17 @@ def families_of(job: Job, photos: Sequence[Photo]) -> list[list[list[Photo]]]:
         files[photo.hash].append(photo)
     hashes = list(files)
 
-    job.stage("Reading thumbnails", len(hashes))
+    progress.stage("Reading thumbnails", len(hashes))
     outlines = []
-    for some in parallel_map(lambda batch: near_copies.outlines(_squares(job, batch)), batched(hashes, BATCH)):
+    for some in parallel_map(lambda batch: near_copies.outlines(_squares(store, batch)), batched(hashes, BATCH)):
         outlines.append(some)
-        job.advance(len(some))
+        progress.advance(len(some))
 
-    job.stage("Looking for copies", len(hashes))
+    progress.stage("Looking for copies", len(hashes))
     links = [np.empty((0, 2), int)]
-    for pairs in batched(near_copies.candidate_pairs(np.concatenate(outlines), job.advance), BATCH):
+    for pairs in batched(near_copies.candidate_pairs(np.concatenate(outlines), progress.advance), BATCH):
         rows, places = np.unique(pairs, return_inverse=True)
-        squares = _squares(job, [hashes[row] for row in rows])
+        squares = _squares(store, [hashes[row] for row in rows])
         links.append(np.array(pairs)[near_copies.same_picture(squares[places[:, 0]], squares[places[:, 1]])])
     ends = np.concatenate(links).T
     graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(hashes), len(hashes)))
@@ -47,8 +55,8 @@ def families_of(job: Job, photos: Sequence[Photo]) -> list[list[list[Photo]]]:
     return list(families.values())
 
 
-def _squares(job: Job, hashes: Sequence[str]) -> np.ndarray:
-    thumbnails = images.thumbnails(job.store, hashes)
+def _squares(store: Store, hashes: Sequence[str]) -> np.ndarray:
+    thumbnails = images.thumbnails(store, hashes)
     return np.stack([square(thumbnails[content]) for content in hashes])
 
 

@@ -1,15 +1,28 @@
-"""What every command that changes a dataset's photos needs: its turn, the photos that were named, and splits."""
+"""What every command that changes a dataset's photos needs: its turn, the photos that were named, and saving."""
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from filelock import FileLock
 
+from scenecli.errors import UsageError
+from scenecli.jobs.datasets.units import with_splits
+from scenecli.progress import Progress
+from scenecli.sources.labels import class_key
+from store import images
 from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
+from store.labels import Edit
 
 DEFAULT_SHARES = {"train": 0.8, "test": 0.2}
+
+
+class Saved(NamedTuple):
+    dataset: Dataset
+    # Each photo that changed: as it was, unless it is new, and as it is.
+    changes: list[tuple[Photo | None, Photo]]
 
 
 def editing(store: Store) -> FileLock:
@@ -23,6 +36,8 @@ def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo
     found: dict[str, Photo] = {}
     strangers = []
     for path in paths:
+        if not path:
+            raise UsageError("An empty path names no photo. Write . for the working folder.")
         absolute = os.path.abspath(os.path.expanduser(path))
         # A link is known by where it sits, and the folder of its source by where that really is.
         folder, name = os.path.split(absolute)
@@ -36,23 +51,26 @@ def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo
     return list(found.values()), strangers
 
 
-def with_splits(photos: list[Photo], dataset: Dataset) -> list[Photo]:
-    """Deal a split to each labelled photo that has none. No other photo moves."""
-    if all(photo.split or not photo.label or photo.state == "removed" for photo in photos):
-        return photos
-    from scenecli.sources.split import assign_splits
+def save_changes(
+    store: Store,
+    dataset: Dataset,
+    before: Sequence[Photo],
+    after: list[Photo],
+    progress: Progress,
+    edits: Sequence[Edit] = (),
+    undone: int | None = None,
+) -> Saved:
+    """Store those of `after` that differ from `before`, with one spelling for each class and a split for each label."""
+    after = with_splits(store, _one_spelling(after), dataset, progress)
+    old = {photo.id: photo for photo in before}
+    different = sorted((photo for photo in after if photo != old.get(photo.id)), key=lambda photo: photo.path)
+    dataset = images.save(store, dataset, different, edits, undone)
+    return Saved(dataset, [(old.get(photo.id), photo) for photo in different])
 
-    labelled = {place: photo for place, photo in enumerate(photos) if photo.label and photo.state != "removed"}
-    given = any(photo.split and photo.source_split for photo in labelled.values())
-    # Where the sources give splits but no test, every newcomer would go to fill one, and none would be learned from.
-    untested = given and all(photo.split != "test" for photo in labelled.values())
-    dealt = assign_splits(
-        [photo.label or "" for photo in labelled.values()],
-        [photo.hash for photo in labelled.values()],
-        [photo.group_name for photo in labelled.values()],
-        [photo.split for photo in labelled.values()],
-        dataset.seed,
-        {"train": 1.0} if untested else dataset.shares,
-    )
-    splits = dict(zip(labelled, dealt, strict=True))
-    return [photo._replace(split=splits.get(place, photo.split)) for place, photo in enumerate(photos)]
+
+def _one_spelling(photos: list[Photo]) -> list[Photo]:
+    """`Beach` from one source and `beach` from another are one class."""
+    spellings: dict[str, str] = {}
+    labels = dict.fromkeys(photo.label for photo in photos if photo.label)
+    respelled = {label: first for label in labels if (first := spellings.setdefault(class_key(label), label)) != label}
+    return [photo._replace(label=respelled[photo.label]) if photo.label in respelled else photo for photo in photos]

@@ -1,13 +1,18 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from scenecli.documents.spreadsheet import csv_lines
 from scenecli.errors import SceneError, UsageError
 from scenecli.files import output_path, replacing
 from scenecli.jobs.arguments import PathLike
-from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
+from scenecli.jobs.datasets.add import refresh
+from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
+from scenecli.jobs.datasets.facts import derived
+from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
 from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
 from scenecli.sources.labels import class_key, class_named, clean_label
@@ -16,103 +21,138 @@ from store import datasets, images, labels
 from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
+from store.labels import Edit
 
 EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
 
 
-def set_label(
-    store: Store, dataset: Dataset, paths: Sequence[str], label: str, origin: str, progress: Progress
-) -> Labelled:
-    """A folder stands for the dataset's photos under it."""
+@contextmanager
+def labelling(workspace: Workspace, dataset: str | None, rescan: bool) -> Iterator["Labels"]:
+    """The disk comes first, so that a label goes to the picture that is there now, and outdates earlier moves."""
+    store, found = workspace.open_store(), workspace.find_dataset(dataset)
+    if rescan:
+        with workspace.job("label", found.name) as job:
+            refresh(job.silenced(), found)
     with editing(store):
-        photos = images.find(store, dataset.id, state=None)
-        named, classes = _named(photos, paths, dataset), _classes(photos)
+        found = workspace.find_dataset(found.name)
+        yield Labels(store, found, images.find(store, found.id, state=None), workspace.progress)
+
+
+@dataclass(frozen=True)
+class Labels:
+    store: Store
+    dataset: Dataset
+    photos: list[Photo]
+    progress: Progress
+
+    def set(self, paths: Sequence[str], label: str, suggested: bool) -> Labelled:
+        """A folder stands for the dataset's photos under it. Copies are one picture, and get the label together."""
+        named, classes = self._named(paths), self._classes()
         name = classes.get(class_key(label)) or _checked(label)
         if class_key(name) not in classes:
-            progress.note(f"{name} is a new class.")
-        # Typing the label that a model suggested makes it the user's own.
-        vouched = {photo.id for photo in named if photo.label_origin == "suggested" and origin == "user"}
-        edited = [p._replace(label=name, label_origin=origin) for p in named if p.label != name or p.id in vouched]
-        return _save(store, dataset, photos, edited, len(named) - len(edited))
+            self.progress.note(f"{name} is a new class.")
+        pictures = {photo.hash for photo in named}
 
+        def labelled(photo: Photo) -> Photo:
+            if photo.hash not in pictures or (suggested and photo.label == name):
+                return photo
+            if suggested and not (photo.own_label or photo.source_label):
+                return photo._replace(guess=name)
+            return photo._replace(own_label=name, accepted=suggested)
 
-def merge(store: Store, dataset: Dataset, old: Sequence[str], into: str) -> Labelled:
-    """Labels that came from the source become `merged`, from which `add` learns what their folder now means."""
-    with editing(store):
-        photos = images.find(store, dataset.id, state=None)
-        classes = _classes(photos)
+        done = self._save(list(map(labelled, self.photos)), self.dataset.merges, "label")
+        changed = {change.path for change in done.changes}
+        return replace(done, unchanged=sum(photo.path not in changed for photo in named))
+
+    def merge(self, old: Sequence[str], into: str) -> Labelled:
+        classes = self._classes()
         keys = {class_key(class_named(name, classes.values())) for name in old}
         # A class that is merged into itself takes the new spelling.
         name = _checked(into) if class_key(into) in keys else classes.get(class_key(into)) or _checked(into)
-        edited = [
-            photo._replace(label=name, label_origin="merged" if photo.label_origin == "source" else photo.label_origin)
-            for photo in photos
-            if photo.label and photo.label != name and class_key(photo.label) in keys
+        merges, after = dict(self.dataset.merges), []
+        for photo in self.photos:
+            if class_key(photo.label or "") not in keys or photo.label == name:
+                after.append(photo)
+            elif photo.own_label:
+                after.append(photo._replace(own_label=name))
+            elif photo.source_label:
+                merges[class_key(photo.source_label)] = name
+                after.append(photo)
+            else:
+                after.append(photo._replace(guess=name))
+        return self._save(after, merges, "merge")
+
+    def undo(self) -> Labelled:
+        if (last := labels.last_batch(self.store, self.dataset.id)) is None:
+            raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
+        batch, edits = last[0], {edit.image_id: edit for edit in last[1]}
+        # A copy that came later took the label too.
+        by_picture = {photo.hash: edits[photo.id] for photo in self.photos if photo.id in edits}
+        merges, after = dict(self.dataset.merges), []
+        for photo in self.photos:
+            edit = edits.get(photo.id) or by_picture.get(photo.hash)
+            if edit and (edit.image_id == photo.id or (photo.own_label or photo.guess) == edit.new_label):
+                photo = _restored(photo, edit, merges)
+            after.append(photo)
+        return self._save(after, merges, undone=batch)
+
+    def _save(self, after: list[Photo], merges: dict[str, str], kind: str = "", undone: int | None = None) -> Labelled:
+        merged = merges != self.dataset.merges
+        pairs = [
+            (old, derived(new, merges) if new is not old or (merged and new.source_label) else new)
+            for old, new in zip(self.photos, after, strict=True)
         ]
-        return _save(store, dataset, photos, edited)
+        # A label that only confirms the source's is kept as the person's, but leaves nothing to undo.
+        visible = kind and any(_differ(old, new) for old, new in pairs)
+        edits = [
+            Edit(old.id, kind, old.label, old.label_origin, new.label) for old, new in pairs if visible and old != new
+        ]
+        dataset, after = replace(self.dataset, merges=merges), [new for _, new in pairs]
+        saved = save_changes(self.store, dataset, self.photos, after, self.progress, edits, undone)
+        changes = [
+            LabelChange(new.path, new.hash, old.label, new.label, new.split)
+            for old, new in saved.changes
+            if old and new.state != "replaced" and _differ(old, new)
+        ]
+        return Labelled(dataset.name, changes)
 
+    def _classes(self) -> dict[str, str]:
+        names = {photo.label for photo in self.photos if photo.state in ("present", "missing")}
+        return {class_key(name): name for name in names if name}
 
-def undo(store: Store, dataset: Dataset) -> Labelled:
-    """Take back the newest batch. A photo that its source has relabelled since stays as it is."""
-    with editing(store):
-        if (last := labels.last_batch(store, dataset.id)) is None:
-            raise SceneError(f"No label of {dataset.name} was set with `scene label`, so there is nothing to undo.")
-        photos = {photo.id: photo for photo in images.find(store, dataset.id, state=None)}
-        edits = {
-            edit.image_id: edit
-            for edit in last[1]
-            if photos[edit.image_id].label_origin != "source" and photos[edit.image_id].label == edit.new_label
-        }
-        # Photos that arrived after a merge followed it, and follow its undoing too.
-        merges = {_merged_from(photos[key]): edit for key, edit in edits.items() if _merged_from(photos[key])}
-        restored = [
-            photo._replace(
-                label=edit.old_label,
-                label_origin=edit.old_origin,
-                split=photo.split if edit.old_label else photo.source_split,
+    def _named(self, paths: Sequence[str]) -> list[Photo]:
+        found, strangers = photos_at([photo for photo in self.photos if photo.state in ("present", "missing")], paths)
+        if strangers:
+            raise SceneError(
+                f"Not among the photos of {self.dataset.name}: {some(strangers)}. Name another with --dataset, "
+                f"or first run `scene add FOLDER --unlabelled --dataset {self.dataset.name}`."
             )
-            for photo in photos.values()
-            if (edit := edits.get(photo.id) or merges.get(_merged_from(photo)))
-        ]
-        labels.undo(store, last[0], restored)
-    return Labelled(dataset.name, [_change(photos[photo.id], photo) for photo in restored])
+        return found
 
 
-def _merged_from(photo: Photo) -> str | None:
-    return class_key(photo.source_label or "") if photo.label_origin == "merged" else None
+def _differ(old: Photo, new: Photo) -> bool:
+    return (old.label, old.guessed) != (new.label, new.guessed)
 
 
-def _save(store: Store, dataset: Dataset, photos: list[Photo], edited: list[Photo], unchanged: int = 0) -> Labelled:
-    new = {photo.id: photo for photo in edited}
-    after = with_splits([new.get(photo.id, photo) for photo in photos], dataset)
-    pairs = [(old, photo) for old, photo in zip(photos, after, strict=True) if photo.id in new]
-    edits = [labels.Edit(old.id, old.label, old.label_origin, photo.label) for old, photo in pairs]
-    labels.save(store, edits, [photo for _, photo in pairs])
-    return Labelled(dataset.name, [_change(*pair) for pair in pairs], unchanged)
-
-
-def _change(old: Photo, new: Photo) -> LabelChange:
-    return LabelChange(new.path, new.hash, old.label, new.label, new.split)
-
-
-def _classes(photos: Iterable[Photo]) -> dict[str, str]:
-    return {class_key(name): name for name in {photo.label for photo in photos if photo.state != "removed"} if name}
+def _restored(photo: Photo, edit: Edit, merges: dict[str, str]) -> Photo:
+    """The photo's facts as they were before the edit. Undoing a merge also changes `merges`."""
+    from_source = edit.old_origin in ("source", "merged")
+    if from_source and edit.kind == "merge":
+        merges.pop(key := class_key(photo.source_label or ""), None)
+        if edit.old_origin == "merged" and edit.old_label:
+            merges[key] = edit.old_label
+        return photo._replace(own_label=None)
+    if from_source and edit.kind == "label":
+        return photo._replace(own_label=None, accepted=False, guess=photo.guess if edit.old_label else None)
+    if edit.old_origin == "suggested" and not photo.source_label:
+        return photo._replace(own_label=None, accepted=False, guess=edit.old_label)
+    return photo._replace(own_label=edit.old_label, accepted=edit.old_origin == "suggested")
 
 
 def _checked(label: str) -> str:
     if not (name := clean_label(label)):
         raise UsageError("A class needs a name.")
     return name
-
-
-def _named(photos: Sequence[Photo], paths: Sequence[str], dataset: Dataset) -> list[Photo]:
-    found, strangers = photos_at([photo for photo in photos if photo.state != "removed"], paths)
-    if strangers:
-        raise SceneError(
-            f"Not among the photos of {dataset.name}: {some(strangers)}. Name another with --dataset, "
-            f"or first run `scene add FOLDER --unlabelled --dataset {dataset.name}`."
-        )
-    return found
 
 
 def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabels:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import checked_split
-from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing, with_splits
+from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing, save_changes
 from scenecli.jobs.datasets.listing import summary_of
+from scenecli.jobs.lookup import find_dataset
+from scenecli.progress import Progress
 from scenecli.results.datasets import Resplit
 from store import datasets, images
 from store.database import Store
@@ -15,23 +17,28 @@ from store.images import Photo
 
 
 def resplit(
-    store: Store, dataset: Dataset, shares: Mapping[str, float] | None, seed: int, renaming: tuple[str, str] | None
+    store: Store,
+    dataset: Dataset,
+    shares: Mapping[str, float] | None,
+    seed: int,
+    renaming: tuple[str, str] | None,
+    progress: Progress,
 ) -> Resplit:
-    """With neither shares nor a renaming, it resets the splits."""
+    """With neither shares nor a renaming, it goes back to the splits that a first `add` of these sources would give."""
     with editing(store):
+        dataset = find_dataset(store, dataset.name)
+        before = images.find(store, dataset.id, state=None)
         if shares:
-            moved = split_anew(
-                store,
-                dataset,
-                checked_shares({checked_split(name) or "": share for name, share in shares.items()}),
-                seed,
-            )
+            wanted = checked_shares({checked_split(name) or "": share for name, share in shares.items()})
+            dataset, after = replace(dataset, shares=wanted, seed=seed), [each._replace(split=None) for each in before]
         elif renaming:
-            moved = rename(store, dataset, *(checked_split(name) or "" for name in renaming))
+            dataset, after = _renamed(dataset, before, *(checked_split(name) or "" for name in renaming))
         else:
-            moved = reset(store, dataset)
-    current = datasets.list_all(store)[0].id == dataset.id
-    return Resplit(**vars(summary_of(dataset, images.counts(store), current)), moved=moved)
+            dataset = replace(dataset, shares=DEFAULT_SHARES, seed=0)
+            after = [photo._replace(split=photo.source_split) for photo in before]
+        changes = save_changes(store, dataset, before, after, progress).changes
+    summary = summary_of(dataset, images.counts(store), current=datasets.list_all(store)[0].id == dataset.id)
+    return Resplit(**vars(summary), moved=sum(photo.state == "present" for _, photo in changes))
 
 
 def checked_shares(given: Mapping[str, float]) -> dict[str, float]:
@@ -43,33 +50,13 @@ def checked_shares(given: Mapping[str, float]) -> dict[str, float]:
     return {split: share / whole for split, share in shares.items() if share}
 
 
-def split_anew(store: Store, dataset: Dataset, shares: dict[str, float], seed: int) -> int:
-    """A new stratified split. Returns how many photos moved."""
-    before = images.find(store, dataset.id, state=None)
-    dataset = replace(dataset, shares=shares, seed=seed)
-    return _save(store, dataset, before, [photo._replace(split=None) for photo in before])
-
-
-def rename(store: Store, dataset: Dataset, old: str, new: str) -> int:
-    """Put every photo of one split in another."""
-    before = images.find(store, dataset.id, state=None)
-    if not any(photo.split == old for photo in before):
+def _renamed(dataset: Dataset, photos: list[Photo], old: str, new: str) -> tuple[Dataset, list[Photo]]:
+    """With every photo of one split in another."""
+    if not any(photo.split == old for photo in photos):
         raise UsageError(f"{dataset.name} has no {old} photos to move.")
     shares = dict(dataset.shares)
     if old in shares and old != new:
         shares[new] = shares.get(new, 0) + shares.pop(old)
-    after = [photo._replace(split=new) if photo.split == old else photo for photo in before]
-    return _save(store, replace(dataset, shares=shares), before, after)
-
-
-def reset(store: Store, dataset: Dataset) -> int:
-    """Back to the splits that a first `add` of these sources would give."""
-    before = images.find(store, dataset.id, state=None)
-    dataset = replace(dataset, shares=DEFAULT_SHARES, seed=0)
-    return _save(store, dataset, before, [photo._replace(split=photo.source_split) for photo in before])
-
-
-def _save(store: Store, dataset: Dataset, before: list[Photo], after: list[Photo]) -> int:
-    moved = [new for old, new in zip(before, with_splits(after, dataset), strict=True) if new != old]
-    images.save(store, dataset, moved)
-    return sum(photo.state == "present" for photo in moved)
+    return replace(dataset, shares=shares), [
+        photo._replace(split=new) if photo.split == old else photo for photo in photos
+    ]

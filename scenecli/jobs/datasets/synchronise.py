@@ -1,22 +1,28 @@
 """Bring a dataset up to date with what is on disk."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from scenecli.errors import SceneError
-from scenecli.jobs.datasets.editing import with_splits
+from scenecli.jobs.datasets.editing import Saved, save_changes
+from scenecli.jobs.datasets.facts import Relabelling, derived, with_claims
+from scenecli.jobs.datasets.matching import match
+from scenecli.jobs.datasets.scanning import Scanned, scan_source
 from scenecli.jobs.job import Job
-from scenecli.results.datasets import Skipped
+from scenecli.sources.entries import Entry
 from scenecli.sources.labels import class_key
-from scenecli.sources.scan import Entry, scan
 from scenecli.wording import counted, some
-from store import images
+from store import datasets, images
 from store.datasets import Dataset, Source
 from store.images import Photo
+from store.labels import Edit
+from store.records import Claim, Claims
+
+# Most photos of a class have the same claim, which is made once.
+_claim = lru_cache(maxsize=4096)(Claim)
 
 
 @dataclass(frozen=True)
@@ -27,150 +33,175 @@ class Update:
     unchanged: int
 
 
-def entries_of(job: Job, source: Source, unpack_into: Path) -> dict[str, Entry]:
-    """What a source holds now, by absolute path."""
-    found = scan(Path(source.path), unpack_into, source.labelled)
-    for note in found.notes:
-        job.note(note)
-    root = os.path.join(found.root, "")
-
-    def absolute(path: str) -> str:
-        return (
-            os.path.normpath(os.path.join(root, path)) if path.startswith("..") or os.path.isabs(path) else root + path
-        )
-
-    job.skip([Skipped(absolute(path), reason) for path, reason in found.skipped])
-    return {absolute(entry.path): entry for entry in found.entries}
-
-
-def synchronise(job: Job, dataset: Dataset, scanned: dict[str, dict[str, Entry]]) -> Update:
-    entries = _all_entries(job, dataset.sources, scanned)
+def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Update:
+    """`fresh` is one of its sources that has just been scanned."""
+    scans = [fresh if fresh and fresh.source.path == each.path else _scan(job, each) for each in dataset.sources]
+    dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
+    entries = {path: entry for scan in scans if scan for path, entry in scan.entries.items()}
     before = images.find(job.store, dataset.id, state=None)
-    known = {(photo.path, photo.size, photo.mtime_ns): photo.hash for photo in before}
-    hashes = {path: found for path, each in entries.items() if (found := known.get((path, each.size, each.mtime_ns)))}
-    if unread := [path for path in entries if path not in hashes]:
-        from scenecli.jobs.identify import register
-
-        hashes |= register(job, unread)
+    hashes = _hashes(job, before, entries)
     if not hashes and not before:
         raise SceneError(f"No photo in {dataset.sources[-1].path} could be read.")
 
-    records, absent = _match(before, hashes)
-    merged = {class_key(photo.source_label or ""): photo.label for photo in before if photo.label_origin == "merged"}
-    after = [_as_found(records[path], path, content, entries[path]) for path, content in hashes.items()]
-    if merged:
-        after = [_merged(photo, merged) for photo in after]
-    after += [photo._replace(state="missing") if photo.state == "present" else photo for photo in absent]
-    after = with_splits(_one_spelling(after), dataset)
+    records, absent = match(job, before, hashes)
+    claims = {path: _claims(path, record.claims, scans) for path, record in records.items()}
+    # Once a source is read in another way, its new labels are nobody's doing.
+    stored = next((each.sources for each in datasets.list_all(job.store) if each.id == dataset.id), [])
+    steady = [n for n, old in enumerate(stored) if _reading(old) == _reading(dataset.sources[n])]
+    moved, dataset = _find_acts(records, claims, steady, dataset)
 
-    by_id = {photo.id: photo for photo in before}
-    different = [photo for photo in after if photo != by_id.get(photo.id)]
-    dataset = images.save(job.store, dataset, sorted(different, key=lambda photo: photo.path))
-    if missing := [photo.path for photo in different if photo.state == "missing"]:
-        job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
-
-    present = [photo for photo in different if photo.state == "present"]
-    added = sum(not photo.id for photo in present)
-    changed = sum(_meaning(photo) != _meaning(by_id[photo.id]) for photo in present if photo.id)
-    return Update(dataset, added, changed, sum(photo.state == "present" for photo in after) - added - changed)
+    after = [_as_found(records[path], path, hashes[path], entries[path], claims[path], dataset) for path in hashes]
+    after += [_as_absent(photo, records.get(photo.path)) for photo in absent]
+    edits = _let_acts_win(after, moved, before, dataset) if moved else []
+    saved = save_changes(job.store, dataset, before, after, job, edits)
+    _tell(job, saved, edits)
+    return _counted(saved, sum(photo.state == "present" for photo in after))
 
 
-def _all_entries(job: Job, sources: Sequence[Source], scanned: dict[str, dict[str, Entry]]) -> dict[str, Entry]:
-    """Where two sources name one photo, the later one's label and split stand, if it gives any. A model's
-    guess stands only over another guess."""
-    entries: dict[str, Entry] = {}
-    for source in sources:
-        try:
-            own = scanned.get(source.path) or entries_of(job, source, job.store.beside("unpacked"))
-        except SceneError as error:
-            # An unmounted drive leaves nothing, or an empty folder. A list that no longer reads is a fault to mend.
-            if os.path.isfile(source.path):
-                raise
-            job.note(str(error))
-            continue
-        for path, entry in own.items():
-            if source.split:
-                entry = entry._replace(split=source.split)
-            if earlier := entries.get(path):
-                known = earlier.label and not earlier.suggested
-                if not entry.label or (entry.suggested and known):
-                    entry = entry._replace(label=earlier.label, suggested=earlier.suggested)
-                entry = entry._replace(split=entry.split or earlier.split)
-            entries[path] = entry
-    return entries
+def _scan(job: Job, source: Source) -> Scanned | None:
+    """None for a source that is away."""
+    try:
+        return scan_source(job, source, job.store.beside("unpacked"))
+    except SceneError as error:
+        # An unmounted drive leaves nothing, or an empty folder. A list that no longer reads is a fault to mend.
+        if os.path.isfile(source.path):
+            raise
+        job.note(str(error))
+        return None
 
 
-def _match(before: Sequence[Photo], hashes: dict[str, str]) -> tuple[dict[str, Photo], list[Photo]]:
-    """The record of each file, and the records that are left with no file.
-
-    Content outranks the path, so that labels and splits follow their photos when files are renumbered.
-    """
-    records: dict[str, Photo] = {}
-    displaced: dict[str, list[Photo]] = defaultdict(list)
-    for photo in before:
-        if hashes.get(photo.path) == photo.hash and photo.path not in records:
-            records[photo.path] = photo
-        else:
-            displaced[photo.hash].append(photo)
-    for path, content in hashes.items():
-        if path not in records and displaced.get(content):
-            records[path] = _take_closest(displaced[content], path)
-    absent = []
-    for photo in sorted((each for own in displaced.values() for each in own), key=lambda each: each.state == "missing"):
-        if photo.path in hashes and photo.path not in records:
-            # It was edited where it lies.
-            records[photo.path] = photo
-        else:
-            absent.append(photo)
-    records.update((path, Photo(0, path, hashes[path])) for path in hashes.keys() - records.keys())
-    return records, absent
+def _reading(source: Source) -> object:
+    return source.labelled, source.reading
 
 
-def _take_closest(copies: list[Photo], path: str) -> Photo:
-    """The one whose path ends most like `path`."""
-    closest = max(copies, key=lambda photo: [a == b for a, b in zip(photo.path[::-1], path[::-1], strict=False)])
-    copies.remove(closest)
-    return closest
+def _hashes(job: Job, before: Sequence[Photo], entries: Mapping[str, Entry]) -> dict[str, str]:
+    """Of the files that are photos, by path. Only those that may have changed are read."""
+    known = {(photo.path, photo.size, photo.mtime_ns, photo.ctime_ns): photo.hash for photo in before}
+    hashes = {
+        path: content
+        for path, entry in entries.items()
+        if (content := known.get((path, entry.size, entry.mtime_ns, entry.ctime_ns)))
+    }
+    if unread := [path for path in entries if path not in hashes]:
+        from scenecli.jobs.datasets.copies import families
+        from scenecli.jobs.identify import register
+
+        found = register(job, unread)
+        families(job.store, list(found.values()), job)
+        hashes |= found
+    return hashes
 
 
-def _as_found(old: Photo, path: str, content: str, entry: Entry) -> Photo:
-    """A label or split that was set in the store stands until the source itself says something new."""
-    overruled = entry.suggested and old.label_origin == "user"
-    relabelled = entry.label is not None and entry.label != old.source_label and not overruled
-    return Photo(
-        old.id,
+def _claims(path: str, old: Claims, scans: Sequence[Scanned | None]) -> Claims:
+    """What each source says of this file. One that is away still says what it last said."""
+    claims = []
+    for place, scan in enumerate(scans):
+        claim = last = _at(old, place)
+        if scan:
+            entry = scan.entries.get(path)
+            said = (entry.label, scan.source.split or entry.split, entry.group) if entry else ()
+            claim = _claim(*said, entry.suggested, last.edited if last else 0) if entry and any(said) else None
+        claims.append(claim)
+    return tuple(claims)
+
+
+def _at(claims: Claims, place: int) -> Claim | None:
+    return claims[place] if place < len(claims) else None
+
+
+def _find_acts(
+    records: Mapping[str, Photo], claims: dict[str, Claims], steady: Sequence[int], dataset: Dataset
+) -> tuple[set[int], Dataset]:
+    """Date the `claims` that a person has edited. Returns the ids of their photos, and the dataset with its merges
+    carried over to the classes that were renamed."""
+    differing = [path for path, record in records.items() if record.id and record.claims != claims[path]]
+    moved, merges, now = set(), dict(dataset.merges), time.time_ns()
+    for place in steady if differing else ():
+        change = Relabelling.of((_at(record.claims, place), claims[path][place]) for path, record in records.items())
+        for path in differing:
+            record, own = records[path], claims[path]
+            old, new = _at(record.claims, place), own[place]
+            if old and new and change.is_act(old, new, record.state == "present"):
+                claims[path] = (*own[:place], new._replace(edited=now), *own[place + 1 :])
+                moved.add(record.id)
+        for old_key, merged in dataset.merges.items():
+            for new_key in change.flows.get(old_key, ()):
+                if change.is_renaming(old_key, new_key) and new_key not in change.flows:
+                    merges[new_key] = merged
+    return moved, replace(dataset, merges=merges)
+
+
+def _as_found(old: Photo, path: str, content: str, entry: Entry, claims: Claims, dataset: Dataset) -> Photo:
+    state = "removed" if old.state == "removed" else "present"
+    same_file = (old.path, old.hash, old.state, old.ctime_ns, old.mtime_ns) == (
         path,
         content,
-        entry.size,
+        state,
+        entry.ctime_ns,
         entry.mtime_ns,
-        entry.label if relabelled else old.label,
-        entry.split if entry.split not in (None, old.source_split) else old.split,
-        entry.group,
-        entry.label or old.source_label,
-        entry.split,
-        ("suggested" if entry.suggested else "source") if relabelled else old.label_origin,
-        "removed" if old.state == "removed" else "present",
     )
+    if same_file and old.id and old.claims == claims:
+        return old
+    photo = old._replace(
+        path=path, hash=content, size=entry.size, mtime_ns=entry.mtime_ns, ctime_ns=entry.ctime_ns, state=state
+    )
+    return derived(with_claims(photo, claims), dataset.merges)
 
 
-def _merged(photo: Photo, merged: dict[str, str | None]) -> Photo:
-    """A class that `label --merge` joined to another stays joined, for the photos that it gains later too."""
-    if photo.label_origin == "source" and (label := merged.get(class_key(photo.label or ""))):
-        return photo._replace(label=label, label_origin="merged")
-    return photo
+def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
+    """`successor` is the record of the file that has its path now."""
+    if photo.state != "present":
+        return photo
+    overwritten = successor is not None and (successor.id == 0 or successor.hash == photo.hash)
+    return photo._replace(state="replaced" if overwritten else "missing")
 
 
-def _one_spelling(photos: Iterable[Photo]) -> list[Photo]:
-    """`Beach` from one source and `beach` from another are one class."""
-    spellings: dict[str, str] = {}
+def _let_acts_win(after: list[Photo], moved: set[int], before: Sequence[Photo], dataset: Dataset) -> list[Edit]:
+    """A move is later than any label that was set in the store, so it takes that label's place on the picture and
+    its copies. Changes `after`, and returns the edits by which that can be undone."""
+    old = {photo.id: photo for photo in before}
+    chosen = {
+        photo.hash: derived(photo._replace(own_label=None), dataset.merges).label or ""
+        for photo in after
+        if photo.id in moved
+    }
+    edits = []
+    for row, photo in enumerate(after):
+        if photo.hash not in chosen:
+            continue
+        if photo.own_label and (photo.accepted or class_key(photo.own_label) != class_key(chosen[photo.hash])):
+            own = None if photo.id in moved else chosen[photo.hash]
+            photo = after[row] = derived(photo._replace(own_label=own, accepted=False), dataset.merges)
+        if (was := old.get(photo.id)) and was.label != photo.label:
+            edits.append(Edit(photo.id, "move", was.label, was.label_origin, photo.label))
+    return edits
 
-    @cache
-    def spelled(label: str | None) -> str | None:
-        return label and spellings.setdefault(class_key(label), label)
 
-    return [
-        photo if (label := spelled(photo.label)) == photo.label else photo._replace(label=label) for photo in photos
+def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
+    if missing := [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]:
+        job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
+    if edits:
+        job.note(
+            f"Moved or edited to another class: {counted(len(edits), 'photo')}. `scene label --undo` takes that back."
+        )
+    overruled = [
+        new.path
+        for old, new in saved.changes
+        if old
+        and new.own_label
+        and class_key(new.source_label or "") not in (class_key(old.source_label or ""), class_key(new.own_label))
     ]
+    if overruled:
+        job.note(f"Kept the label that you set, though a source now gives another: {some(overruled)}.")
+
+
+def _counted(saved: Saved, present: int) -> Update:
+    """A new picture under an old name is a changed file."""
+    found = [(old, new) for old, new in saved.changes if new.state == "present"]
+    paths = {new.path for _, new in saved.changes if new.state == "replaced"}
+    added = sum(old is None and new.path not in paths for old, new in found)
+    changed = sum(old is None or _meaning(old) != _meaning(new) for old, new in found) - added
+    return Update(saved.dataset, added, changed, present - added - changed)
 
 
 def _meaning(photo: Photo) -> tuple[str | None, ...]:

@@ -14,12 +14,14 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import LearnedFeature
 from scenecli.jobs.arguments import check_seed
 from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.experiments.summary import repeat_summary
 from scenecli.jobs.experiments.trials import Trials, experiment_job
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_experiment, find_run, model_of
 from scenecli.jobs.scoring.evaluate import score
-from scenecli.jobs.training.selection import Selection, labels_of, select
+from scenecli.jobs.scoring.exam import exam
+from scenecli.jobs.training.selection import Selection, apart, labels_of, select
 from scenecli.jobs.training.train import Order, train
 from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
@@ -91,12 +93,14 @@ def repeat(
 def _train_each(
     parent: Job, front_end: Progress, dataset: Dataset, name: str | None, request: RepeatRequest, recipe: Recipe
 ) -> Experiment:
-    photos = [photo for photo in present_photos(parent, dataset) if photo.label]
-    whole = select(parent, photos, request.seed, use_all=request.pool)
+    everything = with_units(parent.store, present_photos(parent, dataset), parent)
+    photos = [photo for photo in everything if photo.label]
+    whole = select(parent, everything, request.seed, use_all=request.pool)
     tests = [photo for photo in photos if photo.split == "test"]
     if not (tests or request.pool):
         raise SceneError(f"{dataset.name} has no test photos. Make a split with `scene split`, or use --pool.")
-    unseen = _distinct(whole.train if request.pool else _apart(tests, [*whole.train, *whole.val], groups=False))
+    candidates = whole.train if request.pool else apart(tests, [*whole.train, *whole.val])
+    unseen = _distinct([photo for photo in candidates if not photo.guessed])
     _check(parent, request, whole, unseen)
     learned = [part for part in recipe.parts if issubclass(methods.feature_type(part), LearnedFeature)]
 
@@ -107,7 +111,7 @@ def _train_each(
             selection = drawn(whole, unseen, sizes, order.seed)
             run = run or find_run(job.store, train(job, dataset, selection, order).run)
             model = model_of(job.store, run, job.runtime)
-            score(job, run, model, selection.test or tests, Target("test", None, False))
+            score(job, run, model, exam(job, run, selection.test or tests, Target("test", None, False)))
         if not request.keep_models:
             experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
 
@@ -119,12 +123,13 @@ def _train_each(
 
 def drawn(whole: Selection, unseen: Sequence[Photo], sizes: Sizes, seed: int) -> Selection:
     """One draw, whose test photos come from `unseen`. Where it has none, its test is the dataset's whole split."""
-    test = _some(unseen, sizes.test, sizes.per_class, seed) if sizes.test else []
+    take = _whole_units if sizes.pool else _some
+    test = take(unseen, sizes.test, sizes.per_class, seed) if sizes.test else []
     if sizes.train is None:
         return replace(whole, test=test)
-    learned = _some(_apart(whole.train, test, groups=sizes.pool), sizes.train, sizes.per_class, seed)
-    if sizes.pool and not (test := test or _apart(unseen, learned, groups=True)):
-        raise SceneError("No photo is left to test on, apart from copies and groups. Lower --train.")
+    learned = take(apart(whole.train, test), sizes.train, sizes.per_class, seed)
+    if sizes.pool and not (test := test or apart(unseen, learned)):
+        raise SceneError("No photo is left to test on, apart from relatives of the training photos. Lower --train.")
     # Tuning on a val split would give a small draw more labelled photos than it claims.
     return Selection(learned, [], test).without(())
 
@@ -140,7 +145,7 @@ def _order(recipe: Recipe, sizes: Sizes, seed: int, keep_model: bool) -> Order:
 def _check(job: Job, request: RepeatRequest, whole: Selection, unseen: Sequence[Photo]) -> None:
     most, test = max(request.train, default=0), request.test or 0
     if not unseen:
-        raise SceneError("Every test photo is a copy of a training photo. Use --pool, or `scene split`.")
+        raise SceneError("Every test photo is a relative of a training photo. Use --pool, or `scene split`.")
     if not request.per_class and 0 < min(request.train, default=0) < len(whole.classes):
         raise UsageError(f"--train needs at least {len(whole.classes)}, a photo of each class. Or add --per-class.")
     needs = [(most, whole.train, "training"), (test, unseen, "unseen test")]
@@ -158,11 +163,12 @@ def _some(photos: Sequence[Photo], count: int, per_class: bool, seed: int) -> li
     return [photos[row] for row in draw(labels_of(photos), [photo.hash for photo in photos], count, per_class, seed)]
 
 
-def _apart(photos: Sequence[Photo], others: Sequence[Photo], groups: bool) -> list[Photo]:
-    """Those that are no copy of one of the `others` and, if `groups` count, share no group with one."""
-    hashes = {photo.hash for photo in others}
-    names = {photo.group_name for photo in others if groups and photo.group_name}
-    return [photo for photo in photos if photo.hash not in hashes and photo.group_name not in names]
+def _whole_units(photos: Sequence[Photo], count: int, per_class: bool, seed: int) -> list[Photo]:
+    """As `_some`, but it takes all of one unit before it opens another, which leaves the most for the other side."""
+    rows = draw(
+        labels_of(photos), [photo.hash for photo in photos], count, per_class, seed, [photo.unit for photo in photos]
+    )
+    return [photos[row] for row in rows]
 
 
 def _distinct(photos: Sequence[Photo]) -> list[Photo]:

@@ -127,7 +127,7 @@ class _Numbered(Progress):
 
 
 def _meaning(photo: Photo) -> tuple[str, ...]:
-    return photo.hash, photo.label or "", photo.split or "", photo.group_name or ""
+    return photo.hash, photo.label or "", photo.split or "", photo.unit, str(photo.guessed)
 
 
 def _identity(job: Job, order: Order) -> list[Any]:

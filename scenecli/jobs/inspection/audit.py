@@ -43,7 +43,7 @@ def audit(
 
 
 def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
-    families = families_of(job, photos)
+    families = families_of(job.store, photos, job)
     exact = [copies for family in families for copies in family if len(copies) > 1]
     near = [[photo for copies in family for photo in copies] for family in families if len(family) > 1]
     leaks = [_copies(group) for group in exact if _differ(group, "split")]

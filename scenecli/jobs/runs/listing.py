@@ -81,8 +81,11 @@ def list_runs(workspace: Workspace, wanted: Filter, expand: bool) -> list[RunSum
 
 
 def ranked(rows: Sequence[RunSummary]) -> list[RunSummary]:
-    """By validation accuracy. The draws of a repeat take no part, as they learned from other photos."""
-    rivals = [row for row in rows if row.validation_accuracy is not None and row.experiment_kind != "repeat"]
+    """By validation accuracy. The draws of a repeat take no part, as they learned from other photos. Nor do runs
+    trained on every split, whose validation holds the test photos."""
+    rivals = [
+        row for row in rows if row.validation_accuracy is not None and row.experiment_kind != "repeat" and not row.all
+    ]
     return ordered(rivals, "validation")
 
 

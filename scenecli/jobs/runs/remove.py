@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs.arguments import PathLike, RunName
-from scenecli.jobs.datasets.editing import editing, photos_at, with_splits
+from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal
 from scenecli.wording import some
@@ -50,15 +50,14 @@ def remove_images(
     with editing(store := workspace.open_store()):
         found = workspace.find_dataset(dataset)
         photos = stored_images.find(store, found.id, state=None)
-        eligible = [photo for photo in photos if (photo.state == "removed") == restore]
+        eligible = [photo for photo in photos if photo.state in (["removed"] if restore else ["present", "missing"])]
         chosen, strangers = photos_at(eligible, [os.fspath(path) for path in paths])
         if strangers:
             raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
         if not dry_run:
             states = {photo.id: _restored_state(photo) if restore else "removed" for photo in chosen}
             after = [photo._replace(state=states.get(photo.id, photo.state)) for photo in photos]
-            changed = [new for old, new in zip(photos, with_splits(after, found), strict=True) if new != old]
-            stored_images.save(store, found, changed)
+            save_changes(store, found, photos, after, workspace.progress)
     return Removal([], [], [], sorted(photo.path for photo in chosen), [], not dry_run)
 
 

@@ -1,14 +1,17 @@
 """What stored evaluations say, photo by photo. A run that has none yet is evaluated first."""
 
+from collections.abc import Sequence
+
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, checked_split, existing_source
 from scenecli.jobs.runs.show import own_evaluation
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import PhotoPrediction
 from scenecli.sources.labels import class_key, class_named
-from store import evaluations, images
+from store import evaluations
 from store.database import Store
 from store.evaluations import StoredEvaluation, Target
+from store.images import Photo
 from store.runs import Run
 
 # The run's own evaluation.
@@ -22,9 +25,9 @@ def target_of(split: str | None, on: PathLike | None, keep_duplicates: bool = Fa
 
 
 def predictions(
-    workspace: Workspace, found: Run, target: Target, true: str | None, predicted: str | None
+    workspace: Workspace, found: Run, target: Target, true: str | None, predicted: str | None, rescan: bool
 ) -> list[PhotoPrediction]:
-    stored = scored(workspace, found, target)
+    stored = scored(workspace, found, target, rescan=rescan)
     true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
     rows = [
         PhotoPrediction(found.id, each.path, each.hash, each.label, each.predicted, each.confidence, each.unfamiliar)
@@ -34,32 +37,45 @@ def predictions(
     return sorted(rows, key=lambda row: -(row.confidence or 0.0))
 
 
-def scored(workspace: Workspace, run: Run, target: Target = OWN, with_duplicates: bool = True) -> StoredEvaluation:
-    """Another source is always scored anew, since the store cannot tell whether its files have changed."""
+def scored(
+    workspace: Workspace, run: Run, target: Target = OWN, *, with_duplicates: bool = True, rescan: bool = True
+) -> StoredEvaluation:
+    """A stored evaluation serves only if it is of the very photos and labels that a new one would have."""
     store = workspace.open_store()
     known = [each for each in evaluations.of_run(store, run.id) if with_duplicates or not each.target.keep_duplicates]
-    same = (each for each in known if (each.target.split, each.target.source) == (target.split, None))
+    same = (each for each in known if each.target == target)
     stored = own_evaluation(store, run, known) if target == OWN else next(same, None)
-    if stored and target.source is None and not _relabelled_since(store, run, stored):
+    # A repeat's draws keep their own photos and labels, and seldom a model.
+    settled = "keep_model" in run.request.get("trial", ()) or run.dataset_id is None or not rescan
+    if stored and not target.source and (settled or stored.target.source):
         return stored
 
-    from scenecli.jobs.scoring.evaluate import evaluate
+    from scenecli.jobs.datasets.add import PhotosAway
+    from scenecli.jobs.scoring.evaluate import score
+    from scenecli.jobs.scoring.exam import exam_for
 
-    model = workspace.load_model(run)
-    if target.source is None:
-        reason = "was scored before some labels changed" if stored else "has no such evaluation yet"
-        workspace.progress.note(f"Run {run.id} {reason}, so it is evaluated now.")
-    with workspace.job("evaluate", f"run {run.id}") as job:
-        evaluate(job, run, model, target)
+    try:
+        with (
+            workspace.job("evaluate", f"run {run.id}") as job,
+            exam_for(job, run, stored.target if stored else target) as exam,
+        ):
+            if stored and _is_of(store, stored, exam.photos):
+                return stored
+            if target.source is None:
+                reason = "was scored before some photos or labels changed" if stored else "has no such evaluation yet"
+                job.note(f"Run {run.id} {reason}, so it is evaluated now.")
+            score(job, run, workspace.load_model(run), exam)
+    except PhotosAway:
+        if stored is None:
+            raise
+        workspace.progress.note(
+            f"The photos of {run.dataset} are not on the disk now, so this is as they were last scored."
+        )
+        return stored
     return evaluations.of_run(store, run.id)[0]
 
 
-def _relabelled_since(store: Store, run: Run, stored: StoredEvaluation) -> bool:
-    """A repeat's draws are left as they were scored, since they keep their own labels and seldom a model."""
-    if run.dataset_id is None or stored.target.source or "keep_model" in run.request.get("trial", ()):
-        return False
-    photos = images.find(store, run.dataset_id, split=stored.target.split)
-    made = evaluations.predictions_of(store, stored.id)
-    keys = {label: class_key(label or "") for label in {photo.label for photo in photos} | {m.label for m in made}}
-    hashes, now = {photo.hash for photo in photos}, {(photo.hash, keys[photo.label]) for photo in photos}
-    return any(each.hash in hashes and (each.hash, keys[each.label]) not in now for each in made)
+def _is_of(store: Store, stored: StoredEvaluation, photos: Sequence[Photo]) -> bool:
+    unusable = {each["path"] for each in stored.summary["skipped"]}
+    then = {(each.path, each.hash, class_key(each.label)) for each in evaluations.predictions_of(store, stored.id)}
+    return then == {(each.path, each.hash, class_key(each.label or "")) for each in photos if each.path not in unusable}

@@ -21,6 +21,7 @@ from scenecli.model.extractor import Extractor
 from scenecli.model.familiarity import Familiarity
 from scenecli.model.model import Model
 from scenecli.model.transform import Transform, joined_kind
+from store.images import Photo
 from store.records import Details
 
 # The training error of a larger set is measured on an even sample of this many photos.
@@ -87,6 +88,7 @@ class Fitting:
             layers=[asdict(layer) for layer in model.classifier.layers()],
             validated_on=self._validated_on(training, classifier),
             validation_images=len(held_labels),
+            validation_independent=len({photo.unit for photo in self._held(training)}),
             calibrated=decision.temperature is not None,
         )
         accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
@@ -120,9 +122,12 @@ class Fitting:
         pieces = [view.load(train) for view in self.views] + ([self.views[0].load(val)] if val else [])
         return [np.concatenate(own) for own in zip(*pieces, strict=True)]
 
+    def _held(self, training: Training) -> list[Photo]:
+        return self.selection.val or [self.selection.train[row] for row in training.held]
+
     def _familiarity(self, training: Training, transform: Transform) -> Familiarity:
         train = self.selection.train
-        groups = np.unique([photo.group_name or photo.hash for photo in train], return_inverse=True)[1]
+        groups = np.unique([photo.unit for photo in train], return_inverse=True)[1]
         plain_histograms = training.task.kind == "histogram" and not transform.root
         return Familiarity.fit(training.vectors[: len(train)], training.labels[: len(train)], groups, plain_histograms)
 

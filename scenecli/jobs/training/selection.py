@@ -8,6 +8,7 @@ import numpy as np
 
 from scenecli.classifiers.base import Holdout
 from scenecli.errors import SceneError, UsageError
+from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.job import Job
 from scenecli.sources.labels import natural_order
 from scenecli.sources.split import assign_folds, draw
@@ -50,37 +51,41 @@ def labels_of(photos: Sequence[Photo]) -> list[str]:
     return [photo.label or "" for photo in photos]
 
 
+def apart(photos: Sequence[Photo], others: Sequence[Photo]) -> list[Photo]:
+    """Those that share no unit with any of the `others`."""
+    units = {photo.unit for photo in others}
+    return [photo for photo in photos if photo.unit not in units]
+
+
 def select(
     job: Job, photos: Sequence[Photo], seed: int, per_class: int | None = None, use_all: bool = False
 ) -> Selection:
     """The train and val photos, with all that is odd about them said before any work."""
     if per_class is not None and per_class < 1:
         raise UsageError(f"--per-class must be at least 1, not {per_class}.")
-    labelled = sorted((photo for photo in photos if photo.label), key=lambda photo: (photo.hash, photo.label))
+    labelled = [photo for photo in with_units(job.store, photos, job) if photo.label]
+    labelled.sort(key=lambda photo: (photo.hash, photo.label))
     if not labelled:
-        raise SceneError("No photo here has a label. Begin with `scene label --suggest 20`, or name another --dataset.")
+        raise SceneError(
+            "No photo here has a label. Begin with `scene label --suggest 20`, take the folders' names as labels with "
+            "`scene add FOLDER --labelled`, or name another --dataset."
+        )
     if not (use_all or any(photo.split == "train" for photo in labelled)):
-        raise SceneError("No photo is in the train split. Add some, or deal new splits with `scene split --test 20`.")
+        raise SceneError("No photo is in the train split. Add some, or make new splits with `scene split --test 20`.")
     train = _without_conflicts(job, [photo for photo in labelled if use_all or photo.split == "train"])
-    val = [photo for photo in labelled if not use_all and photo.split == "val"]
+    val = [photo for photo in labelled if not use_all and photo.split == "val" and not photo.guessed]
     if per_class is not None:
         train, val = (_drawn(own, per_class, seed) for own in (train, val))
 
-    seen = {photo.hash for photo in train}
-    if copies := sum(photo.hash in seen for photo in val):
-        job.note(f"Left out of validation, as copies of training photos: {counted(copies, 'photo')}.")
-    selection = Selection(train, [photo for photo in val if photo.hash not in seen]).without(())
-
+    unseen = apart(val, train)
+    if related := len(val) - len(unseen):
+        job.note(f"Left out of validation, as relatives of training photos: {counted(related, 'photo')}.")
+    selection = Selection(train, unseen).without(())
     sizes = Counter(labels_of(train))
     if untrained := natural_order(set(labels_of(labelled)) - set(sizes)):
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
         job.note("Every photo is in train, so `evaluate` has none to score. `scene split --test 20` sets some aside.")
-    trained_groups = {photo.group_name for photo in train if photo.group_name and not use_all}
-    if shared := natural_order(
-        {p.group_name for p in labelled if p.split != "train" and p.group_name} & trained_groups
-    ):
-        job.note(f"Groups in train and another split flatter the scores: {some(shared)}. `scene split` mends that.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
     return selection
@@ -89,24 +94,30 @@ def select(
 def holdouts(selection: Selection, views: int, share: float | None, seed: int) -> list[Holdout]:
     """How a classifier is tuned. Rows run: the train photos, each extra view of them in turn, then the val photos.
 
-    A view is fitted on when its original is, and is never held out.
+    A view is fitted on when its original is. Neither a view nor a model's guess is ever held out.
     """
     train, count = selection.train, len(selection.train)
     rows = np.arange(count * (1 + views))
     if selection.val:
         return [Holdout(rows, len(rows) + np.arange(len(selection.val)))]
+    labels, known = np.array(labels_of(train), object), np.array([not photo.guessed for photo in train])
+    units = {photo.unit for photo in train if not photo.guessed}
+    # With one scene a class, every held-out photo would be of a class that its fit never saw.
+    if len({(photo.label, photo.unit) for photo in train if not photo.guessed}) == len(set(labels[known])):
+        return []
+
     # One holdout of 15% is three folds of twenty.
     folds, held_together = (FOLDS, 1) if share is None else (20, round(20 * share))
-    groups = [photo.group_name for photo in train]
-    fold_of = np.array(assign_folds(labels_of(train), [photo.hash for photo in train], groups, folds, seed))
-    masks = [fold_of == fold for fold in range(folds)] if share is None else [fold_of % folds < held_together]
-    masks = masks[: 1 + np.searchsorted(np.cumsum([held.sum() for held in masks]), ENOUGH_HELD_OUT)]
-    labels = np.array(labels_of(train), object)
-    # With one photo a class, every held-out photo would be of a class that its fit never saw.
-    if len(set(labels)) == count:
-        return []
+    # A guess is left out of a fit along with its relatives. One with none belongs to no fold, and is always fitted on.
+    placed = [row for row, photo in enumerate(train) if photo.unit in units]
+    fold_of = np.full(count, folds)
+    fold_of[placed] = assign_folds(
+        list(labels[placed]), [train[row].hash for row in placed], [train[row].unit for row in placed], folds, seed
+    )
+    masks = [fold_of == fold for fold in range(folds)] if share is None else [fold_of < held_together]
+    masks = masks[: 1 + np.searchsorted(np.cumsum([(held & known).sum() for held in masks]), ENOUGH_HELD_OUT)]
     return [
-        Holdout(rows[np.tile(~held, 1 + views)], np.flatnonzero(held))
+        Holdout(rows[np.tile(~held, 1 + views)], np.flatnonzero(held & known))
         for held in masks
         if held.any() and len(set(labels[~held])) > 1
     ]

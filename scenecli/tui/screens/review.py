@@ -215,7 +215,9 @@ class Review(Page):
         decision, project, dataset = Decision(case, case.verdict), self.app.project, self.app.dataset.dataset
 
         def store() -> None:
-            decision.wrote = bool(project.label(case.path, label, dataset=dataset, suggested=suggested).changes)
+            decision.wrote = bool(
+                project.label(case.path, label, dataset=dataset, suggested=suggested, rescan=False).changes
+            )
 
         self.decisions.append(decision)
         case.verdict = label
@@ -241,7 +243,7 @@ class Review(Page):
 
         verdict = decision.case.verdict
         self._take_back(decision)
-        self.app.write(lambda: project.undo_label(dataset=dataset) if decision.wrote else None, undone)
+        self.app.write(lambda: project.undo_label(dataset=dataset, rescan=False) if decision.wrote else None, undone)
 
     def _take_back(self, decision: Decision) -> None:
         self.decisions = [each for each in self.decisions if each is not decision]

@@ -21,7 +21,7 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
 def headline_view(evaluation: Evaluation) -> RenderableType:
     photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
     if evaluation.excluded:
-        photos += f"; {evaluation.excluded:,} excluded, which the model had seen"
+        photos += f"; {evaluation.excluded:,} excluded, as the model had seen them or their relatives"
     rows = [
         ("Run", run_title(evaluation)),
         ("Photos", photos),
@@ -47,9 +47,7 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
             )
         )
     if evaluation.suggested_labels:
-        rows.append(
-            ("Suggested labels", f"{evaluation.suggested_labels:,} of the true labels are accepted suggestions")
-        )
+        rows.append(("Left out", f"{counted(evaluation.suggested_labels, 'photo')} whose label is a model's guess"))
     return facts(rows)
 
 

@@ -1,0 +1,105 @@
+"""Which stored record each file on disk belongs to. A record follows its picture, and never its path alone."""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from scenecli.jobs.job import Job
+from store import images
+from store.images import Photo
+
+# How many of a path's last names are compared, in turn, to tell identical files apart after a move.
+ENDINGS = (6, 4, 3, 2, 1, 0)
+# The least correlation between a thumbnail and its turned twin.
+SAME_WHEN_TURNED = 0.97
+
+
+def match(job: Job, before: Sequence[Photo], hashes: Mapping[str, str]) -> tuple[dict[str, Photo], list[Photo]]:
+    """The record of each file in `hashes`, which is by path, and the records that are left with no file.
+
+    The tests run from the surest down: the same bytes in the same place, the same bytes anywhere, the same pixels
+    anywhere, and last a picture that was edited where it lies.
+    """
+    records: dict[str, Photo] = {}
+    left: list[Photo] = []
+    for photo in before:
+        if hashes.get(photo.path) == photo.hash and photo.state != "replaced" and photo.path not in records:
+            records[photo.path] = photo
+        else:
+            left.append(photo)
+    if not (files := {path: content for path, content in hashes.items() if path not in records}):
+        return records, left
+
+    labelled = [photo for photo in before if photo.own_label or photo.guess]
+    compared = [*files.values(), *(photo.hash for photo in (*left, *labelled))] if left or labelled else []
+    pixels = images.pixel_keys(job.store, compared)
+    left.sort(key=lambda photo: photo.state != "present")
+    for key_of in ({content: content for content in compared}, pixels):
+        left = _take_moved(records, files, left, key_of) if left else left
+    left = _take_edited(job, records, files, left)
+
+    # A new copy is the same picture, and has its labels.
+    twins = {pixels.get(photo.hash): photo for photo in sorted(labelled, key=lambda photo: photo.state == "present")}
+    for path, content in files.items():
+        records[path] = Photo(0, path, content)
+        if twin := twins.get(pixels.get(content, "")):
+            records[path] = records[path]._replace(own_label=twin.own_label, accepted=twin.accepted, guess=twin.guess)
+    return records, left
+
+
+def _take_moved(
+    records: dict[str, Photo], files: dict[str, str], left: list[Photo], key_of: Mapping[str, str]
+) -> list[Photo]:
+    """Move each of the `files` whose key is that of a record in `left` to `records`. Returns the other records."""
+    for names in ENDINGS:
+        waiting = defaultdict(list)
+        for photo in reversed(left):
+            waiting[key_of.get(photo.hash, photo.hash), _ending(photo.path, names)].append(photo)
+        taken = set()
+        for path, content in list(files.items()):
+            if same := waiting.get((key_of.get(content, content), _ending(path, names))):
+                records[path] = same.pop()
+                taken.add(records[path].id)
+                del files[path]
+        left = [photo for photo in left if photo.id not in taken]
+    return left
+
+
+def _ending(path: str, names: int) -> tuple[str, ...]:
+    return tuple(path.rsplit(os.sep, names)[1:])
+
+
+def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], left: list[Photo]) -> list[Photo]:
+    """As `_take_moved`, for a file that is a relative, or a turned form, of the one that was last seen at its path."""
+    from scenecli.jobs.datasets.copies import families
+
+    former = [photo for photo in left if photo.path in files and photo.state in ("present", "removed")]
+    if not former:
+        return left
+    family = families(job.store, [content for photo in former for content in (photo.hash, files[photo.path])], job)
+    taken, originals = set(), []
+    for photo in former:
+        if (content := files.get(photo.path)) is None:
+            continue
+        if family.get(photo.hash) == family[content] or _turned(job, photo.hash, content):
+            records[photo.path] = photo
+            taken.add(photo.id)
+            del files[photo.path]
+            # The label waits for the original too, should that come back.
+            originals += [photo._replace(id=0)] if photo.own_label else []
+    return [photo for photo in left if photo.id not in taken] + originals
+
+
+def _turned(job: Job, first: str, second: str) -> bool:
+    """Whether two contents show one picture, turned or flipped, as after a change of its orientation tag."""
+    import numpy as np
+    from PIL import Image
+
+    thumbnails = images.thumbnails(job.store, [first, second])
+    if len(thumbnails) < 2:
+        return False
+    greys = [Image.open(io.BytesIO(data)).convert("L").resize((32, 32)) for data in thumbnails.values()]
+    one, other = (np.asarray(grey, float) - np.asarray(grey).mean() for grey in greys)
+    turns = [np.rot90(side, quarters) for side in (other, other.T) for quarters in range(4)][1:]
+    return max(np.vdot(one, turn) for turn in turns) > SAME_WHEN_TURNED * np.linalg.norm(one) * np.linalg.norm(other)

@@ -1,0 +1,115 @@
+"""The photos that a run may honestly be scored on."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scenecli.errors import SceneError
+from scenecli.jobs.datasets.add import present_photos, refresh
+from scenecli.jobs.datasets.scanning import scan_source
+from scenecli.jobs.datasets.units import units_of
+from scenecli.jobs.identify import register
+from scenecli.jobs.job import Job
+from scenecli.jobs.lookup import find_dataset
+from store import datasets, images, runs
+from store.datasets import Source
+from store.evaluations import Target
+from store.images import Photo
+from store.runs import Run
+
+
+@dataclass(frozen=True)
+class Exam:
+    target: Target
+    # With their units.
+    photos: list[Photo]
+    # The units of the photos that the run was fitted on. Only `keep_duplicates` lets any of those into `photos`.
+    seen: set[str]
+    # How many were left out as relatives of those, and how many because their label is a model's guess.
+    excluded: int
+    guessed: int
+
+
+@contextmanager
+def exam_for(job: Job, run: Run, target: Target, dataset: str | None = None) -> Iterator[Exam]:
+    """With neither a split nor a source in `target`, it is the test split, or val where there is no test.
+
+    A split is of the run's own dataset, unless `dataset` names another or the run has none.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        if target.source is not None and target.split is None:
+            photos = _from_source(job, target.source, Path(scratch))
+        else:
+            photos, target = _from_dataset(job, run, target, dataset or target.source or run.dataset)
+        yield exam(job, run, photos, target)
+
+
+def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
+    """Those of the `photos` that a person labelled, and that are no relatives of what the run was fitted on."""
+    # Its val photos only tuned it. They may be scored as val, but not passed off as a test.
+    unfitted = ("test", "val") if (target.split, target.source) == ("val", None) else ("test",)
+    fitted = [Photo(0, "", each.hash) for each in runs.images_of(job.store, run.id) if each.role not in unfitted]
+    # The dataset knows the groups, also of photos that have since gone.
+    context = images.find(job.store, run.dataset_id, state=None) if run.dataset_id else []
+    units = units_of(job.store, [*photos, *fitted, *context], job)
+    seen = set(units[len(photos) : len(photos) + len(fitted)])
+
+    known = [photo._replace(unit=unit) for photo, unit in zip(photos, units, strict=False) if not photo.guessed]
+    if not known:
+        raise SceneError(
+            "Every label here is a model's guess, so there is nothing to score. Confirm some with `scene label`."
+        )
+    if not (kept := [photo for photo in known if target.keep_duplicates or photo.unit not in seen]):
+        raise SceneError(
+            f"Run {run.id} saw every one of these photos in training, or a relative of it. "
+            f"Run `scene evaluate {run.id}` with --on PHOTOS for new ones, or with --keep-duplicates for these. "
+            "Or run `scene split --test 20`, and train again."
+        )
+    return Exam(target, kept, seen, excluded=len(known) - len(kept), guessed=len(photos) - len(known))
+
+
+def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple[list[Photo], Target]:
+    own_test = [image for image in runs.images_of(job.store, run.id) if image.role == "test"]
+    if own_test and name == run.dataset and target.split in (None, "test"):
+        photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in own_test]
+        return photos, replace(target, split="test")
+    if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
+        raise SceneError(f"Run {run.id} has no dataset in this store. Score it with `scene evaluate --on PHOTOS`.")
+    dataset = refresh(job, find_dataset(job.store, name))
+    photos = [photo for photo in present_photos(job, dataset) if photo.label]
+    splits = {photo.split for photo in photos}
+    split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
+    if split not in splits:
+        raise SceneError(
+            f"{dataset.name} has no {split} photos. Make a split with `scene split`, or `scene evaluate --on`."
+        )
+    if split == "val":
+        lead = "Scoring val" if target.split else "There is no test split, so this scores val"
+        job.note(f"{lead}. It was used for tuning, so the figures may flatter the model.")
+    other = None if dataset.id == run.dataset_id else dataset.name
+    return [photo for photo in photos if photo.split == split], replace(target, split=split, source=other)
+
+
+def _from_source(job: Job, path: str, scratch: Path) -> list[Photo]:
+    job.stage("Looking for photos")
+    entries = scan_source(job, Source(path), scratch).entries
+    if tests := {path: entry for path, entry in entries.items() if entry.split == "test"}:
+        if len(tests) < len(entries):
+            job.note("The source has splits, so this scores its test photos.")
+        entries = tests
+    if not (hashes := register(job, [path for path, entry in entries.items() if entry.label])):
+        raise SceneError("None of the photos could be read, so there is nothing to score.")
+    return [
+        Photo(
+            0,
+            path,
+            hashes[path],
+            label=entry.label,
+            group_name=entry.group,
+            label_origin="suggested" if entry.suggested else "source",
+        )
+        for path, entry in entries.items()
+        if path in hashes
+    ]
