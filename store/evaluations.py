@@ -18,6 +18,8 @@ class Target:
     split: str | None
     source: str | None
     keep_duplicates: bool
+    # The flags that said how to read `source`, as JSON.
+    reading: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ def of_run(store: Store, run_id: int) -> list[StoredEvaluation]:
     query = select(evaluations).where(evaluations.c.run_id == run_id).order_by(evaluations.c.id.desc())
     with store.read() as connection:
         return [
-            StoredEvaluation(row.id, Target(row.split, row.source, row.keep_duplicates), row.summary, row.created)
+            StoredEvaluation(
+                row.id, Target(row.split, row.source, row.keep_duplicates, row.reading), row.summary, row.created
+            )
             for row in connection.execute(query)
         ]
 

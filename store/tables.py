@@ -253,6 +253,7 @@ evaluations = _numbered(
     Column("split", Text),
     Column("source", AnyText),
     _required("keep_duplicates", Boolean),
+    Column("reading", JSON(none_as_null=True)),
     _required("summary", JSON),
     _required("created", Float),
 )

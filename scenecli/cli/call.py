@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import typer
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from scenecli.cli.progress import TerminalProgress
     from scenecli.project import Project
+    from scenecli.sources.reading import ReadingFlags
 
 
 @dataclass
@@ -53,6 +54,7 @@ class Call:
         self.csv: bool = flags.pop("csv", False)
         if self.json and self.csv:
             raise UsageError("Give --json or --csv, not both.")
+        self.reading = cast("ReadingFlags", {name: flags.pop(name, None) for name in options.READING})
         self.store: str | None = flags["store"] or self.session.store
         self._project_flags = flags
 

@@ -6,14 +6,14 @@ from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import JSON, RUNTIME, TABLE, with_stdin
+from scenecli.cli.options import JSON, READING, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.wording import short_path
 
 IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash")
 
 
-@command(JSON)
+@command(JSON, READING)
 def add(
     call: Call,
     source: Annotated[str, Argument(metavar="SOURCE", help="A folder, list or zip of photos.")],
@@ -29,7 +29,7 @@ def add(
     """Register photos, or bring them up to date."""
     from scenecli.views.datasets.add import added_view
 
-    call.show(call.project.add(source, dataset=dataset, split=split, unlabelled=unlabelled), added_view)
+    call.show(call.project.add(source, dataset=dataset, split=split, unlabelled=unlabelled, **call.reading), added_view)
 
 
 @command(TABLE)

@@ -29,6 +29,12 @@ RUNTIME = {
     "precision": Annotated[str | None, Option("--precision", metavar="PRECISION", help="auto or float32.")],
     "weights": Annotated[str | None, Option("--weights", metavar="DIR", help="Read pretrained weights from here.")],
 }
+_READING: dict[str, Any] = {"rich_help_panel": "How to read the source"}
+READING = {
+    "bands": Annotated[
+        str | None, Option("--bands", metavar="R,G,B", help="The three bands of a TIFF to use, from 1.", **_READING)
+    ],
+}
 CLUSTER = {
     "cluster": Annotated[
         str | None, Option("--cluster", metavar="ADDRESS", help="Describe photos on this Dask cluster.")

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.exit_status import SOME_UNREADABLE
-from scenecli.cli.options import CLUSTER, RUNTIME, TABLE, with_stdin
+from scenecli.cli.options import CLUSTER, READING, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.results import as_json
 from scenecli.results.scoring import USUAL_TOP, Classification, Unreadable
@@ -29,7 +29,7 @@ On = Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these ph
 _SORTING: dict[str, Any] = {"rich_help_panel": "Sorting into folders"}
 
 
-@command(TABLE, RUNTIME, CLUSTER)
+@command(TABLE, READING, RUNTIME, CLUSTER)
 def evaluate(
     call: Call,
     run: options.RunArgument = None,
@@ -43,12 +43,12 @@ def evaluate(
     from scenecli.views.scoring.evaluate import evaluation_view
 
     result = call.project.evaluate(
-        run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset
+        run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset, **call.reading
     )
     call.show(result, evaluation_view, result.per_class)
 
 
-@command(TABLE, RUNTIME)
+@command(TABLE, READING, RUNTIME)
 def mistakes(
     call: Call,
     run: options.RunArgument = None,
@@ -69,13 +69,13 @@ def mistakes(
     shown = call.project.show(run, dataset=dataset)
     call.progress.note(f"Run {run_title(shown)}")
     found = call.project.mistakes(
-        shown.run, true=true, predicted=predicted, split=split, on=on, keep_duplicates=keep_duplicates
+        shown.run, true=true, predicted=predicted, split=split, on=on, keep_duplicates=keep_duplicates, **call.reading
     )
     most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
     call.show(found[:limit], lambda _: mistakes_view(found, most), columns=MISTAKE_COLUMNS)
 
 
-@command(TABLE, RUNTIME)
+@command(TABLE, READING, RUNTIME)
 def compare(
     call: Call,
     runs: Annotated[list[str], Argument(metavar="RUN...", help="Two or more. The first is the baseline.")],
@@ -85,7 +85,7 @@ def compare(
     """Compare runs, and say whether the difference could be chance."""
     from scenecli.views.scoring.compare import comparison_view
 
-    result = call.project.compare(runs, split=split, on=on)
+    result = call.project.compare(runs, split=split, on=on, **call.reading)
     titles = [f"run {run.run}" for run in result.runs]
     rows = (
         {"class": row.class_, "images": row.images, **dict(zip(titles, row.accuracies, strict=True))}

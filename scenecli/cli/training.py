@@ -6,10 +6,10 @@ from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.options import CLUSTER, JSON, RUNTIME, TABLE, parse_settings
+from scenecli.cli.options import CLUSTER, JSON, READING, RUNTIME, TABLE, parse_settings
 
 
-@command(JSON, RUNTIME, CLUSTER)
+@command(JSON, READING, RUNTIME, CLUSTER)
 def train(
     call: Call,
     source: options.Source = None,
@@ -28,7 +28,9 @@ def train(
 
     given = parse_settings(settings)
     if dry_run:
-        plan = call.project.dry_run(source, method=method, classifier=classifier, settings=given, dataset=dataset)
+        plan = call.project.dry_run(
+            source, method=method, classifier=classifier, settings=given, dataset=dataset, **call.reading
+        )
         call.show(plan, dry_run_view)
         return
     trained = call.project.train(
@@ -41,6 +43,7 @@ def train(
         seed=seed,
         per_class=per_class,
         all=use_all,
+        **call.reading,
     )
     call.show(trained, trained_view)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.results.datasets import SPLITS
 from scenecli.sources.labels import split_named
+from scenecli.sources.reading import Reading, ReadingFlags
 from scenecli.wording import some
 
 PathLike = str | os.PathLike[str]
@@ -25,6 +26,14 @@ def existing_source(source: PathLike) -> str:
     if not os.fspath(source) or not os.path.exists(path := absolute(source)):
         raise SceneError(f"There is no folder or file at '{os.fspath(source)}'.")
     return path
+
+
+def reading_for(source: PathLike | None, flags: ReadingFlags) -> Reading:
+    """How the flags say that `source` is read."""
+    reading = Reading().with_flags(flags)
+    if source is None and (given := [name for name, value in flags.items() if value is not None]):
+        raise UsageError(f"--{given[0].replace('_', '-')} says how to read a source. Name the source too.")
+    return reading
 
 
 def listed(paths: Paths) -> list[str]:

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Unpack
 
 from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import PathLike, Paths, RunName, check_seed, checked_split, existing_source, listed
+from scenecli.jobs.arguments import (
+    PathLike,
+    Paths,
+    RunName,
+    check_seed,
+    checked_split,
+    existing_source,
+    listed,
+    reading_for,
+)
 from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
+from scenecli.sources.reading import ReadingFlags
 from store import images
 
 
@@ -26,7 +37,13 @@ class Datasets(Workspace):
         return made
 
     def add(
-        self, source: PathLike, *, dataset: str | None = None, split: str | None = None, unlabelled: bool | None = None
+        self,
+        source: PathLike,
+        *,
+        dataset: str | None = None,
+        split: str | None = None,
+        unlabelled: bool | None = None,
+        **reading: Unpack[ReadingFlags],
     ) -> Added:
         """Register a folder, list or zip, or bring it up to date. What is left as None stays as it was."""
         from scenecli.jobs.datasets.add import AUTO, add
@@ -34,8 +51,9 @@ class Datasets(Workspace):
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")
         path, split = existing_source(source), split if split == AUTO else checked_split(split)
+        reading_for(path, reading)
         with self.job("add", Path(path).name, create=True) as job:
-            update = add(job, path, dataset, split, None if unlabelled is None else not unlabelled)
+            update = add(job, path, dataset, split, None if unlabelled is None else not unlabelled, reading)
         self.pinned_dataset = self.pinned_run = None
         summary = summary_of(update.dataset, images.counts(job.store), current=True)
         return Added(

@@ -16,6 +16,7 @@ from scenecli.results.scoring import (
     Placed,
     Unreadable,
 )
+from scenecli.sources.reading import ReadingFlags
 
 
 class ModelChoice(TypedDict, total=False):
@@ -40,11 +41,12 @@ class Scoring(Workspace):
         on: PathLike | None = None,
         keep_duplicates: bool = False,
         dataset: str | None = None,
+        **reading: Unpack[ReadingFlags],
     ) -> Evaluation:
         """Score a run on a split of its dataset (test unless named), or on another labelled source."""
         from scenecli.jobs.scoring.evaluate import evaluate
 
-        target = target_of(split, on, keep_duplicates)
+        target = target_of(split, on, keep_duplicates, reading)
         found = self.find_run(run, dataset)
         model = self.load_model(found)
         with self.job("evaluate", f"run {found.id}") as job:
@@ -67,13 +69,14 @@ class Scoring(Workspace):
         dataset: str | None = None,
         keep_duplicates: bool = False,
         rescan: bool = True,
+        **reading: Unpack[ReadingFlags],
     ) -> list[PhotoPrediction]:
         """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes.
 
         If photos or labels have changed since, it is evaluated again, unless `rescan` is off.
         """
         return predictions(
-            self, self.find_run(run, dataset), target_of(split, on, keep_duplicates), true, predicted, rescan
+            self, self.find_run(run, dataset), target_of(split, on, keep_duplicates, reading), true, predicted, rescan
         )
 
     def mistakes(
@@ -88,6 +91,7 @@ class Scoring(Workspace):
         dataset: str | None = None,
         keep_duplicates: bool = False,
         rescan: bool = True,
+        **reading: Unpack[ReadingFlags],
     ) -> list[PhotoPrediction]:
         """Those of `predictions` that are wrong."""
         rows = self.predictions(
@@ -99,16 +103,24 @@ class Scoring(Workspace):
             dataset=dataset,
             keep_duplicates=keep_duplicates,
             rescan=rescan,
+            **reading,
         )
         return [row for row in rows if row.true != row.predicted][:limit]
 
-    def compare(self, runs: Sequence[RunName], *, split: str | None = None, on: PathLike | None = None) -> Comparison:
+    def compare(
+        self,
+        runs: Sequence[RunName],
+        *,
+        split: str | None = None,
+        on: PathLike | None = None,
+        **reading: Unpack[ReadingFlags],
+    ) -> Comparison:
         """Each run against the first, on the photos that all were scored on and none has seen."""
         from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
 
         if not 2 <= len(runs) <= MOST_COMPARED:
             raise UsageError(f"Name from 2 to {MOST_COMPARED} runs to compare, not {len(runs)}.")
-        return compare(self, [self.find_run(run) for run in runs], target_of(split, on))
+        return compare(self, [self.find_run(run) for run in runs], target_of(split, on, flags=reading))
 
     def classify(
         self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]

@@ -1,14 +1,15 @@
 """train, extract and methods."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.files import output_path
-from scenecli.jobs.arguments import PathLike, check_seed, existing_source
+from scenecli.jobs.arguments import PathLike, check_seed, existing_source, reading_for
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
+from scenecli.sources.reading import ReadingFlags
 from store import datasets
 
 
@@ -62,6 +63,7 @@ class Training(Workspace):
         seed: int = 0,
         per_class: int | None = None,
         all: bool = False,
+        **reading: Unpack[ReadingFlags],
     ) -> Trained:
         """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date."""
         from scenecli.jobs.training.train import Order, add_and_train
@@ -70,8 +72,9 @@ class Training(Workspace):
         recipe = resolve(self.config, method, classifier, settings)
         recipe.features(self.runtime)
         self.check_name(name)
+        reading_for(source, reading)
         order = Order(recipe, seed=seed, name=name, per_class=per_class, all=all)
-        return add_and_train(self, None if source is None else existing_source(source), dataset, order)
+        return add_and_train(self, None if source is None else existing_source(source), dataset, order, reading)
 
     def dry_run(
         self,
@@ -81,11 +84,13 @@ class Training(Workspace):
         classifier: str | None = None,
         settings: Mapping[str, Any] | None = None,
         dataset: str | None = None,
+        **reading: Unpack[ReadingFlags],
     ) -> DryRun:
         """What `train` would build: the vector's length and a network's layers. Nothing is stored."""
         from scenecli.jobs.training.dry_run import plan
 
         recipe = resolve(self.config, method, classifier, settings)
+        reading_for(source, reading)
         if source is not None:
             return plan(recipe, self.runtime, existing_source(source))
         if dataset is None and not (self.exists and datasets.list_all(self.open_store())):

@@ -11,6 +11,7 @@ from scenecli.jobs.datasets.scanning import Scanned, scan_source
 from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
 from scenecli.results.datasets import Skipped
+from scenecli.sources.reading import Reading, ReadingFlags
 from scenecli.wording import counted
 from store import datasets, images
 from store.datasets import Dataset, Source
@@ -25,7 +26,14 @@ class PhotosAway(SceneError):
     """None of a dataset's photos is on the disk now."""
 
 
-def add(job: Job, path: str, name: str | None, split: str | None = None, labelled: bool | None = None) -> Update:
+def add(
+    job: Job,
+    path: str,
+    name: str | None,
+    split: str | None = None,
+    labelled: bool | None = None,
+    flags: ReadingFlags | None = None,
+) -> Update:
     """Add a source to the dataset called `name`, or else to the one that it belongs to, or else to a new one.
 
     A source that was added before is read as it was then, but for the options that are given.
@@ -38,6 +46,9 @@ def add(job: Job, path: str, name: str | None, split: str | None = None, labelle
         def scanned_as(source: Source) -> Scanned:
             source = replace(source, path=path, split=None if split == AUTO else split or source.split)
             source = source if labelled is None else replace(source, labelled=labelled)
+            source = replace(
+                source, reading=Reading.from_json(source.reading).with_flags(flags or {}).as_json() or None
+            )
             return scan_source(job, source, job.store.beside("unpacked"))
 
         known = known or _moved_source(job, candidates, path)

@@ -40,7 +40,7 @@ def exam_for(job: Job, run: Run, target: Target, dataset: str | None = None) -> 
     """
     with tempfile.TemporaryDirectory() as scratch:
         if target.source is not None and target.split is None:
-            photos = _from_source(job, target.source, Path(scratch))
+            photos = _from_source(job, Source(target.source, reading=target.reading), Path(scratch))
         else:
             photos, target = _from_dataset(job, run, target, dataset or target.source or run.dataset)
         yield exam(job, run, photos, target)
@@ -92,9 +92,9 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     return [photo for photo in photos if photo.split == split], replace(target, split=split, source=other)
 
 
-def _from_source(job: Job, path: str, scratch: Path) -> list[Photo]:
+def _from_source(job: Job, source: Source, scratch: Path) -> list[Photo]:
     job.stage("Looking for photos")
-    entries = scan_source(job, Source(path), scratch).entries
+    entries = scan_source(job, source, scratch).entries
     if tests := {path: entry for path, entry in entries.items() if entry.split == "test"}:
         if len(tests) < len(entries):
             job.note("The source has splits, so this scores its test photos.")

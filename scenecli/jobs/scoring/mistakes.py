@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import PathLike, checked_split, existing_source
+from scenecli.jobs.arguments import PathLike, checked_split, existing_source, reading_for
 from scenecli.jobs.runs.show import own_evaluation
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import PhotoPrediction
 from scenecli.sources.labels import class_key, class_named
+from scenecli.sources.reading import ReadingFlags
 from store import evaluations
 from store.database import Store
 from store.evaluations import StoredEvaluation, Target
@@ -18,10 +19,13 @@ from store.runs import Run
 OWN = Target(None, None, False)
 
 
-def target_of(split: str | None, on: PathLike | None, keep_duplicates: bool = False) -> Target:
+def target_of(
+    split: str | None, on: PathLike | None, keep_duplicates: bool = False, flags: ReadingFlags | None = None
+) -> Target:
     if split is not None and on is not None:
         raise UsageError("Give --split or --on, not both.")
-    return Target(checked_split(split), None if on is None else existing_source(on), keep_duplicates)
+    source = None if on is None else existing_source(on)
+    return Target(checked_split(split), source, keep_duplicates, reading_for(source, flags or {}).as_json() or None)
 
 
 def predictions(

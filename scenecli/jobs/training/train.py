@@ -17,6 +17,7 @@ from scenecli.jobs.training.sweep_cache import SweepCache
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.model import pack
 from scenecli.results.training import Trained
+from scenecli.sources.reading import ReadingFlags
 from store import datasets, runs
 from store.datasets import Dataset
 from store.records import Details, Request, Trial
@@ -38,11 +39,17 @@ class Order:
     trial: Trial = field(default_factory=Trial)
 
 
-def add_and_train(workspace: Workspace, source: str | None, dataset: str | None, order: Order) -> Trained:
+def add_and_train(
+    workspace: Workspace, source: str | None, dataset: str | None, order: Order, flags: ReadingFlags
+) -> Trained:
     """The dataset is brought up to date, and becomes the current one."""
     about = os.path.basename(source) if source else workspace.find_dataset(dataset).name
     with workspace.job("train", f"{order.recipe.method} on {dataset or about}", create=True) as job:
-        found = refresh(job, workspace.find_dataset(dataset)) if source is None else add(job, source, dataset).dataset
+        found = (
+            refresh(job, workspace.find_dataset(dataset))
+            if source is None
+            else add(job, source, dataset, flags=flags).dataset
+        )
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:
             workspace.pinned_dataset = None

@@ -21,6 +21,7 @@ NEW_COLUMNS = {
         "accepted BOOLEAN NOT NULL DEFAULT 0",
         "guess TEXT",
     ],
+    "evaluations": ["reading JSON"],
     "label_edits": ["kind TEXT NOT NULL DEFAULT 'label'"],
     "runs": ["test_images INTEGER"],
 }
