@@ -7,6 +7,7 @@ only set the temperature, and measure the accuracy.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError, unknown
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
-from scenecli.features.base import Arrays
+from scenecli.features.base import Arrays, TextFeature
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
 
@@ -47,7 +48,7 @@ class ZeroShot(Classifier[ZeroShotSettings]):
         return [self.settings.prompt.replace("{}", each) for each in words]
 
     def arrays(self, progress: Progress) -> Arrays:
-        return {"texts": text_vectors(self.sentences(), self.runtime, progress)}
+        return {"texts": text_vectors(Siglip(SiglipSettings(), self.runtime), self.sentences(), progress)}
 
     def fit(self, training: Training, progress: Progress) -> Fit:
         if numbered := [
@@ -64,13 +65,12 @@ class ZeroShot(Classifier[ZeroShotSettings]):
         return vectors @ arrays["texts"].T
 
 
-def text_vectors(texts: Sequence[str], runtime: Runtime, progress: Progress) -> np.ndarray:
-    """SigLIP's unit vector for each text. They are kept on disk, since the text tower takes seconds to load."""
-    siglip = Siglip(SiglipSettings(), runtime)
+def text_vectors(feature: TextFeature[Any], texts: Sequence[str], progress: Progress) -> np.ndarray:
+    """The feature's unit vector for each text. They are kept on disk, which spares loading the text tower."""
 
     def embed() -> bytes:
         progress.stage("Reading the texts")
-        return siglip.embed_text(texts, progress).tobytes()
+        return feature.embed_text(texts, progress).tobytes()
 
-    data = remembered("texts", [siglip.weights_id(progress), siglip.version, list(texts)], embed)
-    return np.frombuffer(data, np.float32).reshape(len(texts), -1)
+    key = [feature.weights_id(progress), feature.version, feature.text_version, list(texts)]
+    return np.frombuffer(remembered("texts", key, embed), np.float32).reshape(len(texts), feature.length())

@@ -17,13 +17,18 @@ class Method(NamedTuple):
     summary: str
     # Where the method departs from its feature's own defaults.
     defaults: Mapping[str, Any] = {}
+    # Whether its feature is a `TextFeature`, whose vectors can be compared with texts.
+    reads_text: bool = False
 
 
 DEFAULT_METHOD = "dinov2"
 
 METHODS = {
     "dinov2": Method("backbones.dinov2:Dinov2", "logistic", "DINOv2-small: accurate and quick"),
-    "siglip": Method("backbones.siglip:Siglip", "logistic", "SigLIP 2 base: slower, and knows text too"),
+    "clip": Method("backbones.clip:Clip", "logistic", "CLIP B/32: quick, and knows English too", reads_text=True),
+    "siglip": Method(
+        "backbones.siglip:Siglip", "logistic", "SigLIP 2 base: slower, and knows text too", reads_text=True
+    ),
     "vgg16": Method("backbones.vgg16:Vgg16", "logistic", "The fc7 layer of VGG-16"),
     "timm": Method("backbones.timm_model:TimmModel", "logistic", "Any timm model, by name"),
     "spm": Method("handmade.spm:Spm", "svm-intersection", "Filter-bank words in a spatial pyramid"),

@@ -99,6 +99,17 @@ class Feature(ABC, Generic[S]):
         return descriptors
 
 
+class TextFeature(Feature[S]):
+    """A feature with a text tower. Its descriptors have length 1, and texts are put in the same space."""
+
+    # How texts are embedded. Raising it renews the cached vectors.
+    text_version: ClassVar[int] = 1
+
+    @abstractmethod
+    def embed_text(self, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
+        """One float32 unit vector per text. Its product with a descriptor is their cosine."""
+
+
 class LearnedFeature(Feature[S]):
     """A feature that first learns a codebook, such as a vocabulary or a mixture, from the training photos."""
 

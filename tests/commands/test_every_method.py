@@ -26,7 +26,7 @@ QUICK = {
     "tiny+color": {},
 }
 # Their weights are too large for a test run; benchmarks/ covers them.
-LARGE = {"siglip", "vgg16"}
+LARGE = {"clip", "siglip", "vgg16"}
 
 
 def test_the_contract_covers_the_table():

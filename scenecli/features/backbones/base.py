@@ -9,7 +9,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -33,6 +33,7 @@ _loading = threading.Lock()
 
 class Backbone(Feature[S]):
     kind = "signed"
+    tensors_name: ClassVar[str] = TENSORS
     _runner: Runner | None = None
 
     @property
@@ -62,7 +63,7 @@ class Backbone(Feature[S]):
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.repository, self.runtime.weights)
+        return Weights(self.repository, self.runtime.weights, self.tensors_name)
 
     def descriptor_key(self) -> dict[str, Any]:
         return {**self.network_key(), "precision": self.engine.precision}
@@ -71,7 +72,7 @@ class Backbone(Feature[S]):
         return self.weights.sha256(progress)
 
     def weight_files(self) -> dict[str, Path]:
-        return {f"{self.repository}/{TENSORS}": self.weights.file(Progress())}
+        return {f"{self.repository}/{self.tensors_name}": self.weights.file(Progress())}
 
     def load(self, progress: Progress) -> None:
         if self._runner is not None:

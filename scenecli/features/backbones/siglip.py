@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from scenecli.features.backbones.base import Backbone, standardise
-from scenecli.features.base import Arrays
-from scenecli.features.engines.network import Network, WrongWeights, open_tensors
+from scenecli.features.backbones.base import standardise
+from scenecli.features.backbones.two_towers import TwoTowers, token_table
+from scenecli.features.engines.network import Network, open_tensors
 from scenecli.features.engines.transformer import (
     HEAD_WIDTH,
     AttentionPool,
@@ -21,14 +21,11 @@ from scenecli.features.engines.transformer import (
     normalise,
 )
 from scenecli.features.resize import squash
-from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
-from scenecli.progress import Progress
 
 SIDE = 224
 WIDTH = 768
 DEPTH = 12
-TOKENIZER = "tokenizer.json"
 # timm's name for each layer, and Google's.
 _MLP = {"mlp.fc1": "mlp.fc1", "mlp.fc2": "mlp.fc2"}
 _LAYERS = {"norm1": "layer_norm1", "attn.proj": "self_attn.out_proj", "norm2": "layer_norm2"} | _MLP
@@ -40,7 +37,7 @@ class SiglipSettings:
     pass
 
 
-class Siglip(Backbone[SiglipSettings]):
+class Siglip(TwoTowers[SiglipSettings]):
     Settings = SiglipSettings
     repository = "google/siglip2-base-patch16-224"
     least_side = SIDE
@@ -52,50 +49,27 @@ class Siglip(Backbone[SiglipSettings]):
     def network_key(self) -> dict[str, Any]:
         return {}
 
-    def weight_files(self) -> dict[str, Path]:
-        files = super().weight_files()
-        # Only texts need the tokenizer, so a model that reads none is exported without fetching it.
-        if tokenizer := self.weights.on_disk(TOKENIZER):
-            files[f"{self.repository}/{TOKENIZER}"] = tokenizer
-        return files
-
     def pixels(self, image: Image) -> np.ndarray:
         return standardise(squash(image, SIDE), (0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
 
-    def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
-        return unit_rows(super().describe(images, codebook))
-
-    def embed_text(self, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
-        """One unit vector per text, to compare with `describe`'s. A text is cut after 63 tokens."""
-        from safetensors import safe_open
-        from tokenizers import Tokenizer
-
-        progress = progress or Progress()
-        path, tokenizer_path = self.weights.file(progress), self.weights.file(progress, TOKENIZER)
-        with self.reading(tokenizer_path):
-            try:
-                tokenizer = Tokenizer.from_file(str(tokenizer_path))
-            except Exception as error:  # It raises nothing narrower.
-                raise WrongWeights(error) from error
-        with self.reading(path):
-            tensors = open_tensors(path)
-            positions = tensors("text_model.embeddings.position_embedding.weight")
-            # The table of tokens is half of the file, so only the rows in use are read.
-            table = safe_open(path, "numpy").get_slice("text_model.embeddings.token_embedding.weight")
-            blocks = _read_blocks(tensors, "text_model")
-            head = Linear.read(tensors, "text_model.head").after_norm(tensors, "text_model.final_layer_norm")
+    def text_rows(self, texts: Sequence[str], tokenizer: Any, weights: Path) -> np.ndarray:
+        """A text is cut after 63 tokens."""
+        tensors = open_tensors(weights)
+        positions = tensors("text_model.embeddings.position_embedding.weight")
+        embedding = token_table(weights, "text_model.embeddings.token_embedding.weight")
+        blocks = _read_blocks(tensors, "text_model")
+        head = Linear.read(tensors, "text_model.head").after_norm(tensors, "text_model.final_layer_norm")
         tokenizer.enable_truncation(len(positions))
         tokenizer.enable_padding(length=len(positions))
 
         def embed(text: str) -> np.ndarray:
             # The model was trained on lower case, and on texts padded to full length. It reads the last position.
-            ids = tokenizer.encode(text.lower().encode(errors="replace").decode()).ids
-            tokens = np.concatenate([table[token : token + 1] for token in ids]) + positions
+            tokens = np.stack([embedding(token) for token in tokenizer.encode(text.lower()).ids]) + positions
             for block in blocks:
                 tokens = block(tokens)
             return head(normalise(tokens[-1]))
 
-        return unit_rows(np.array(list(parallel_map(embed, texts)), np.float32).reshape(len(texts), len(head.bias)))
+        return np.array(list(parallel_map(embed, texts)), np.float32).reshape(len(texts), len(head.bias))
 
     def network(self) -> Network:
         return Network(module=_timm_tower, transformer=_transformer)

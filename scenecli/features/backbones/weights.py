@@ -22,12 +22,15 @@ _NO_WEIGHTS = "a method that needs no weights: fisher, spm, sift, color, tiny, c
 class Weights:
     repository: str
     folder: Path | None = None
+    tensors: str = TENSORS
 
     def on_disk(self, name: str) -> Path | None:
         path = self._in_hub_cache(name) if self.folder is None else self.folder / self.repository / name
         return path if path and path.is_file() else None
 
-    def file(self, progress: Progress, name: str = TENSORS) -> Path:
+    def file(self, progress: Progress, name: str | None = None) -> Path:
+        """The file of tensors, unless another is named."""
+        name = name or self.tensors
         if path := self.on_disk(name):
             return path
         if self.folder is None:

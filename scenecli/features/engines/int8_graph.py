@@ -12,15 +12,24 @@ rounding fails because a few channels and a few tokens are hundreds of times lar
 Graphs are cached on disk. After a change here, raise `Int8Engine.version`.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from scenecli.features.engines.transformer import EPSILON, HEAD_WIDTH, AttentionPool, Block, Linear, VisionTransformer
+from scenecli.features.engines.transformer import (
+    EPSILON,
+    HEAD_WIDTH,
+    QUICK_GELU_GAIN,
+    AttentionPool,
+    Block,
+    Linear,
+    VisionTransformer,
+)
 
 _RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
+_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention", "QuickGelu"}
 
 
 class Graph:
@@ -53,8 +62,8 @@ class Graph:
         product = self.add("DynamicQuantizeMatMul", even, *round_weights(layer.weight))
         return self.add("Add", self.add("Mul", product, largest), layer.bias)
 
-    def normalise(self, rows: str, width: int) -> str:
-        return self.add("LayerNormalization", rows, np.ones(width, np.float32), epsilon=EPSILON)
+    def normalise(self, rows: str, width: int, epsilon: float = EPSILON) -> str:
+        return self.add("LayerNormalization", rows, np.ones(width, np.float32), epsilon=epsilon)
 
     def serialise(self, source: str, shape: list[int], result: str) -> bytes:
         self.model.graph.input.append(helper.make_tensor_value_info(source, TensorProto.FLOAT, shape))
@@ -96,13 +105,17 @@ def int8_graph(network: VisionTransformer) -> bytes:
     turn = rotation(width)
     turn_heads = np.kron(np.eye(width // HEAD_WIDTH, dtype=np.float32), rotation(HEAD_WIDTH))
     graph = Graph()
-    tokens = graph.linear("patches", network.embed.writing(turn))
+    epsilon = network.blocks[0].epsilon
+    first_turn = np.eye(width, dtype=np.float32) if network.first_norm else turn
+    tokens = graph.linear("patches", network.embed.writing(first_turn))
     if len(network.prefix):
-        tokens = graph.add("Concat", (network.prefix @ turn)[None], tokens, axis=1)
-    tokens = graph.add("Add", tokens, network.positions @ turn)
+        tokens = graph.add("Concat", (network.prefix @ first_turn)[None], tokens, axis=1)
+    tokens = graph.add("Add", tokens, network.positions @ first_turn)
+    if network.first_norm:
+        tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.first_norm.writing(turn))
     for depth, block in enumerate(network.blocks):
         tokens = _add_block(graph, tokens, _rotated(block, turn, turn_heads), exact=depth < network.delicate_blocks)
-    tokens = graph.linear(graph.normalise(tokens, width), network.last_norm.reading(turn))
+    tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.last_norm.reading(turn))
     if isinstance(network.pool, AttentionPool):
         pooled = _add_attention_pool(graph, tokens, network.pool)
     else:
@@ -113,7 +126,8 @@ def int8_graph(network: VisionTransformer) -> bytes:
 def _rotated(block: Block, turn: np.ndarray, turn_heads: np.ndarray) -> Block:
     # Normalising removes a token's mean anyway. Removing it from the weights too keeps its rounding out of the sums.
     centre_and_turn = turn - turn.mean(axis=0)
-    return Block(
+    return replace(
+        block,
         query=block.query.reading(turn),
         key=block.key.reading(turn),
         value=block.value.reading(turn).writing(turn_heads),
@@ -127,12 +141,16 @@ def _add_block(graph: Graph, tokens: str, block: Block, exact: bool) -> str:
     width = len(block.out.bias)
     linear = graph.linear if exact else graph.int8_linear
     down = graph.linear if exact else graph.int8_linear_by_token
-    normal = graph.normalise(tokens, width)
+    normal = graph.normalise(tokens, width, block.epsilon)
     projections = [linear(normal, layer) for layer in (block.query, block.key, block.value)]
     attended = graph.add("MultiHeadAttention", *projections, num_heads=width // HEAD_WIDTH)
     tokens = graph.add("Add", tokens, linear(attended, block.out))
-    # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
-    hidden = graph.add("FastGelu", linear(graph.normalise(tokens, width), block.up))
+    hidden = linear(graph.normalise(tokens, width, block.epsilon), block.up)
+    if block.activation == "quick_gelu":
+        hidden = graph.add("QuickGelu", hidden, alpha=QUICK_GELU_GAIN)
+    else:
+        # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
+        hidden = graph.add("FastGelu", hidden)
     return graph.add("Add", tokens, down(hidden, block.down))
 
 

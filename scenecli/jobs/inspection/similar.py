@@ -8,6 +8,7 @@ import numpy as np
 from scenecli.classifiers.zero_shot import text_vectors
 from scenecli.config import methods
 from scenecli.errors import SceneError, UsageError
+from scenecli.features.base import TextFeature
 from scenecli.jobs.arguments import Paths, RunName, listed, photos_in
 from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.descriptors import Descriptors
@@ -81,7 +82,9 @@ def search(workspace: Workspace, text: str, among: Paths | None, top: int, datas
     place = _place(workspace, among, dataset)
     with workspace.job_anywhere("search", text[:80]) as job:
         embedding = chosen_embedding(workspace, None, methods.TEXT_METHOD, None)
-        query = text_vectors([text], job.runtime, job)[0]
+        feature = embedding.extractors[0].feature
+        assert isinstance(feature, TextFeature)
+        query = text_vectors(feature, [text], job)[0]
         return nearest(job, embedding, query, _photos_of(job, place), top)
 
 
