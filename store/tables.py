@@ -107,6 +107,17 @@ pictures = Table(
     _required("thumbnail", LargeBinary),
 )
 
+relatives = Table(
+    "relatives",
+    metadata,
+    Column("hash", Text, ForeignKey("pictures.hash", ondelete="CASCADE"), primary_key=True),
+    # Shared by relatives. A picture has no row until it has been searched for them.
+    _required("family", Text, index=True),
+    # Both are made from the thumbnail: a hash of its bytes, and a small grey square.
+    _required("digest", LargeBinary),
+    _required("fingerprint", LargeBinary),
+)
+
 images = _numbered(
     "images",
     _owner("dataset_id", "datasets"),

@@ -63,7 +63,7 @@ class Audit:
     images: int
     duplicates: list[list[str]]
     near_duplicates: list[list[str]]
-    # Byte-for-byte copies across splits, and then the resized or recompressed ones.
+    # Byte-for-byte copies across splits, and then the other relatives.
     leaks: list[Copies]
     near_leaks: list[Copies]
     conflicts: list[Copies]

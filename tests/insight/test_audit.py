@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from scenecli.analysis import label_errors, near_copies
+from scenecli.analysis import label_errors
 from scenecli.model import sketch
 
 
@@ -94,19 +94,6 @@ def test_findings_do_not_depend_on_the_size_of_blocks(trained, photos, monkeypat
     assert pieces.near_duplicates == whole.near_duplicates != []
     for finding in ("suspect_labels", "outliers"):
         assert [each.path for each in getattr(pieces, finding)] == [each.path for each in getattr(whole, finding)]
-
-
-def test_many_frames_of_one_view_cost_few_comparisons():
-    pairs = list(near_copies.candidate_pairs(np.full((300, 4), 0.5, np.float32), lambda steps: None))
-    assert len(pairs) <= 300 * near_copies.CANDIDATES
-    assert {later for later, _ in pairs} == set(range(1, 300))
-
-
-def test_two_shots_of_one_horizon_are_not_copies():
-    horizon = np.repeat([200, 60], near_copies.SIDE // 2)[:, None, None]
-    shots = (horizon + np.random.default_rng(0).normal(0, 5, (2, 32, 32, 3))).astype(np.uint8)
-    assert list(near_copies.candidate_pairs(near_copies.outlines(shots), lambda steps: None)) == [(1, 0)]
-    assert not near_copies.same_picture(shots[:1], shots[1:])[0]
 
 
 def test_the_eleven_leaks_of_scene15(project, data):

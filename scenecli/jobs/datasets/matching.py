@@ -72,7 +72,7 @@ def _ending(path: str, names: int) -> tuple[str, ...]:
 
 def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], left: list[Photo]) -> list[Photo]:
     """As `_take_moved`, for a file that is a relative, or a turned form, of the one that was last seen at its path."""
-    from scenecli.jobs.datasets.copies import families
+    from scenecli.jobs.datasets.relatives import families
 
     former = [photo for photo in left if photo.path in files and photo.state in ("present", "removed")]
     if not former:

@@ -83,7 +83,7 @@ def _hashes(job: Job, before: Sequence[Photo], entries: Mapping[str, Entry]) -> 
         if (content := known.get((path, entry.size, entry.mtime_ns, entry.ctime_ns)))
     }
     if unread := [path for path in entries if path not in hashes]:
-        from scenecli.jobs.datasets.copies import families
+        from scenecli.jobs.datasets.relatives import families
         from scenecli.jobs.identify import register
 
         found = register(job, unread)

@@ -16,7 +16,7 @@ def with_units(store: Store, photos: Sequence[Photo], progress: Progress) -> lis
 
 def units_of(store: Store, photos: Sequence[Photo], progress: Progress) -> list[str]:
     """For each photo, a name that it shares with those among `photos` that it belongs with."""
-    from scenecli.jobs.datasets.copies import families
+    from scenecli.jobs.datasets.relatives import families
 
     hashes = [photo.hash for photo in photos]
     family = families(store, hashes, progress)

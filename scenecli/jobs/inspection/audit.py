@@ -1,7 +1,7 @@
 """Look for what is wrong with a dataset: copies, leaks, doubtful labels, strays and rare classes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from statistics import median
 
 import numpy as np
@@ -10,7 +10,7 @@ from scenecli.analysis import label_errors
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import RunName, checked_split
 from scenecli.jobs.datasets.add import current_photos
-from scenecli.jobs.datasets.copies import families_of
+from scenecli.jobs.datasets.relatives import families
 from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import labels_of
@@ -43,12 +43,12 @@ def audit(
 
 
 def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
-    families = families_of(job.store, photos, job)
-    exact = [copies for family in families for copies in family if len(copies) > 1]
-    near = [[photo for copies in family for photo in copies] for family in families if len(family) > 1]
+    family_names = families(job.store, [photo.hash for photo in photos], job)
+    whole = _grouped(photos, lambda photo: family_names.get(photo.hash, photo.hash))
+    exact = [copies for copies in _grouped(photos, lambda photo: photo.hash) if len(copies) > 1]
+    near = [family for family in whole if _differ(family, "hash")]
     leaks = [_copies(group) for group in exact if _differ(group, "split")]
     near_leaks = [_copies(group) for group in near if _differ(group, "split")]
-    whole = [[photo for copies in family for photo in copies] for family in families]
 
     described = embedding.described(job, sorted(photos, key=lambda photo: (not photo.label, photo.hash, photo.path)))
     points = embedding.centred_points(job, described)
@@ -73,6 +73,13 @@ def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]
         imbalance=_imbalance(photos),
         skipped=job.skipped,
     )
+
+
+def _grouped(photos: Sequence[Photo], key: Callable[[Photo], str]) -> list[list[Photo]]:
+    groups = defaultdict(list)
+    for photo in photos:
+        groups[key(photo)].append(photo)
+    return list(groups.values())
 
 
 def _differ(group: Sequence[Photo], field: str) -> bool:

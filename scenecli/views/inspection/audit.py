@@ -101,7 +101,7 @@ def _advice(audit: Audit) -> Iterator[RenderableType]:
             f"These features bear out only {audit.agreement:.0%} of the labels, so doubt the suspects.{better}"
         )
     if audit.leaks or audit.near_leaks:
-        advice.append("`scene evaluate` leaves out exact leaks, but not near ones.")
+        advice.append("`scene evaluate` leaves out the relatives of what a run learned from.")
     if audit.suspect_labels or audit.conflicts:
         advice.append("Correct labels in `scene dash`, or with `scene label PHOTO CLASS`.")
     yield from (plain(line, "dim") for line in (["", *advice] if advice else []))

@@ -31,6 +31,14 @@ def upgrade() -> None:
     for table, columns in NEW_COLUMNS.items():
         for column in columns:
             op.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    # It starts empty: the first command that needs the families finds them, from the thumbnails.
+    op.create_table(
+        "relatives",
+        sa.Column("hash", sa.Text(), sa.ForeignKey("pictures.hash", ondelete="CASCADE"), primary_key=True),
+        sa.Column("family", sa.Text(), nullable=False, index=True),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("fingerprint", sa.LargeBinary(), nullable=False),
+    )
     connection = op.get_bind()
     _separate_labels(connection)
     _find_merges(connection)

@@ -1,0 +1,109 @@
+"""Lay one grey picture over another, and measure how well they agree. Everything works on stacks of pairs.
+
+A picture is squashed to a square that runs from -1/2 to 1/2. A placement, shaped (2, 2), holds a scale and a shift for
+each axis, y first: the point u of the second picture lies at scale × u + shift in the first. Placements are refined by
+Gauss-Newton steps on the part that both pictures show (Lucas and Kanade, 1981).
+"""
+
+from functools import cache
+
+import numpy as np
+
+# Interpolation weights are tabulated at this many places in a pixel.
+SUBPIXELS = 16
+# No step goes further, and no placement beyond these: what shares less of a picture is no longer slightly cropped.
+LONGEST_STEP = 0.08
+LARGEST_SCALE = 1.4
+LARGEST_SHIFT = 0.2
+# In grey levels. Detail much fainter than this is the noise of JPEG, and all that is much stronger counts alike.
+FAINT = 3.0
+# Added to each picture's pixels of detail, as a share of all pixels, so that a lone mark in a plain sky proves little.
+DOUBT = 0.02
+
+
+def grid(side: int) -> np.ndarray:
+    """The centres of the pixels."""
+    return (np.arange(side, dtype=np.float32) + 0.5) / side - 0.5
+
+
+def sampler(places: np.ndarray, side: int) -> np.ndarray:
+    """Weights, shaped (*places.shape, side), that read a line of `side` pixels at these places."""
+    rows = np.rint((places + 0.5) * (side * SUBPIXELS)).astype(np.intp)
+    return _weights(side).take(rows, axis=0, mode="clip")
+
+
+@cache
+def _weights(side: int) -> np.ndarray:
+    return _bell(np.linspace(-0.5, 0.5, side * SUBPIXELS + 1), side, width=0.6)
+
+
+@cache
+def _blur(side: int) -> np.ndarray:
+    return _bell(grid(side), side, width=2)
+
+
+def _bell(places: np.ndarray, side: int, width: float) -> np.ndarray:
+    distances = (places[:, None] - grid(side)) * side / width
+    # The far tail is cut, since numbers that small slow every product down.
+    weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < 4)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@cache
+def _slope(side: int) -> np.ndarray:
+    return np.asarray(np.gradient(np.eye(side, dtype=np.float32), 1 / side, axis=0))
+
+
+class Overlay:
+    """The part that both pictures of each pair show. `first` and `second` are shaped (n, side, side)."""
+
+    def __init__(self, first: np.ndarray, second: np.ndarray, placements: np.ndarray) -> None:
+        self.side = side = first.shape[1]
+        self.scale, self.shift = placements[..., :1], placements[..., 1:]
+        low = np.maximum(-0.5, (-0.5 - self.shift) / self.scale)
+        high = np.minimum(0.5, (0.5 - self.shift) / self.scale)
+        self.centre, self.extent = (low + high) / 2, high - low
+        places = self.centre + self.extent * grid(side)
+        self.first = _sampled(first, self.scale * places + self.shift)
+        self.second = _sampled(second, places)
+
+    def step(self) -> tuple[np.ndarray, np.ndarray]:
+        """The correlation of each pair, broad shading aside, and a better placement."""
+        first, second = _shapes(self.first), _shapes(self.second)
+        count, places, slope = len(first), grid(self.side), _slope(self.side)
+        mean = (first + second) / 2
+        down, across = slope @ mean, mean @ slope.T
+        moves = np.stack([down * places[:, None], down, across * places, across], axis=1).reshape(count, 4, -1)
+        normal = moves @ moves.mT + np.eye(4, dtype=np.float32) / 10
+        found = np.linalg.solve(normal, moves @ (second - first).reshape(count, -1, 1)).reshape(count, 2, 2)
+        stretch, slide = np.split(found.clip(-LONGEST_STEP, LONGEST_STEP), 2, axis=2)
+        scale = (self.scale * (1 + stretch)).clip(1 / LARGEST_SCALE, LARGEST_SCALE)
+        shift = self.shift + self.scale * (slide * self.extent - stretch * self.centre)
+        return _dots(first, second), np.concatenate([scale, shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT)], axis=2)
+
+    def shared_detail(self) -> np.ndarray:
+        """A correlation of the fine detail: about the share of it that is the same in both."""
+        first, second = _detail(self.first), _detail(self.second)
+        doubt = DOUBT * self.side**2
+        return _dots(first, second) / np.sqrt((_dots(first, first) + doubt) * (_dots(second, second) + doubt))
+
+
+def _sampled(pictures: np.ndarray, places: np.ndarray) -> np.ndarray:
+    weights = sampler(places, pictures.shape[1])
+    return weights[:, 0] @ pictures @ weights[:, 1].mT
+
+
+def _shapes(pictures: np.ndarray) -> np.ndarray:
+    blur = _blur(pictures.shape[1])
+    shapes = pictures - blur @ pictures @ blur.T
+    return shapes / np.sqrt(_dots(shapes, shapes) + 1e-3)[:, None, None]
+
+
+def _detail(pictures: np.ndarray) -> np.ndarray:
+    # Differences along both axes at once are blind to a horizon, a wall or a border, which different photos share.
+    down = pictures[:, 2:] - pictures[:, :-2]
+    return np.tanh((down[:, :, 2:] - down[:, :, :-2]) / FAINT)
+
+
+def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("nij,nij->n", first, second)
