@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from scenecli.classifiers.names import Wording
 from scenecli.config.runtime import Runtime
 from scenecli.features.base import Arrays, Kind
 from scenecli.progress import Progress
@@ -49,6 +50,8 @@ class Training:
     train: np.ndarray
     holdouts: list[Holdout]
     seed: int
+    # The vector of each class's name, as long as a photo's. None without a `Classifier.wording` or a text tower.
+    names: np.ndarray | None = None
 
     @property
     def held(self) -> np.ndarray:
@@ -82,6 +85,8 @@ class Classifier(ABC, Generic[S]):
     holdout_share: ClassVar[float | None] = None
     # False leaves the vectors uncentred, in the space that they share with texts.
     centred: ClassVar[bool] = True
+    # What to read for `Training.names`. With None, no text tower is loaded.
+    wording: Wording | None = None
 
     def __init__(self, settings: S, task: Task, runtime: Runtime) -> None:
         """Cheap. Raises UsageError if the settings cannot work on this task."""

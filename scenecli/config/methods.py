@@ -43,8 +43,8 @@ METHODS = {
 JOINS = {"best": "siglip+dinov2"}
 
 ZERO_SHOT = "zero-shot"
-# The one method whose vectors can be compared with texts.
-TEXT_METHOD = "siglip"
+# Compares photos with texts, unless another method that can is named.
+TEXT_METHOD = "clip"
 
 CLASSIFIERS = {
     "logistic": ("logistic.classifier:Logistic", "Multinomial logistic regression"),
@@ -53,7 +53,7 @@ CLASSIFIERS = {
     "knn": ("knn.classifier:Knn", "The majority of the nearest neighbours"),
     "mlp": ("networks.mlp:Mlp", "A fully connected network over pixels"),
     "cnn": ("networks.cnn:Cnn", "A convolutional network over pixels"),
-    ZERO_SHOT: ("zero_shot:ZeroShot", "The class whose name fits best; siglip only"),
+    ZERO_SHOT: ("zero_shot:ZeroShot", "The class whose name fits best; with clip or siglip"),
 }
 
 
@@ -67,6 +67,11 @@ def parts_of(method: str) -> list[str]:
     if len(set(parts)) < len(parts):
         raise UsageError(f"'{method}' joins a method with itself. Name each one once.")
     return parts
+
+
+def text_part(method: str) -> str | None:
+    """The first of the method's parts that has a text tower."""
+    return next((part for part in parts_of(method) if METHODS[part].reads_text), None)
 
 
 def summary_of(method: str) -> str:

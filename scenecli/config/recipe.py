@@ -70,9 +70,9 @@ def resolve(
     if method in (None, config.method):
         classifier = classifier or config.classifier
     if classifier == methods.ZERO_SHOT:
-        if method not in (None, methods.TEXT_METHOD):
-            raise UsageError(f"zero-shot compares photos with texts, which only {methods.TEXT_METHOD} can do.")
-        method = methods.TEXT_METHOD
+        if method is not None and methods.text_part(method) is None:
+            raise UsageError(f"{method} cannot compare photos with texts. Use --method clip or --method siglip.")
+        method = methods.text_part(method or config.method or methods.TEXT_METHOD) or methods.TEXT_METHOD
     method = method or config.method or methods.DEFAULT_METHOD
     classifier = classifier or methods.default_classifier(method)
     owners = _owners(method, classifier)

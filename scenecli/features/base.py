@@ -104,6 +104,8 @@ class TextFeature(Feature[S]):
 
     # How texts are embedded. Raising it renews the cached vectors.
     text_version: ClassVar[int] = 1
+    # The sentences that a class's name is put in, at {}.
+    prompts: ClassVar[Sequence[str]] = ("a photo of a {}.",)
 
     @abstractmethod
     def embed_text(self, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:

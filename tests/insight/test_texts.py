@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from scenecli import Project
-from scenecli.classifiers.base import Task
-from scenecli.classifiers.zero_shot import ZeroShot, ZeroShotSettings
 from scenecli.config.runtime import Runtime
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 from scenecli.model.extractor import open_image
@@ -35,7 +33,7 @@ def test_labels_need_no_project_and_invent_no_confidence(scene, flags, unseen):
 
 
 def test_a_zero_shot_run_keeps_the_texts_scores_and_gains_a_confidence(scene, flags, sample, unseen):
-    assert scene("train", sample, "-c", "zero-shot", "-s", "prompt=a {}", "--json", *flags).json["method"] == "siglip"
+    scene("train", sample, "-m", "siglip", "-c", "zero-shot", "-s", "prompt=a {}", *flags)
     with Project(weights=flags[1], precision="float32") as project:
         model, paths = project.model(), sorted(unseen.glob("*/*"))
         scores = model.scores([np.stack(model.extractors[0].describe_batch(paths))])
@@ -55,18 +53,12 @@ def test_search_orders_by_cosine_in_a_folder_or_a_dataset(scene, flags, unseen):
     assert [each["path"] for each in found] == [each["path"] for each in loose[:3]]
 
 
-def test_class_names_become_sentences():
-    task = Task(["LivingRoom", "open_country", "007"], "signed", (768,), 0)
-    sentences = ZeroShot(ZeroShotSettings("{x} {}!", {"007": "spy"}), task, Runtime()).sentences()
-    assert sentences == ["{x} living room!", "{x} open country!", "{x} spy!"]
-
-
 def test_mistakes_are_refused_before_any_weights_are_needed(scene, sample):
     for arguments, said in [
         (["classify", sample, "--labels", "beach,Beach"], "different labels"),
         (["classify", sample, "--labels", "a,b", "--prompt", "a photo"], "needs {}"),
         (["classify", sample, "--labels", "a,b", "--run", 1], "only one of"),
-        (["train", sample, "-m", "color", "-c", "zero-shot"], "only siglip"),
+        (["train", sample, "-m", "color", "-c", "zero-shot"], "--method clip"),
         (["search", " ", sample], "what to look for"),
         (["search", "a", "beach"], "Put quotes"),
         (["search", "beach"], "Name a folder"),

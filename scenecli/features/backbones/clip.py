@@ -60,6 +60,14 @@ class ClipSettings:
 class Clip(TwoTowers[ClipSettings]):
     Settings = ClipSettings
     tensors_name = "open_clip_model.safetensors"
+    prompts = (
+        "a photo of a {}.",
+        "a low resolution photo of a {}.",
+        "a photo taken in a {}.",
+        "a scene of a {}.",
+        "a picture of a {}, a type of place.",
+        "an aerial view of a {}.",
+    )
 
     def __init__(self, settings: ClipSettings, runtime: Runtime) -> None:
         super().__init__(settings, runtime)

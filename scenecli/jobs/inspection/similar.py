@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenecli.classifiers.zero_shot import text_vectors
-from scenecli.config import methods
+from scenecli.classifiers.names import text_vectors
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import TextFeature
 from scenecli.jobs.arguments import Paths, RunName, listed, photos_in
@@ -81,7 +80,7 @@ def search(workspace: Workspace, text: str, among: Paths | None, top: int, datas
         raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
     place = _place(workspace, among, dataset)
     with workspace.job_anywhere("search", text[:80]) as job:
-        embedding = chosen_embedding(workspace, None, methods.TEXT_METHOD, None)
+        embedding = chosen_embedding(workspace, None, "siglip", None)
         feature = embedding.extractors[0].feature
         assert isinstance(feature, TextFeature)
         query = text_vectors(feature, [text], job)[0]

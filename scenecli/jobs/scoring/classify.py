@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scenecli.classifiers.zero_shot import ZeroShot
+from scenecli.classifiers.names import joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.runtime import Runtime
@@ -60,7 +60,7 @@ def chosen_model(
     if prompt is not None and labels is None:
         raise UsageError("--prompt goes with --labels.")
     if labels is not None:
-        recipe = resolve(workspace.config, None, methods.ZERO_SHOT, None if prompt is None else {"prompt": prompt})
+        recipe = resolve(workspace.config, "siglip", methods.ZERO_SHOT, None if prompt is None else {"prompt": prompt})
         words = labels.split(",") if isinstance(labels, str) else labels
         chosen = model_from_words(words, recipe, workspace.runtime, workspace.progress)
         workspace.progress.note(f"Zero-shot with {chosen.method}: {counted(len(chosen.classes), 'label')}")
@@ -86,14 +86,15 @@ def model_from_words(labels: Sequence[str], recipe: Recipe, runtime: Runtime, pr
     if not 2 <= len(classes) <= MOST_LABELS:
         raise UsageError(f'Give 2 to {MOST_LABELS:,} different labels, as in --labels "beach,forest,street".')
     classifier = classifier_for(recipe, list(recipe.features(runtime).values()), classes, 0, runtime)
-    assert isinstance(classifier, ZeroShot)
     embedding = Embedding.of_recipe(recipe, runtime, progress)
+    names = joined_name_vectors(embedding.transform.features, classifier.wording, progress)
+    assert names is not None
     return Model(
         method=recipe.method,
         extractors=embedding.extractors,
         transform=embedding.transform,
         classifier_name=recipe.classifier,
         classifier=classifier,
-        fitted=classifier.arrays(progress),
+        fitted={"texts": names},
         decision=Decision(),
     )

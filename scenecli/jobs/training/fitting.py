@@ -1,12 +1,13 @@
 """From cached descriptors to a model: the transform, the classifier, and the decision."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Task, Training
+from scenecli.classifiers.names import joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
@@ -63,6 +64,7 @@ class Fitting:
         shaping = (classifier.root, classifier.centred, classifier.holdout_share)
         self.cache.turn_to([list(self.recipe.parts.items()), len(self.views), shaping, self.selection, self.seed])
         transform, training = self.cache.once("vectors", lambda: self._transformed(classifier))
+        training = replace(training, names=joined_name_vectors(transform.features, classifier.wording, self.job))
         fit = self.cache.fit(classifier, training, self.job)
         held_labels = training.labels[training.held]
         decision = Decision(

@@ -1,0 +1,84 @@
+"""From class names to vectors that photos can be compared with (Radford et al., 2021).
+
+A name is turned into plain words, and put in several sentences. Its vector is the mean of theirs, at length 1.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scenecli.config.settings import setting
+from scenecli.errors import UsageError, unknown
+from scenecli.features.base import Feature, TextFeature
+from scenecli.features.unit import unit_rows
+from scenecli.progress import Progress
+from scenecli.user_cache import remembered
+
+_NUMBERING = re.compile(r"^\d+[._]\s*(?=[^\W\d])")
+_WORD_JOINT = re.compile(r"[_/\s]+|(?<=[a-z])(?=[A-Z])")
+
+
+def names_setting() -> dict[str, str] | None:
+    return setting(None, "Words for classes whose own names say too little.")
+
+
+def words_of(name: str) -> str:
+    """`LivingRoom`, `living_room` and `03_living room` all read as `living room`."""
+    return _WORD_JOINT.sub(" ", _NUMBERING.sub("", name)).strip().lower()
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What a text tower is to read for each class."""
+
+    words: Sequence[str]
+    # One sentence, with {} for the words. None stands for the feature's own prompts.
+    prompt: str | None = None
+
+    @classmethod
+    def of(cls, classes: Sequence[str], names: Mapping[str, str] | None = None, prompt: str | None = None) -> "Wording":
+        """`names` gives some classes other words than those of their own names."""
+        names = names or {}
+        if prompt is not None and "{}" not in prompt:
+            raise UsageError('The prompt needs {} where the name goes, as in "a photo of a {}."')
+        for name in names:
+            if name not in classes:
+                raise unknown("class", name, classes)
+        return cls([names.get(name) or words_of(name) for name in classes], prompt)
+
+
+def name_vectors(feature: TextFeature[Any], wording: Wording, progress: Progress) -> np.ndarray:
+    """One unit vector for each class. Its product with one of the feature's descriptors is their cosine."""
+    prompts = feature.prompts if wording.prompt is None else [wording.prompt]
+    sentences = [prompt.replace("{}", words) for prompt in prompts for words in wording.words]
+    vectors = text_vectors(feature, sentences, progress)
+    return unit_rows(vectors.reshape(len(prompts), len(wording.words), -1).mean(axis=0))
+
+
+def joined_name_vectors(
+    features: Sequence[Feature[Any]], wording: Wording | None, progress: Progress
+) -> np.ndarray | None:
+    """As long as the features' vectors joined, and zero along those with no text tower. None if none has one."""
+    if wording is None or not any(isinstance(feature, TextFeature) for feature in features):
+        return None
+    parts = [
+        name_vectors(feature, wording, progress)
+        if isinstance(feature, TextFeature)
+        else np.zeros((len(wording.words), feature.length()), np.float32)
+        for feature in features
+    ]
+    return unit_rows(np.hstack(parts))
+
+
+def text_vectors(feature: TextFeature[Any], texts: Sequence[str], progress: Progress) -> np.ndarray:
+    """The feature's unit vector for each text. They are kept on disk, which spares loading the text tower."""
+
+    def embed() -> bytes:
+        progress.stage("Reading the texts")
+        return feature.embed_text(texts, progress).tobytes()
+
+    key = [feature.weights_id(progress), feature.version, feature.text_version, list(texts)]
+    return np.frombuffer(remembered("texts", key, embed), np.float32).reshape(len(texts), feature.length())
