@@ -7,6 +7,8 @@ from collections.abc import Sequence
 # Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 ABSENT = "–"
+# An accuracy on fewer photos than this is shown with their number, and without a decimal that it cannot bear.
+FEW_PHOTOS = 100
 
 
 def counted(number: int, noun: str) -> str:
@@ -26,6 +28,21 @@ def printable(text: str) -> str:
 
 def percent(fraction: float | None) -> str:
     return ABSENT if fraction is None else f"{fraction:.1%}"
+
+
+def share(accuracy: float | None, photos: int) -> str:
+    """For a place where the number of photos stands beside it."""
+    return percent(accuracy) if accuracy is None or photos >= FEW_PHOTOS else f"{accuracy:.0%}"
+
+
+def score(accuracy: float | None, photos: int | None) -> str:
+    if accuracy is None or photos is None or photos >= FEW_PHOTOS:
+        return percent(accuracy)
+    return f"{share(accuracy, photos)} of {photos}"
+
+
+def interval(bounds: Sequence[float]) -> str:
+    return f"95% interval {percent(bounds[0])} to {percent(bounds[1])}"
 
 
 def duration(seconds: float | None) -> str:

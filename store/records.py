@@ -62,8 +62,8 @@ class Details(TypedDict, total=False):
     classifier: dict[str, Any]
     validated_on: str | None
     validation_images: int
-    # How many of those are unrelated to one another.
-    validation_independent: int
+    # Of the validation accuracy, at 95%, with relatives counted once.
+    validation_interval: list[float]
     calibrated: bool
     # Descriptors.
     computed: int

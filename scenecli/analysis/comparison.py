@@ -15,12 +15,15 @@ from scenecli.results.scoring import PairedTest
 SIGNIFICANCE = 0.05
 
 
-def paired_tests(right: Mapping[int, Sequence[bool]]) -> list[PairedTest]:
-    """Each run against the first. `right` says, by run and in one order of photos, which the run got right."""
+def paired_tests(right: Mapping[int, Sequence[bool]], independent: float = 1.0) -> list[PairedTest]:
+    """Each run against the first. `right` says, by run and in one order of photos, which the run got right.
+
+    Relatives are right or wrong together, so every count is scaled by the `independent` share of the photos.
+    """
     (baseline, theirs), *others = right.items()
     pairs = [list(zip(own, theirs, strict=True)) for _, own in others]
     splits = [(own.count((True, False)), own.count((False, True))) for own in pairs]
-    p_values = holm([mcnemar(*split) for split in splits])
+    p_values = holm([mcnemar(round(gained * independent), round(lost * independent)) for gained, lost in splits])
     photos = len(theirs)
     return [
         PairedTest(
@@ -29,7 +32,7 @@ def paired_tests(right: Mapping[int, Sequence[bool]]) -> list[PairedTest]:
             gained,
             lost,
             (gained - lost) / photos,
-            difference_interval(gained, lost, photos),
+            difference_interval(gained * independent, lost * independent, photos * independent),
             p_value,
             p_value >= SIGNIFICANCE,
         )
@@ -52,7 +55,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def difference_interval(gained: int, lost: int, photos: int) -> list[float]:
+def difference_interval(gained: float, lost: float, photos: float) -> list[float]:
     """Wald's 95% interval for paired proportions, with half a photo added to each cell (Agresti and Min, 2005)."""
     total = photos + 2
     centre = (gained - lost) / total

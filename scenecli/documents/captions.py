@@ -15,8 +15,17 @@ def run_title(run: Any) -> str:
 
 def scored_on(evaluation: Evaluation) -> str:
     if evaluation.split is None:
-        return short_path(evaluation.source)
-    return f"the {evaluation.split} split" + (f" of {evaluation.source}" if evaluation.source else "")
+        return short_path(evaluation.source) + flattered(evaluation)
+    return (
+        f"the {evaluation.split} split"
+        + (f" of {evaluation.source}" if evaluation.source else "")
+        + flattered(evaluation)
+    )
+
+
+def flattered(evaluation: Evaluation) -> str:
+    """The mark that goes wherever a figure from --keep-duplicates does."""
+    return ", duplicates kept" if evaluation.keep_duplicates else ""
 
 
 def answer_text(label: str, unfamiliar: bool | None) -> str:

@@ -2,7 +2,7 @@
 
 from scenecli.documents.captions import brief
 from scenecli.results.scoring import ComparedRun, Comparison, PairedTest
-from scenecli.wording import ABSENT, counted, duration, percent
+from scenecli.wording import ABSENT, counted, duration, score
 
 
 def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
@@ -15,7 +15,7 @@ def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     rows += [
         [key, *(ABSENT if value is None else brief(value) for value in own)] for key, own in comparison.settings.items()
     ]
-    rows.append(["Validation", *(percent(run.validation_accuracy) for run in runs)])
+    rows.append(["Validation", *(score(run.validation_accuracy, run.validation_images) for run in runs)])
     rows.append(["Training time", *(duration(run.seconds) for run in runs)])
     rows.append(["Descriptors cached", *map(_from_cache, runs)])
     return ["", *(f"Run {run.run}" for run in runs)], rows
@@ -38,7 +38,12 @@ def evidence(test: PairedTest) -> str:
 
 def basis(comparison: Comparison) -> str:
     corrected = ", with Holm's correction" if len(comparison.tests) > 1 else ""
-    return f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{corrected}."
+    related = (
+        f", which count as {comparison.independent:,} unrelated ones"
+        if comparison.independent < comparison.images
+        else ""
+    )
+    return f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{related}{corrected}."
 
 
 def points(difference: float) -> str:

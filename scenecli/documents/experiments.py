@@ -2,7 +2,7 @@
 
 from scenecli.documents.captions import brief, settings_line
 from scenecli.results.experiments import Repeat, Sweep, SweepTrial
-from scenecli.wording import ABSENT, counted, duration, percent
+from scenecli.wording import ABSENT, counted, duration, interval, percent, score
 
 
 def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
@@ -12,8 +12,8 @@ def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
         [
             str(trial.run),
             *(brief(trial.point[key]) if key in trial.point else ABSENT for key in sweep.grid),
-            percent(trial.validation_accuracy) if trial.status == "finished" else trial.status,
-            *([percent(trial.accuracy)] if tested else []),
+            score(trial.validation_accuracy, trial.validation_images) if trial.status == "finished" else trial.status,
+            *([score(trial.accuracy, trial.test_images)] if tested else []),
             duration(trial.seconds),
             _descriptors(trial),
             "winner" if trial.run == sweep.winner else "",
@@ -30,9 +30,8 @@ def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
             point = settings_line({k: v for k, v in trial.point.items() if k not in ("method", "classifier")})
             rows.append(("Winner", f"run {trial.run}: {trial.method} with {trial.classifier}  {point}".strip()))
             if sweep.validation_interval:
-                low, high = map(percent, sweep.validation_interval)
-                score = f"{percent(trial.validation_accuracy)} on {sweep.validated_on} (95% interval {low} to {high})"
-                rows.append(("Validation", score))
+                best = score(trial.validation_accuracy, trial.validation_images)
+                rows.append(("Validation", f"{best} on {sweep.validated_on} ({interval(sweep.validation_interval)})"))
     return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
 
 

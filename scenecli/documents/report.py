@@ -7,12 +7,12 @@ from typing import Any
 import jinja2
 
 from scenecli.documents import comparison, experiments
-from scenecli.documents.captions import brief, run_title, scored_on
+from scenecli.documents.captions import brief, confidence_text, flattered, run_title, scored_on
 from scenecli.documents.confusion import most_confused
 from scenecli.documents.curves import LinePlot, curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.results.experiments import ReportContent, Sweep
-from scenecli.wording import duration, percent, printable
+from scenecli.wording import duration, percent, printable, score, share
 
 # In inches: narrow enough that its text can be read on a phone.
 PLOT_WIDTH = 4.8
@@ -29,11 +29,19 @@ def report_page(content: ReportContent) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, "duration": duration, "brief": brief, "basename": os.path.basename}
+    environment.filters |= {
+        "percent": percent,
+        "score": score,
+        "share": share,
+        "confidence": confidence_text,
+        "duration": duration,
+        "brief": brief,
+        "basename": os.path.basename,
+    }
     environment.filters |= {"points": comparison.points, "thousands": "{:,}".format, "plot": _plot_source}
     coverage = {
-        f"run {run_title(run.detail)}": [
-            (round(100 * share, 1), accuracy) for share, accuracy in run.accuracy_by_coverage
+        f"run {run_title(run.detail)}{flattered(run.evaluation)}": [
+            (round(100 * kept, 1), accuracy) for kept, accuracy in run.accuracy_by_coverage
         ]
         for run in content.runs
         if run.accuracy_by_coverage
@@ -48,6 +56,7 @@ def report_page(content: ReportContent) -> str:
         epoch_curve=epoch_curve,
         run_title=run_title,
         scored_on=scored_on,
+        flattered=flattered,
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import fields
 from datetime import date
 from pathlib import Path
 
@@ -62,7 +63,7 @@ class Runs(Workspace):
         """The table of methods by datasets: for each method, classifier and dataset, the best run on validation."""
         rows = self.runs(expand=True) if among is None else among
         return [
-            BestRun(top.method, top.classifier, top.dataset, top.run, top.validation_accuracy or 0.0, top.accuracy)
+            BestRun(**{field.name: vars(top)[field.name] for field in fields(BestRun)})
             for top in listing.leaders(rows, lambda row: (row.method, row.classifier, row.dataset))
             if top.dataset
         ]

@@ -19,6 +19,8 @@ class SweepTrial:
     validation_accuracy: float | None
     # None until someone evaluates the run: the sweep does not.
     accuracy: float | None
+    validation_images: int | None
+    test_images: int | None
     seconds: float | None
     computed: int | None
     cached: int | None

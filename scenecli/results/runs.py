@@ -82,6 +82,8 @@ class BestRun:
     run: int
     validation_accuracy: float
     accuracy: float | None
+    validation_images: int | None
+    test_images: int | None
 
 
 @dataclass(frozen=True)

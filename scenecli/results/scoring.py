@@ -103,6 +103,7 @@ class ComparedRun:
     method: str
     classifier: str
     validation_accuracy: float | None
+    validation_images: int | None
     # On the common photos.
     accuracy: float
     # How many photos its own evaluation scored.
@@ -142,6 +143,8 @@ class Comparison:
     runs: list[ComparedRun]
     # The photos that every run was scored on; copies count once.
     images: int
+    # How many of those are unrelated to one another. The tests rest on this number.
+    independent: int
     # Those that differ among the runs that have them, with a value per run; None where a run has none.
     settings: dict[str, list[Any]]
     per_class: list[ComparedClass]

@@ -7,7 +7,7 @@ from scenecli.documents.captions import scored_on
 from scenecli.results.scoring import Evaluation
 from scenecli.tui.launch import Launch
 from scenecli.tui.project_app import ProjectApp
-from scenecli.wording import percent
+from scenecli.wording import score
 
 
 def evaluate(app: ProjectApp, run: int, then: Callable[[Evaluation], object] = lambda _: None) -> Launch:
@@ -15,7 +15,8 @@ def evaluate(app: ProjectApp, run: int, then: Callable[[Evaluation], object] = l
         for evaluation in map(Evaluation.from_json, printed):
             caution = ", which was used for tuning" if evaluation.split == "val" else ""
             app.notify(
-                f"{percent(evaluation.accuracy)} on {scored_on(evaluation)}{caution}.", title=f"Run {run} is evaluated"
+                f"{score(evaluation.accuracy, evaluation.images)} on {scored_on(evaluation)}{caution}.",
+                title=f"Run {run} is evaluated",
             )
             then(evaluation)
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from scenecli.documents.captions import brief
 from scenecli.views.text import plain, table
-from scenecli.wording import counted, percent
+from scenecli.wording import counted, interval, percent, score
 
 
 def fit_facts(
@@ -28,7 +28,9 @@ def fit_facts(
     if validation is None:
         rows.append(("Validation", "none: too few photos to hold any out"))
     else:
-        rows.append(("Validation", Text.assemble((percent(validation), "bold"), f" on {details['validated_on']}")))
+        bounds = f" ({interval(details['validation_interval'])})" if "validation_interval" in details else ""
+        figure = score(validation, details["validation_images"])
+        rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
     if not details["calibrated"]:
         rows.append(("Confidence", "none: too few photos to calibrate"))
     return rows

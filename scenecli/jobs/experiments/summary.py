@@ -37,6 +37,8 @@ def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
             error=run.error,
             validation_accuracy=run.validation_accuracy,
             accuracy=run.accuracy,
+            validation_images=run.details.get("validation_images"),
+            test_images=run.test_images,
             seconds=run.seconds,
             computed=run.details.get("computed"),
             cached=run.details.get("cached"),
@@ -46,7 +48,7 @@ def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
     winner, validated_on, interval = runs.best_of(own), None, None
     if winner and winner.validation_accuracy is not None:
         validated_on, held = winner.details["validated_on"], winner.details["validation_images"]
-        interval = wilson_interval(winner.validation_accuracy * held, held)
+        interval = winner.details.get("validation_interval") or wilson_interval(winner.validation_accuracy * held, held)
     return Sweep(
         name=experiment.name,
         dataset=experiment.dataset,

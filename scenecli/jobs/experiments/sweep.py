@@ -20,6 +20,7 @@ from scenecli.jobs.training.train import Order, train
 from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
 from scenecli.results.experiments import Sweep
+from scenecli.wording import score
 from store.datasets import Dataset
 from store.experiments import Experiment
 from store.runs import Run
@@ -60,9 +61,8 @@ def _train_each(
         if done is None:
             trained = train(job, dataset, selection, order, sweep_cache)
             point = " ".join(f"{key}={format_value(value)}" for key, value in order.trial["point"].items())
-            parent.note(
-                f"Run {trained.run}, {point}: {trained.validation_accuracy or 0:.1%} in {trained.seconds:.1f} s"
-            )
+            validation = score(trained.validation_accuracy, trained.details["validation_images"])
+            parent.note(f"Run {trained.run}, {point}: {validation} in {trained.seconds:.1f} s")
 
     photos = [*selection.train, *selection.val]
     return Trials(parent, front_end, "sweep", name, dataset, asdict(request), orders, photos).run(work)

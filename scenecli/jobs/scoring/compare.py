@@ -32,6 +32,9 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
         named = some([f"{run.id} ({run.dataset or 'no dataset'})" for run in runs], 6)
         raise SceneError(f"Runs {named} have no test photos in common. Score them on the same ones with --on PHOTOS.")
     right = [[own[photo].label == own[photo].predicted for photo in common] for own in by_photo]
+    share = min(each.summary["independent"] / len(own) for each, own in zip(stored, by_photo, strict=True))
+    independent = max(1, round(min(share, 1) * len(common)))
+
     rows = defaultdict(list)
     for row, photo in enumerate(common):
         rows[by_photo[0][photo].label].append(row)
@@ -47,6 +50,7 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
             method=run.method,
             classifier=run.classifier,
             validation_accuracy=run.validation_accuracy,
+            validation_images=run.details.get("validation_images"),
             accuracy=sum(own) / len(common),
             images=len(made),
             seconds=run.seconds,
@@ -55,8 +59,8 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
         )
         for run, own, made in zip(runs, right, predictions, strict=True)
     ]
-    tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)})
-    return Comparison(compared, len(common), _differing(runs), per_class, tests)
+    tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / len(common))
+    return Comparison(compared, len(common), independent, _differing(runs), per_class, tests)
 
 
 def _differing(runs: Sequence[Run]) -> dict[str, list[Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from scenecli.analysis.metrics import wilson_interval
 from scenecli.classifiers.base import Classifier, Task, Training
 from scenecli.classifiers.names import joined_name_vectors
 from scenecli.config import methods
@@ -90,10 +91,12 @@ class Fitting:
             layers=[asdict(layer) for layer in model.classifier.layers()],
             validated_on=self._validated_on(training, classifier),
             validation_images=len(held_labels),
-            validation_independent=len({photo.unit for photo in self._held(training)}),
             calibrated=decision.temperature is not None,
         )
         accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
+        if accuracy is not None:
+            independent = len({photo.unit for photo in self._held(training)})
+            details["validation_interval"] = wilson_interval(accuracy * independent, independent)
         return Fitted(model, self._training_error(model, training), accuracy, details)
 
     def _classifier(self, recipe: Recipe) -> Classifier[Any]:

@@ -23,7 +23,7 @@ from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.run_columns import names
 from scenecli.views.scoring.classify import label_view
 from scenecli.views.text import plain
-from scenecli.wording import counted, percent, short_path
+from scenecli.wording import counted, score, short_path
 
 Result = Classification | Unreadable
 TOP = 3
@@ -99,7 +99,7 @@ class Classify(Page):
 
     def action_choose_run(self) -> None:
         choices = [
-            Choice(run.run, f"{run_title(run)} {names(run)}", percent(run.validation_accuracy))
+            Choice(run.run, f"{run_title(run)} {names(run)}", score(run.validation_accuracy, run.validation_images))
             for run in self.app.snapshot.runs
             if run.status == "finished"
         ]

@@ -13,7 +13,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Static
 
-from scenecli.documents.captions import run_title
+from scenecli.documents.captions import flattered, run_title
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.tui.scoring import evaluate
@@ -26,13 +26,13 @@ from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import STATUS_STYLES, Unbroken, plain
-from scenecli.wording import percent
+from scenecli.wording import percent, score, share
 
 ROOMY = Size(120, 36)
 CLASS_COLUMNS: list[Column[ClassScore]] = [
     Column("Class", lambda row: row.class_),
     Column(">Photos", lambda row: row.images, 1),
-    Column(">Accuracy", lambda row: percent(row.accuracy)),
+    Column(">Accuracy", lambda row: share(row.accuracy, row.images)),
     Column("", lambda row: Bar(row.accuracy)),
     Column(">Precision", lambda row: percent(row.precision), 2),
     Column(">F1", lambda row: percent(row.f1), 3),
@@ -97,11 +97,12 @@ class RunPage(Subpage):
     def _head(self) -> None:
         if (detail := self.detail) is None:
             return
-        line = Text(f"val {percent(detail.validation_accuracy)}  ")
+        line = Text(f"val {score(detail.validation_accuracy, detail.validation_images)}  ")
         if (scored := self.evaluation) is not None:
             low, high = map(percent, scored.accuracy_interval)
             line += Text.assemble(
-                (f"{scored.split} {percent(scored.accuracy)}", "bold"), (f" (95%: {low} to {high})", "dim")
+                (f"{scored.split} {score(scored.accuracy, scored.images)}{flattered(scored)}", "bold"),
+                (f" (95%: {low} to {high})", "dim"),
             )
         elif detail.status == "finished":
             line += pressing("e", "not evaluated: press ", ("e", "bold yellow"))

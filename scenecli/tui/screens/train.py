@@ -25,7 +25,7 @@ from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain
-from scenecli.wording import counted, percent, short_path
+from scenecli.wording import counted, score, short_path
 
 NEW_PHOTOS = "New photos…"
 JOIN = "Join…"
@@ -192,5 +192,6 @@ class Train(Page):
 
 def announce(page: Page, trained: dict[str, Any]) -> None:
     skipped = f" Skipped {counted(len(trained['skipped']), 'file')}." if trained["skipped"] else ""
-    result = f"{trained['method']} on {trained['dataset']}: {percent(trained['validation_accuracy'])} on validation."
+    validation = score(trained["validation_accuracy"], trained["details"]["validation_images"])
+    result = f"{trained['method']} on {trained['dataset']}: {validation} on validation."
     page.app.notify(result + skipped, title=f"Run {trained['run']} is trained")

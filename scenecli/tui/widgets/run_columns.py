@@ -6,7 +6,7 @@ from scenecli.documents.captions import settings_line
 from scenecli.results.runs import RunSummary
 from scenecli.tui.widgets.listing import Bar, Column
 from scenecli.views.text import STATUS_STYLES, plain
-from scenecli.wording import duration, percent
+from scenecli.wording import duration, score
 
 
 def names(run: RunSummary) -> str:
@@ -15,7 +15,7 @@ def names(run: RunSummary) -> str:
 
 def _validation(run: RunSummary) -> Text:
     if run.status == "finished":
-        return plain(percent(run.validation_accuracy), "bold")
+        return plain(score(run.validation_accuracy, run.validation_images), "bold")
     return plain(run.status, STATUS_STYLES[run.status])
 
 
@@ -27,6 +27,6 @@ CLASSIFIER: Column[RunSummary] = Column("Classifier", lambda run: run.classifier
 SETTINGS: Column[RunSummary] = Column("Settings", lambda run: plain(settings_line(run.differing), "dim"), 5)
 VAL: Column[RunSummary] = Column(">Val", _validation)
 VAL_BAR: Column[RunSummary] = Column("", lambda run: Bar(run.validation_accuracy), 7)
-TEST: Column[RunSummary] = Column(">Test", lambda run: percent(run.accuracy), 1)
+TEST: Column[RunSummary] = Column(">Test", lambda run: score(run.accuracy, run.test_images), 1)
 TIME: Column[RunSummary] = Column(">Time", lambda run: duration(run.seconds), 6)
 STARTED: Column[RunSummary] = Column("Started", lambda run: plain(run.created[5:16].replace("T", " "), "dim"), 8)

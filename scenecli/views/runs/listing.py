@@ -12,7 +12,7 @@ from scenecli.documents.captions import brief
 from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import STATUS_STYLES, plain, table
-from scenecli.wording import ABSENT, counted, duration, percent, printable
+from scenecli.wording import ABSENT, counted, duration, printable, score
 
 # A narrower last column would be harder to read than a line of its own.
 NARROWEST_NOTES = 18
@@ -39,7 +39,11 @@ def best_runs_view(cells: Sequence[BestRun]) -> RenderableType:
     for cell in cells:
         top = cell is next(each for each in cells if each.dataset == cell.dataset)
         scores = " / ".join(
-            f"{percent(score).removesuffix('%'):>4}" for score in (cell.validation_accuracy, cell.accuracy)
+            f"{figure.removesuffix('%'):>4}"
+            for figure in (
+                score(cell.validation_accuracy, cell.validation_images),
+                score(cell.accuracy, cell.test_images),
+            )
         )
         text = Text.assemble((scores, "bold green" if top else ""), (f" #{cell.run}", "dim"))
         rows.setdefault((cell.method, cell.classifier), {})[cell.dataset] = text
@@ -81,8 +85,8 @@ class _Listing:
     def _cells(self, run: RunSummary) -> list[str]:
         cached = " " if not run.cached else "+" if run.computed else "*"
         dataset = [printable(run.dataset or ABSENT)] * self.with_dataset
-        scores = (percent(run.validation_accuracy), percent(run.accuracy), duration(run.seconds) + cached)
-        return [str(run.run), *dataset, printable(run.method), run.classifier, *scores]
+        scores = (score(run.validation_accuracy, run.validation_images), score(run.accuracy, run.test_images))
+        return [str(run.run), *dataset, printable(run.method), run.classifier, *scores, duration(run.seconds) + cached]
 
 
 def _notes(run: RunSummary) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from scenecli.results.runs import RunDetail
 from scenecli.views.fit import fit_facts, layers_view, per_class_fit
 from scenecli.views.plot import PlotView
 from scenecli.views.text import STATUS_STYLES, Unbroken, facts, plain, table
-from scenecli.wording import duration, percent
+from scenecli.wording import duration, score, share
 
 
 def run_view(run: RunDetail) -> RenderableType:
@@ -29,12 +29,18 @@ def run_view(run: RunDetail) -> RenderableType:
         )
         rows += fit_facts(details, run.training_error, run.validation_accuracy)
         rows += [
-            ("Test accuracy", "not evaluated yet" if run.accuracy is None else percent(run.accuracy)),
+            ("Test accuracy", "not evaluated yet" if run.accuracy is None else score(run.accuracy, run.test_images)),
             ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
             ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
         ]
     scored = [
-        [scored_on(each), each.images, each.excluded, percent(each.accuracy), percent(each.mean_class_accuracy)]
+        [
+            scored_on(each),
+            each.images,
+            each.excluded,
+            share(each.accuracy, each.images),
+            share(each.mean_class_accuracy, each.images),
+        ]
         for each in run.evaluations
     ]
     evaluations: list[RenderableType] = [

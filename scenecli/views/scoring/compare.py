@@ -8,7 +8,7 @@ from rich.text import Text
 from scenecli.documents.comparison import basis, evidence, points, side_by_side, verdict
 from scenecli.results.scoring import Comparison
 from scenecli.views.text import Lines, plain, table
-from scenecli.wording import percent
+from scenecli.wording import share
 
 
 def comparison_view(comparison: Comparison) -> RenderableType:
@@ -29,8 +29,8 @@ def comparison_view(comparison: Comparison) -> RenderableType:
 
 def _class_row(name: str, images: int, accuracies: Sequence[float], style: str = "") -> list[Text]:
     baseline, *others = accuracies
-    row = [plain(cell, style) for cell in (name, f"{images:,}", percent(baseline))]
+    row = [plain(cell, style) for cell in (name, f"{images:,}", share(baseline, images))]
     for accuracy in others:
         colour = "green" if accuracy > baseline else "red" if accuracy < baseline else "dim"
-        row += [plain(percent(accuracy), style), plain(points(accuracy - baseline), colour)]
+        row += [plain(share(accuracy, images), style), plain(points(accuracy - baseline), colour)]
     return row

@@ -7,7 +7,7 @@ from scenecli.documents.captions import run_title, scored_on
 from scenecli.results.scoring import Evaluation
 from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.text import bar, facts, plain, table
-from scenecli.wording import counted, percent
+from scenecli.wording import counted, interval, score, share, some
 
 PAIRS_SHOWN = 5
 
@@ -20,23 +20,37 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
 
 def headline_view(evaluation: Evaluation) -> RenderableType:
     photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
+    if evaluation.independent < evaluation.images:
+        photos += f", which count as {evaluation.independent:,} unrelated ones"
     if evaluation.excluded:
         photos += f"; {evaluation.excluded:,} excluded, as the model had seen them or their relatives"
     rows = [
         ("Run", run_title(evaluation)),
         ("Photos", photos),
-        ("Accuracy", _with_interval(evaluation.accuracy, evaluation.accuracy_interval)),
-        ("Mean per class", _with_interval(evaluation.mean_class_accuracy, evaluation.mean_class_interval)),
+        ("Accuracy", _with_interval(score(evaluation.accuracy, evaluation.images), evaluation.accuracy_interval)),
+        (
+            "Mean per class",
+            _with_interval(share(evaluation.mean_class_accuracy, evaluation.images), evaluation.mean_class_interval),
+        ),
     ]
+    if evaluation.untested_classes:
+        rows.append(("Not measured", f"no photos of {some(evaluation.untested_classes, 10)}"))
     if evaluation.top_k:
-        rows.append(("In the top k", ", ".join(f"{percent(share)} at {k}" for k, share in evaluation.top_k.items())))
+        rows.append(
+            (
+                "In the top k",
+                ", ".join(f"{share(right, evaluation.images)} at {k}" for k, right in evaluation.top_k.items()),
+            )
+        )
     if evaluation.calibration_error is None:
         rows.append(("Confidence", "none: the model had too few photos to calibrate"))
     else:
         rows.append(("Calibration error", f"{evaluation.calibration_error:.3f}"))
     if partial := [row for row in evaluation.coverage if row.coverage < 1]:
         lines = [
-            f"{percent(r.accuracy)} right on the {r.coverage:.0%} with confidence ≥ {r.confidence:.3f}" for r in partial
+            f"{share(r.accuracy, round(r.coverage * evaluation.images))} right "
+            f"on the {r.coverage:.0%} with confidence ≥ {r.confidence:.3f}"
+            for r in partial
         ]
         rows.append(("Most confident", Text("\n".join(lines))))
     if evaluation.unfamiliar is not None:
@@ -58,10 +72,10 @@ def per_class_view(evaluation: Evaluation) -> RenderableType:
             [
                 row.class_,
                 row.images,
-                percent(row.accuracy),
+                share(row.accuracy, row.images),
                 bar(row.accuracy, 20),
-                percent(row.precision),
-                percent(row.f1),
+                share(row.precision, row.images),
+                share(row.f1, row.images),
             ]
             for row in evaluation.per_class
         ),
@@ -71,11 +85,11 @@ def per_class_view(evaluation: Evaluation) -> RenderableType:
 def _confused(evaluation: Evaluation) -> list[RenderableType]:
     totals = {row.class_: row.images for row in evaluation.per_class}
     rows = [
-        [plain(f"{true} → {predicted}"), count, percent(count / totals[true])]
+        [plain(f"{true} → {predicted}"), count, share(count / totals[true], totals[true])]
         for true, predicted, count in evaluation.confused_pairs()[:PAIRS_SHOWN]
     ]
     return [table(["Most confused (true → predicted)", ">Photos", ">Of class"], rows), ""] if rows else []
 
 
-def _with_interval(share: float, interval: list[float]) -> Text:
-    return Text.assemble((percent(share), "bold"), f"  (95% interval {percent(interval[0])} to {percent(interval[1])})")
+def _with_interval(figure: str, bounds: list[float]) -> Text:
+    return Text.assemble((figure, "bold"), f"  ({interval(bounds)})")
