@@ -75,4 +75,4 @@ def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:
     query = select(*(predictions.c[name] for name in Prediction._fields)).order_by(predictions.c.path)
     with store.read() as connection:
         rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()
-    return [Prediction(store.located(row[0]), *row[1:]) for row in rows]
+    return [Prediction._make(row)._replace(path=store.located(row.path)) for row in rows]

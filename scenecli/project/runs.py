@@ -49,11 +49,12 @@ class Runs(Workspace):
         wanted = listing.Filter(dataset, method, classifier, status, since, until, where, experiment)
         rows = listing.list_runs(self, wanted, expand)
         rows = listing.ranked(rows)[:best] if best else rows
-        return self.sorted_runs(rows, sort, reverse)[:limit]
+        rows = listing.ordered(rows, sort) if sort else rows
+        return (rows[::-1] if reverse else rows)[:limit]
 
-    def sorted_runs(self, rows: Sequence[RunSummary], key: str | None, reverse: bool = False) -> list[RunSummary]:
+    def sorted_runs(self, rows: Sequence[RunSummary], key: str, reverse: bool = False) -> list[RunSummary]:
         """By a column or a setting, with the rows that lack it last."""
-        return listing.ordered(rows, key, reverse) if key else list(rows[::-1] if reverse else rows)
+        return listing.ordered(rows, key, reverse)
 
     def leaderboard(self, among: Sequence[RunSummary]) -> list[RunSummary]:
         """The best on validation first. A sweep is there by its winner."""

@@ -72,7 +72,7 @@ def test_a_large_set_is_validated_on_fewer_folds(project, sample, monkeypatch):
 
 
 def test_views_and_groups_stay_in_their_fold():
-    train = [Photo(n, "", f"{n:064x}", label="ab"[n % 2], group_name=f"g{n // 4}") for n in range(40)]
+    train = [Photo(n, "", f"{n:064x}", label="ab"[n % 2], unit=f"g{n // 4}") for n in range(40)]
     folds = holdouts(Selection(train, []), views=2, share=None, seed=0)
     assert sorted(row for fold in folds for row in fold.held) == list(range(40))
     for fold in folds:

@@ -116,7 +116,7 @@ def test_copies_of_training_photos_are_left_out_of_the_score(project, split_fold
     assert (honest.images, honest.excluded) == (4, 4)
     published = project.evaluate(keep_duplicates=True)
     assert (published.images, published.excluded) == (8, 0)
-    assert project.evaluate(split="train").images == 16
+    assert project.evaluate(split="train", keep_duplicates=True).images == 16
     assert project.runs()[0].accuracy == honest.accuracy
 
 
@@ -257,7 +257,7 @@ def test_mistakes_are_scored_again_after_labels_change(project, sample):
     assert len(project.show().evaluations) == 2
 
 
-def test_scoring_a_model_on_its_own_guesses_says_so(scene, sample):
+def test_a_model_is_not_scored_on_its_own_guesses(scene, sample):
     scene("train", sample, "--method", "color")
     Path("guesses.csv").write_text(scene("classify", sample, "--csv").out)
-    assert scene("evaluate", "--on", "guesses.csv", "--json").json["suggested_labels"] == 9
+    assert "a model's guess" in scene("evaluate", "--on", "guesses.csv", status=1).err

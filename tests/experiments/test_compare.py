@@ -86,8 +86,8 @@ def test_mistakes_are_the_matrix_off_its_diagonal(two, scene):
 
 
 def test_mistakes_are_of_the_test_split_whatever_was_scored_since(two):
-    two.evaluate(split="train")
-    assert len(two.predictions()) == 9 and len(two.predictions(split="train")) == 36
+    two.evaluate(split="train", keep_duplicates=True)
+    assert len(two.predictions()) == 9 and len(two.predictions(split="train", keep_duplicates=True)) == 36
 
 
 def test_with_no_test_split_val_is_scored_once(project, sample, tmp_path):

@@ -133,7 +133,7 @@ def test_a_bad_repeat_is_refused_before_any_work(added, scene, arguments, said):
 
 @given(st.integers(0, 1000), st.integers(3, 8), st.none() | st.integers(1, 5))
 def test_a_pooled_draw_splits_no_group(seed, train, test):
-    photos = [Photo(n, f"{n}.jpg", f"{n:03}", label="abc"[n % 3], group_name=f"trip {n // 2}") for n in range(60)]
+    photos = [Photo(n, f"{n}.jpg", f"{n:03}", label="abc"[n % 3], unit=f"trip {n // 2}") for n in range(60)]
     selection = drawn(Selection(photos, []), photos, Sizes(train, test, False, True), seed)
     assert len(selection.train) == train and len(selection.test) == (test or len(selection.test)) > 0
-    assert {photo.group_name for photo in selection.train}.isdisjoint(photo.group_name for photo in selection.test)
+    assert {photo.unit for photo in selection.train}.isdisjoint(photo.unit for photo in selection.test)

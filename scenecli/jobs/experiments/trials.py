@@ -127,7 +127,8 @@ class _Numbered(Progress):
 
 
 def _meaning(photo: Photo) -> tuple[str, ...]:
-    return photo.hash, photo.label or "", photo.split or "", photo.unit, str(photo.guessed)
+    tie = photo.group_name or ("" if photo.unit == photo.hash else photo.unit)
+    return photo.hash, photo.label or "", "guess" if photo.guessed else photo.split or "", tie
 
 
 def _identity(job: Job, order: Order) -> list[Any]:

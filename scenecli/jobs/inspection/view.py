@@ -19,6 +19,7 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
 from scenecli.results.inspection import KINDS, Picture
 from scenecli.results.scoring import Evaluation
+from store import runs
 from store.runs import Run
 
 # The methods that each kind of picture looks into.
@@ -78,9 +79,13 @@ def _picture_of(
     found = None if run is None else workspace.find_run(run)
     if found is None and kind in NEED_VOCABULARY:
         suited = METHODS_OF[kind]
-        found = workspace.default_run(
-            dataset, lambda each: any(part in suited for part in methods.parts_of(each.method))
-        )
+
+        def suits(run: Run) -> bool:
+            return any(part in suited for part in methods.parts_of(run.method))
+
+        found = workspace.default_run(dataset, suits)
+        if found is None and workspace.exists:
+            found = next(filter(suits, runs.standing_alone(workspace.open_store(), None, imports=True)), None)
         if found is None:
             remedy = f"Train one with `scene train PHOTOS --method {suited[0]}`, or name a run with --run."
             raise SceneError(f"This view needs the vocabulary of a {' or '.join(suited)} run. {remedy}")

@@ -76,9 +76,7 @@ class Photos(Page):
         def album() -> Album:
             if scored is None:
                 return Album(counts[label], fetch)
-            return Album.of(
-                [*map(Tile.of_prediction, project.mistakes(scored.run, true=label, split=scored.split, rescan=False))]
-            )
+            return Album.of([*map(Tile.of_prediction, project.mistakes(scored.run, true=label, rescan=False))])
 
         self.app.read(self, album, self.grid.fill)
         self.grid.border_title = plain(f"Mistakes of run {scored.run}" if scored else dataset.dataset)

@@ -153,7 +153,7 @@ class RunPage(Subpage):
         if self.evaluation is None:
             self.notify("Evaluate it first: press e.")
         else:
-            find = partial(self.app.project.mistakes, self.run, split=self.evaluation.split, rescan=False)
+            find = partial(self.app.project.mistakes, self.run, rescan=False)
             self.app.push_screen(Gallery(f"Mistakes of run {self.run}", find))
 
     @on(HeatMap.Chosen, "#confusion")
@@ -167,10 +167,7 @@ class RunPage(Subpage):
             self._open(row.class_, row.class_, None)
 
     def _open(self, title: str, true: str, predicted: str | None) -> None:
-        split = self.evaluation.split if self.evaluation else None
-        find = partial(
-            self.app.project.predictions, self.run, true=true, predicted=predicted, split=split, rescan=False
-        )
+        find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, rescan=False)
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))
 
 

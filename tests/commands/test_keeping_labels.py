@@ -1,0 +1,131 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image, ImageEnhance
+
+from scenecli.images.sample import draw_scene
+
+
+def labels(project):
+    return {Path(row.path).name: row.label for row in project.images()}
+
+
+def write_list(name, rows, header="path,label"):
+    Path(name).write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+    return name
+
+
+@pytest.fixture
+def corrected(project, photos):
+    """The path of a beach that was labelled `dune`."""
+    project.add(photos)
+    project.label(photos / "beach" / "beach-000.jpg", "dune")
+    return photos / "beach" / "beach-000.jpg"
+
+
+def test_a_pool_stays_a_pool_until_it_is_called_labelled(scene, project, photos):
+    project.add(photos, unlabelled=True)
+    project.label(photos / "beach", "sand")
+    project.label(photos / "city", "stone")
+    assert project.train(photos, method="tiny").details["classes"] == ["sand", "stone"]
+    assert scene("add", photos, "--labelled", "--json").json["classes"] == ["forest", "sand", "stone"]
+
+
+def turn_by_tag(path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    with Image.open(path) as image:
+        image.load()
+        image.save(path, exif=exif, quality=95)
+
+
+def brighten(path):
+    ImageEnhance.Brightness(Image.open(path).convert("RGB")).enhance(1.05).save(path)
+
+
+@pytest.mark.parametrize("edit", [turn_by_tag, brighten])
+def test_a_label_follows_an_edit_and_waits_for_the_original(project, photos, corrected, edit):
+    original = corrected.read_bytes()
+    edit(corrected)
+    assert project.add(photos).changed == 1
+    corrected.with_name("original.jpg").write_bytes(original)
+    project.add(photos)
+    assert [labels(project)[name] for name in ("beach-000.jpg", "original.jpg")] == ["dune", "dune"]
+
+
+def test_a_label_goes_to_the_picture_that_is_there_now(project, photos, corrected):
+    old = corrected.read_bytes()
+    draw_scene("desert", 5).save(corrected)
+    project.label(corrected, "desert")
+    corrected.with_name("back.jpg").write_bytes(old)
+    project.add(photos)
+    assert [labels(project)[name] for name in ("beach-000.jpg", "back.jpg")] == ["desert", "dune"]
+
+
+def test_a_label_survives_a_move_by_copying_and_deleting(project, photos, corrected):
+    shutil.copy(corrected, corrected.with_name("copy.jpg"))
+    project.add(photos)
+    corrected.unlink()
+    project.add(photos)
+    assert labels(project)["copy.jpg"] == "dune"
+    project.undo_label()
+    assert labels(project)["copy.jpg"] == "beach"
+
+
+def test_a_move_during_a_renaming_is_still_an_act(project, photos, corrected):
+    project.label(photos / "beach" / "beach-001.jpg", "dune")
+    shutil.move(corrected, photos / "city")
+    os.rename(photos / "beach", photos / "shore")
+    project.add(photos)
+    assert [labels(project)[f"beach-00{n}.jpg"] for n in range(3)] == ["city", "dune", "shore"]
+
+
+def test_of_an_edited_row_and_a_label_the_later_wins(project, photos):
+    rows = [[path, path.parent.name] for path in sorted(photos.glob("*/*"))]
+    project.add(write_list("list.csv", rows))
+    rows[0][1] = "forest"
+    write_list("list.csv", rows)
+    project.label(rows[0][0], "dune")
+    project.add("list.csv")
+    assert labels(project)["beach-000.jpg"] == "dune"
+    rows[0][1] = "city"
+    project.add(write_list("list.csv", rows))
+    assert labels(project)["beach-000.jpg"] == "city"
+
+
+def test_a_source_that_is_away_changes_no_label_and_no_split(project, photos):
+    rows = [[photos / "beach" / f"beach-00{n}.jpg", "dune", "val"] for n in range(3)]
+    project.add(photos)
+    project.add(write_list("fixes.csv", rows, "path,label,split"), dataset="photos")
+    project.split({"test": 50})
+    before = project.images()
+    for old, new in [("fixes.csv", "away"), ("away", "fixes.csv")]:
+        os.rename(old, new)
+        project.add(photos)
+        assert project.images() == before
+
+
+def test_a_guess_yields_to_a_source_that_comes_later(project, photos):
+    project.add(photos, unlabelled=True)
+    project.label(path := photos / "beach" / "beach-000.jpg", "city", suggested=True)
+    project.add(write_list("truth.csv", [[path, "beach"]]), dataset="photos")
+    assert labels(project)["beach-000.jpg"] == "beach"
+
+
+def test_identical_files_keep_their_own_records_when_their_folder_moves(project, photos):
+    for number in range(50):
+        shutil.copy(photos / "beach" / "beach-000.jpg", photos / "beach" / f"copy-{number}.jpg")
+    project.add(photos)
+    project.remove_images([photos / "beach" / "copy-7.jpg"])
+    project.add(photos.rename("elsewhere"))
+    assert {f"copy-{number}.jpg" for number in range(50)} - labels(project).keys() == {"copy-7.jpg"}
+
+
+@pytest.mark.parametrize("command", [["label", "", "city"], ["rm", "image", "", "--yes"]])
+def test_an_empty_path_is_not_every_photo(scene, project, photos, command):
+    project.add(photos)
+    before = project.images()
+    scene(*command, status=2)
+    assert project.images() == before
