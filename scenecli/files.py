@@ -1,57 +1,26 @@
-"""Write the files that users ask for, whole or not at all."""
+"""Write a file whole or not at all. The files that users ask for go through `outputs`, which guards theirs."""
 
-import mmap
-import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-from scenecli.errors import UsageError
-
-# What each kind of file holds when we wrote it.
-_MARKS = {
-    ".png": b"Software\0scene",
-    ".svg": b"<dc:title>scene</dc:title>",
-    ".pdf": b"/Creator (scene)",
-    ".html": b'<meta name="generator" content="scene">',
-    ".htm": b'<meta name="generator" content="scene">',
-    ".npz": b"splits.npy",
-    ".csv": b"path,label,split,group,label_origin\n",
-    "model": b'"format":"scene-model"',
-}
-
-
-def output_path(name: str | os.PathLike[str], *suffixes: str) -> Path:
-    """Where `name` points, checked before any work. Only an earlier output of ours may be replaced, since any other
-    file may be a photo or a list of labels."""
-    path = Path(name).expanduser().absolute()
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise UsageError(f"The name {name} must end in {' or '.join(suffixes)}.")
-    if path.is_dir():
-        raise UsageError(f"{name} is a folder. Name a file.")
-    if not path.parent.is_dir():
-        raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
-    if path.exists() and not (path.is_file() and _holds(path, _MARKS[path.suffix.lower() if suffixes else "model"])):
-        raise UsageError(f"{name} exists and scene did not write it, so it was left alone. Choose another name.")
-    return path
-
-
-def _holds(path: Path, mark: bytes) -> bool:
-    """An empty file passes too, as one from `mktemp` should."""
-    if not path.stat().st_size:
-        return True
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(mark) >= 0
 
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """A path to write to, whose file takes the place of `path` only once it is complete."""
+    """A path to write to, whose file takes the place of `path` only once it is complete.
+
+    It follows the umask, whatever the writer does, and is no more open to others than the file that it replaces.
+    """
     draft = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        draft.touch()
+        mode = draft.stat().st_mode & (path.stat().st_mode | 0o700 if path.exists() else 0o777)
         yield draft
+        # Some file systems, such as a memory card's, have no modes to set.
+        with suppress(OSError):
+            draft.chmod(mode & 0o777)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

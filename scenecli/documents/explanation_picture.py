@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageOps
 from scenecli.analysis.occlusion import box_of
 from scenecli.documents.captions import answer_text, confidence_text
 from scenecli.errors import UnreadableImage
-from scenecli.files import replacing
 from scenecli.images.decode import decode, read_file
+from scenecli.outputs import writing_output
 from scenecli.results.inspection import Explanation, Match
 from scenecli.wording import printable
 
@@ -75,9 +75,9 @@ def write_picture(explanation: Explanation, path: Path) -> None:
     for place, match in enumerate(nearest):
         title = (f"{match.similarity:.2f} {match.label}", Path(match.path).name)
         draw(1, slice(2 * place, 2 * place + 2), _square(match, 200), *title)
-    with replacing(path) as file, warnings.catch_warnings():
+    with writing_output(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(file, format="png", dpi=110, metadata={"Software": "scene"})
+        figure.savefig(file, format="png", dpi=110)
 
 
 def _square(match: Match, side: int) -> Image.Image:

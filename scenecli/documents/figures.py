@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from scenecli.documents.curves import LinePlot, x_text
 from scenecli.documents.panels import drawn, title_of
-from scenecli.files import replacing
+from scenecli.outputs import writing_output
 from scenecli.results.inspection import Picture
 from scenecli.wording import printable
 
@@ -46,14 +46,13 @@ def rendered(draw: Callable[[], Figure], format: str) -> bytes:
     """The style must hold while the figure is made, and while it is written."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        maker = {"Software" if format == "png" else "Creator": "scene"}
-        draw().savefig(data := io.BytesIO(), format=format, metadata=maker)
+        draw().savefig(data := io.BytesIO(), format=format)
     return data.getvalue()
 
 
 def save(draw: Callable[[], Figure], path: Path) -> None:
     data = rendered(draw, path.suffix.lower().removeprefix("."))
-    with replacing(path) as file:
+    with writing_output(path) as file:
         file.write(data)
 
 

@@ -1,10 +1,13 @@
 """Drawn landscapes, for trying the program without photos. Accuracy on them says nothing about real ones."""
 
+import os
 import random
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
+
+from scenecli.files import replacing
 
 WIDTH, HEIGHT = 160, 120
 Colour = tuple[int, int, int]
@@ -106,5 +109,7 @@ def write_sample(folder: Path, numbers: Iterable[int], kinds: Iterable[str] = PA
     for kind in kinds:
         (folder / kind).mkdir(parents=True, exist_ok=True)
         for number in numbers:
-            draw_scene(kind, number).save(folder / kind / f"{kind}-{number:03}.jpg", quality=90)
+            if not os.path.lexists(path := folder / kind / f"{kind}-{number:03}.jpg"):
+                with replacing(path) as file:
+                    draw_scene(kind, number).save(file, "JPEG", quality=90)
     return folder

@@ -15,12 +15,15 @@ import safetensors.numpy
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays
-from scenecli.files import drafting, replacing
+from scenecli.files import replacing
 from scenecli.model.model import Model
+from scenecli.outputs import drafting_output
 from scenecli.user_cache import cache_folder
 
 FORMAT = "scene-model"
 VERSION = 1
+# Any other would promise a format that the file does not have.
+SUFFIXES = (".scene", ".safetensors", ".model", ".bin", "")
 
 
 class _Damaged(Exception):
@@ -51,7 +54,7 @@ def write_model(path: Path, content: ModelFile, weight_files: Mapping[str, Path]
         "header": header,
         "checksum": str(zlib.crc32(header.encode())),
     }
-    with drafting(path) as draft:
+    with drafting_output(path) as draft:
         try:
             safetensors.numpy.save_file(arrays, draft, metadata)
         except safetensors.SafetensorError as error:

@@ -1,5 +1,6 @@
 """add, datasets, images, label, split and init."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -27,7 +28,7 @@ class Datasets(Workspace):
     def init(self) -> list[Path]:
         """Make an example scenes.toml and an empty store in the project's folder. Returns those that are new."""
         config = self.folder / CONFIG_NAME
-        made = [] if config.exists() else [config]
+        made = [] if os.path.lexists(config) else [config]
         if made:
             self.folder.mkdir(parents=True, exist_ok=True)
             config.write_text(EXAMPLE, encoding="utf-8")

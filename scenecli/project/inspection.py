@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scenecli.files import output_path
 from scenecli.jobs.arguments import PathLike, Paths, RunName, check_top, one_photo
 from scenecli.jobs.workspace import Workspace
+from scenecli.outputs import output_path
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Audit, Explanation, Match, Picture, Verified
 
 

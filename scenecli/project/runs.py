@@ -4,10 +4,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import date
-from pathlib import Path
 
 from scenecli.errors import UsageError
-from scenecli.files import output_path
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.runs import listing
 from scenecli.jobs.runs.show import detail_of, summary_of
@@ -15,6 +13,7 @@ from scenecli.jobs.runs.show import train_arguments as train_arguments
 from scenecli.jobs.runs.status import status
 from scenecli.jobs.runs.tag import rename, tag, untag
 from scenecli.jobs.workspace import Workspace
+from scenecli.outputs import output_folder, output_path
 from scenecli.results.runs import BestRun, Collected, Exported, Removal, RunDetail, RunSummary, Status
 from store import cleaning, jobs
 from store.database import beside
@@ -98,14 +97,16 @@ class Runs(Workspace):
     ) -> Exported:
         """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
         from scenecli.jobs.runs.transfer import export_arrays, export_model
+        from scenecli.model.model_file import SUFFIXES
 
         if file is None and (arrays is None or with_weights):
             raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
-        path = None if file is None else output_path(file)
+        path = None if file is None else output_path(file, *SUFFIXES)
+        folder = None if arrays is None else output_folder(arrays)
         found = self.find_run(run)
         model = self.load_model(found)
         with self.job("export", f"run {found.id}") as job:
-            written = [] if arrays is None else export_arrays(job, found, model, Path(arrays).expanduser().absolute())
+            written = [] if folder is None else export_arrays(job, found, model, folder)
             if path is not None:
                 export_model(job, found, model, path, with_weights)
                 written.append(path)

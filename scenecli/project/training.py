@@ -5,9 +5,9 @@ from typing import Any, Unpack
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, available_settings, resolve
-from scenecli.files import output_path
 from scenecli.jobs.arguments import PathLike, check_seed, existing_source, reading_for
 from scenecli.jobs.workspace import Workspace
+from scenecli.outputs import output_path
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
 from scenecli.sources.reading import ReadingFlags
 from store import datasets

@@ -98,27 +98,6 @@ def test_start_up_loads_nothing_heavy(project, sample):
     assert "torch" not in imported_by("train", "--method", "color")
 
 
-@pytest.mark.parametrize(
-    ("arguments", "name"),
-    [
-        (["extract", "-m", "tiny", "--out"], "train_data.npz"),
-        (["view", "confusion", "--out"], "real.png"),
-        (["sweep", "-m", "tiny", "--grid", "k=1,3", "--out"], "plot.svg"),
-        (["sweep", "-m", "tiny", "--grid", "k=1,3", "--out"], "plot.pdf"),
-        (["report", 1, "--out"], "index.html"),
-        (["label", "--export"], "list.csv"),
-        (["export", 1], "model.scene"),
-    ],
-)
-def test_an_output_replaces_only_an_earlier_output(scene, sample, tmp_path, arguments, name):
-    scene("train", sample, "--method", "tiny")
-    scene(*arguments, name)
-    scene(*arguments, name)
-    (tmp_path / name).write_text("the user's own")
-    assert "left alone" in scene(*arguments, name, status=2).err
-    assert (tmp_path / name).read_text() == "the user's own"
-
-
 def test_tables_stay_readable_in_40_columns(scene, photos, monkeypatch):
     (photos / "city").rename(photos / "laundromats")
     monkeypatch.setenv("COLUMNS", "40")

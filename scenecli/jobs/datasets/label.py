@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from scenecli.documents.spreadsheet import csv_lines
 from scenecli.errors import SceneError, UsageError
-from scenecli.files import output_path, replacing
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.datasets.facts import derived
 from scenecli.jobs.workspace import Workspace
+from scenecli.outputs import output_path, writing_output
 from scenecli.progress import Progress
 from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
 from scenecli.sources.labels import class_key, class_named, clean_label
@@ -165,6 +165,6 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     # Paths below the file's own folder are relative, so that the list can move with the photos.
     beside = os.path.join(os.path.realpath(path.parent), "")
     rows = (photo._asdict() | {"path": photo.path.removeprefix(beside), "group": photo.group_name} for photo in photos)
-    with replacing(path) as output:
+    with writing_output(path) as output:
         output.writelines(line.encode(errors="surrogateescape") for line in csv_lines(rows, EXPORT_COLUMNS))
     return ExportedLabels(found.name, str(path), len(photos))

@@ -9,7 +9,6 @@ import numpy as np
 from scenecli.analysis.metrics import accuracy_by_coverage
 from scenecli.documents.report import report_page
 from scenecli.errors import SceneError, UnreadableImage, UsageError
-from scenecli.files import output_path, replacing
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.experiments.summary import experiment_summary
 from scenecli.jobs.job import Job
@@ -18,6 +17,7 @@ from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
 from scenecli.jobs.scoring.mistakes import scored
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import File, open_image
+from scenecli.outputs import output_path, writing_output
 from scenecli.parallel import parallel_map
 from scenecli.results.experiments import ClassExamples, Example, Examples, ReportContent, Reported, ReportedRun
 from scenecli.results.scoring import Comparison, Evaluation
@@ -58,7 +58,7 @@ def report(
         page = report_page(
             ReportContent(shown, comparisons, [experiment_summary(store, e) for e in groups], notes, small)
         )
-        with replacing(path) as file:
+        with writing_output(path) as file:
             size = file.write(page.encode())
     datasets = list(dict.fromkeys(filter(None, [*(r.dataset for r in found), *(e.dataset for e in groups)])))
     return Reported(str(path), [run.id for run in found], datasets, [e.name for e in groups], len(small), size)

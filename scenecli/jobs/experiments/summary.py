@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenecli.files import output_path
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
+from scenecli.outputs import output_path
 from scenecli.results.experiments import Draw, DrawSize, Repeat, Sweep, SweepTrial
 from store import evaluations, runs
 from store.database import Store

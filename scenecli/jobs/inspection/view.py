@@ -11,12 +11,12 @@ from scenecli.config.settings import build
 from scenecli.documents.captions import scored_on
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.features.base import Arrays, Feature
-from scenecli.files import output_path
 from scenecli.jobs.arguments import PathLike, RunName, check_seed
 from scenecli.jobs.inspection.drawings import DRAWERS
 from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
+from scenecli.outputs import output_path
 from scenecli.results.inspection import KINDS, Picture
 from scenecli.results.scoring import Evaluation
 from store import runs
@@ -48,7 +48,7 @@ def view(
     elif image is None:
         raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
     elif path is not None and path.exists() and os.path.exists(image) and path.samefile(image):
-        raise UsageError("--out names the photo itworkspace. Choose another file.")
+        raise UsageError("--out names the photo itself. Choose another file.")
     else:
         picture = _picture_of(workspace, kind, os.path.expanduser(image), run, settings or {}, dataset, seed)
     if path is None:

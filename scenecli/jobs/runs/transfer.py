@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from scenecli.errors import SceneError
-from scenecli.files import replacing
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.model.model import Model, pack
 from scenecli.model.model_file import ModelFile, write_model
+from scenecli.outputs import check_replaceable, writing_output
 from store import runs
 from store.images import Photo
 from store.runs import Outcome, Run, RunImage
@@ -45,25 +45,26 @@ def export_arrays(job: Job, run: Run, model: Model, folder: Path) -> list[Path]:
     train = [image for image in runs.images_of(job.store, run.id) if image.role == "train"]
     if run.origin == "import":
         raise SceneError(f"Run {run.id} was imported, so its training features are not in this store.")
+    arrays = {"classes": np.array(model.classes)}
+    for extractor, fitted in zip(model.extractors, model.transform.fitted, strict=True):
+        own = extractor.codebook | fitted | extractor.feature.layout()
+        prefix = f"{extractor.method}_" if len(model.extractors) > 1 else ""
+        arrays |= {prefix + name: array for name, array in own.items()}
+    paths = {name: folder / f"{name}.npy" for name in ("features", "labels", *arrays)}
+    for path in paths.values():
+        check_replaceable(path)
+
     model.check_weights(job)
     descriptors = Descriptors(job, model.extractors)
     photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in train]
     if descriptors.fill(photos) != photos:
         raise SceneError("Some training photos have no descriptor at this precision, and cannot be read.")
-
     numbers = {name: number for number, name in enumerate(model.classes)}
-    arrays = {
-        "features": model.transform(descriptors.load(photos)),
-        "labels": np.array([numbers[photo.label or ""] for photo in photos]),
-        "classes": np.array(model.classes),
-    }
-    for extractor, fitted in zip(model.extractors, model.transform.fitted, strict=True):
-        own = extractor.codebook | fitted | extractor.feature.layout()
-        prefix = f"{extractor.method}_" if len(model.extractors) > 1 else ""
-        arrays |= {prefix + name: array for name, array in own.items()}
+    arrays["features"] = model.transform(descriptors.load(photos))
+    arrays["labels"] = np.array([numbers[photo.label or ""] for photo in photos])
 
     folder.mkdir(parents=True, exist_ok=True)
-    for name, array in arrays.items():
-        with replacing(folder / f"{name}.npy") as file:
-            np.save(file, array)
-    return [folder / f"{name}.npy" for name in arrays]
+    for name, path in paths.items():
+        with writing_output(path) as file:
+            np.save(file, arrays[name])
+    return list(paths.values())

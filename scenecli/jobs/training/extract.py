@@ -7,13 +7,13 @@ import numpy as np
 from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError
 from scenecli.features.base import LearnedFeature
-from scenecli.files import replacing
 from scenecli.jobs.datasets.add import present_photos
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
 from scenecli.jobs.training.selection import labels_of, select
 from scenecli.model.transform import Transform
+from scenecli.outputs import writing_output
 from scenecli.results.training import Extracted
 from store.datasets import Dataset
 
@@ -41,7 +41,7 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
         job.stage(f"Writing {out.name}")
         # A pool of unlabelled photos has no train split to fit the transform on.
         transform = Transform.fit(list(features.values()), descriptors.load(train or photos), root=False)
-        with replacing(out) as file:
+        with writing_output(out) as file:
             np.savez(
                 file,
                 features=transform(descriptors.load(photos)),

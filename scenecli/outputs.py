@@ -1,0 +1,107 @@
+"""The files that users ask for. One is replaced only if we wrote it, and nobody has changed it since.
+
+The proof is a receipt in the user's cache: an empty file, named by the hash of the output's place and content.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from scenecli.errors import UsageError
+from scenecli.files import drafting
+from scenecli.user_cache import cache_folder
+
+RECEIPTS_KEPT = 5000
+
+
+def output_path(name: str | os.PathLike[str], *suffixes: str) -> Path:
+    """Where `name` points, checked before any work. Among `suffixes`, "" allows a name with none."""
+    path = _named(name, "file")
+    if path.is_dir() or os.fspath(name).endswith(os.sep):
+        raise UsageError(f"{name} is a folder. Name a file.")
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"The name {name} must end in {' or '.join(filter(None, suffixes))}.")
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
+    _check_writable(path.parent)
+    check_replaceable(path)
+    return path
+
+
+def output_folder(name: str | os.PathLike[str]) -> Path:
+    """A folder to write in, which need not exist yet."""
+    folder = Path(os.path.normpath(_named(name, "folder")))
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise UsageError(f"{nearest} is a file. Name a folder, new or old.")
+    _check_writable(nearest)
+    return folder
+
+
+def check_replaceable(path: Path) -> Path | None:
+    """Returns the receipt of the file that is there. An empty file, as from `mktemp`, needs none."""
+    if not os.path.lexists(path):
+        return None
+    if path.is_file() and not path.is_symlink():
+        status = path.stat()
+        if not status.st_mode & 0o200:
+            raise UsageError(f"{path} is read-only, so it was left alone. Choose another name.")
+        if not status.st_size:
+            return None
+        if os.path.exists(receipt := _receipt(path, content=path)):
+            return receipt
+    raise UsageError(
+        f"{path} exists, and scene did not write it or it has changed since, so it was left alone. "
+        "Choose another name, or remove it."
+    )
+
+
+@contextmanager
+def drafting_output(path: Path) -> Iterator[Path]:
+    """`files.drafting` for an output. It checks again at the end, since the work may have taken hours."""
+    with drafting(path) as draft:
+        yield draft
+        receipt = _receipt(path, content=draft)
+        old_receipt = check_replaceable(path)
+        # Without a receipt, the next command refuses to replace the file. That loses nothing.
+        with suppress(OSError):
+            _keep(receipt)
+    if old_receipt is not None and old_receipt != receipt:
+        with suppress(OSError):
+            old_receipt.unlink()
+
+
+@contextmanager
+def writing_output(path: Path) -> Iterator[BinaryIO]:
+    """`drafting_output`, with the file open."""
+    with drafting_output(path) as draft, draft.open("wb") as file:
+        yield file
+
+
+def _named(name: str | os.PathLike[str], kind: str) -> Path:
+    if not os.fspath(name):
+        raise UsageError(f"The name of the {kind} to write is empty.")
+    return Path(os.path.expanduser(name)).absolute()
+
+
+def _check_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise UsageError(f"You may not write in {folder}. Choose another place.")
+
+
+def _receipt(path: Path, content: Path) -> Path:
+    place = os.fsencode(path.parent.resolve() / path.name)
+    with content.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.sha256(place + b"\0"))
+    return cache_folder() / "written" / digest.hexdigest()
+
+
+def _keep(receipt: Path) -> None:
+    receipt.parent.mkdir(parents=True, exist_ok=True)
+    receipt.touch()
+    if len(receipts := list(receipt.parent.iterdir())) > RECEIPTS_KEPT:
+        for oldest in sorted(receipts, key=lambda each: each.stat().st_mtime_ns)[:-RECEIPTS_KEPT]:
+            oldest.unlink()
