@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from store import chunks
@@ -18,18 +18,22 @@ class Layout(NamedTuple):
 
 
 def vocabulary(store: Store, key: str) -> tuple[int, bytes] | None:
-    """The id and the arrays of a cached vocabulary."""
+    """The id and the arrays of a cached vocabulary. A damaged one is dropped, to be learned again."""
     touch = update(vocabularies).where(vocabularies.c.key == key).values(used_at=time.time())
     with store.write() as connection:
-        found = connection.scalar(touch.returning(vocabularies.c.id))
-        return None if found is None else (found, chunks.read(connection, vocabulary_chunks, found))
+        if found := connection.execute(touch.returning(vocabularies.c.id, vocabularies.c.checksum)).first():
+            data = chunks.read(connection, vocabulary_chunks, found.id)
+            if chunks.checksum(data) == found.checksum:
+                return found.id, data
+            connection.execute(delete(vocabularies).filter_by(id=found.id))
+        return None
 
 
 def save_vocabulary(store: Store, key: str, data: bytes) -> tuple[int, bytes]:
     """Store a vocabulary unless another job just did, and return the one that is stored."""
-    new = insert(vocabularies).values(key=key, used_at=time.time()).on_conflict_do_nothing()
+    new = insert(vocabularies).values(key=key, used_at=time.time(), checksum=chunks.checksum(data))
     with store.write() as connection:
-        if made := connection.scalar(new.returning(vocabularies.c.id)):
+        if made := connection.scalar(new.on_conflict_do_nothing().returning(vocabularies.c.id)):
             chunks.write(connection, vocabulary_chunks, made, data)
         found = connection.execute(select(vocabularies.c.id).where(vocabularies.c.key == key)).scalar_one()
         return found, chunks.read(connection, vocabulary_chunks, found)

@@ -1,6 +1,8 @@
 """Large byte strings, kept in pieces."""
 
-from sqlalchemy import Connection, Table, insert, select
+import zlib
+
+from sqlalchemy import Connection, LargeBinary, Table, cast, insert, select
 
 CHUNK_BYTES = 16 << 20
 
@@ -12,6 +14,11 @@ def write(connection: Connection, table: Table, owner_id: int, data: bytes) -> N
 
 
 def read(connection: Connection, table: Table, owner_id: int) -> bytes:
-    return b"".join(
-        connection.scalars(select(table.c.data).where(table.c.owner_id == owner_id).order_by(table.c.position))
-    )
+    # One flipped bit can turn a blob into text.
+    pieces = select(cast(table.c.data, LargeBinary)).where(table.c.owner_id == owner_id)
+    return b"".join(connection.scalars(pieces.order_by(table.c.position)))
+
+
+def checksum(data: bytes, description: bytes = b"") -> int:
+    """Of a byte string, and of the JSON that describes it."""
+    return zlib.crc32(data, zlib.crc32(description))

@@ -1,5 +1,6 @@
 """Opening the file, and telling whose it is."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +14,17 @@ BUSY_SECONDS = 300
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection that begins no transaction by itself."""
-    return sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    options = ""
+    if is_read_only(path):
+        # With no journal, nobody is writing. SQLite would try to make one, which its owner could then not write to.
+        options = "?mode=ro" if os.path.exists(f"{path}-wal") else "?immutable=1"
+    address = path.absolute().as_uri() + options
+    return sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def is_read_only(path: Path) -> bool:
+    """Writing needs the folder too, for the journal and the locks."""
+    return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
 
 
 def revision_of(path: Path) -> str | None:
@@ -23,4 +34,8 @@ def revision_of(path: Path) -> str | None:
     with closing(connect(path)) as connection:
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StoreError(f"{path} is another program's database. Name a different file with --store.")
-        return connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+        return str(connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
+
+
+def error_code(cause: BaseException | None) -> int:
+    return getattr(cause, "sqlite_errorcode", 0) & 0xFF

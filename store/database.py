@@ -1,10 +1,11 @@
 """Opening the store, and the two kinds of transaction."""
 
+import json
+import logging
 import os
 import sqlite3
-import sys
+import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -12,10 +13,11 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import QueuePool
+from sqlalchemy.pool import NullPool, QueuePool
 
-from store.connection import BUSY_SECONDS, FOLDER, connect, revision_of
-from store.errors import StoreError
+from store.connection import BUSY_SECONDS, FOLDER, connect, error_code, is_read_only, revision_of
+from store.errors import Removed, StoreError
+from store.locks import Notify, begin_writing, unheard
 
 T = TypeVar("T")
 
@@ -24,12 +26,18 @@ REVISION = "0002"
 # Well under the 999 variables that the strictest SQLite builds allow in a statement.
 VARIABLES = 500
 
+# The pool logs a traceback for a Ctrl-C that finds it closing a connection, and then raises it anyway.
+logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
+
 
 class Store:
     """One SQLite file, made or upgraded on opening. Safe across threads and processes."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
+    def __init__(self, path: Path, notify: Notify = unheard) -> None:
+        self.path = self._file = path.resolve()
+        self.notify = notify
+        self.read_only = is_read_only(self.path)
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         # Paths inside this folder are stored relative to it.
         self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
         self._root_name, self._prefix = str(self.root), os.path.join(self.root, "")
@@ -38,10 +46,10 @@ class Store:
         self._watching = threading.Lock()
         with self._explained():
             if revision_of(self.path) != REVISION:
-                from store.upgrade import upgrade
-
-                upgrade(self.path)
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+                self._upgrade()
+        # A read-only connection may not see later writes, so none is kept.
+        pool = {"poolclass": NullPool} if self.read_only else {"poolclass": QueuePool, "max_overflow": -1}
+        self._engine = create_engine("sqlite://", creator=self._connect, json_deserializer=parsed, **pool)
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which never waits for a writer."""
@@ -49,7 +57,15 @@ class Store:
 
     def write(self) -> AbstractContextManager[Connection]:
         """All or nothing. It shuts out other writers, so nothing is computed inside."""
-        return self._transaction(_begin_writing)
+        self.check_writable()
+        return self._transaction(lambda connection: begin_writing(connection, self.notify))
+
+    def check_writable(self) -> None:
+        if self.read_only:
+            raise StoreError(
+                f"The store {self.path} is read-only, and this command needs to write to it. "
+                "Make the file and its folder writable, or work on a copy of the project."
+            )
 
     def beside(self, name: str) -> Path:
         return beside(self.path, name)
@@ -73,7 +89,7 @@ class Store:
         """A number that changes with every write, whoever makes it. Asking reads no table."""
         with self._explained(), self._watching:
             # SQLite counts only the writes of other connections, so this one does nothing else.
-            self._watcher = self._watcher or connect(self.path)
+            self._watcher = self._watcher or connect(self._file)
             return self._watcher.execute("PRAGMA data_version").fetchone()[0]
 
     def close(self) -> None:
@@ -82,9 +98,22 @@ class Store:
                 self._watcher.close()
                 self._watcher = None
         self._engine.dispose()
+        if self._scratch is not None:
+            self._scratch.cleanup()
+
+    def _upgrade(self) -> None:
+        from store.upgrade import upgrade, upgrade_copy
+
+        if not self.read_only:
+            upgrade(self.path, notify=self.notify)
+            return
+        self.notify("The store is read-only and of an older format, so a temporary copy is upgraded and read.")
+        self._scratch = tempfile.TemporaryDirectory(prefix="scene-")
+        self._file = Path(self._scratch.name, self.path.name)
+        upgrade_copy(self.path, self._file)
 
     def _connect(self) -> sqlite3.Connection:
-        connection = connect(self.path)
+        connection = connect(self._file)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
@@ -104,39 +133,31 @@ class Store:
             yield
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            if _code(cause) == sqlite3.SQLITE_INTERRUPT:
+            if error_code(cause) == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
+            if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+                raise Removed from error
             raise StoreError(f"Cannot use the store {self.path}: {cause}.{_remedy(cause)}") from error
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
+            raise StoreError(
+                f"The store {self.path} is damaged: a row holds broken JSON. `scene status` says which."
+            ) from error
 
 
-def _begin_writing(connection: Connection) -> None:
-    """Wait for other writers in short spells, since SQLite's own wait is deaf to Ctrl-C."""
-    driver: Any = connection.connection.driver_connection
-    deadline = time.monotonic() + BUSY_SECONDS
-    interrupt = sys.exception()
-    driver.execute("PRAGMA busy_timeout = 200")
-    try:
-        while not driver.in_transaction:
-            try:
-                driver.execute("BEGIN IMMEDIATE")
-            except sqlite3.OperationalError as error:
-                if isinstance(interrupt, KeyboardInterrupt):
-                    # This write is only tidying up on the way out.
-                    raise interrupt from None
-                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-
-
-def _code(cause: BaseException | None) -> int:
-    return getattr(cause, "sqlite_errorcode", 0) & 0xFF
+def parsed(text: str | bytes | float) -> Any:
+    """The value of a JSON column, which is always an object or an array."""
+    value = json.loads(text) if isinstance(text, str | bytes) else text
+    if not isinstance(value, dict | list):
+        raise json.JSONDecodeError("Expecting an object or an array", str(text), 0)
+    return value
 
 
 def _remedy(cause: BaseException | None) -> str:
-    match _code(cause):
+    match error_code(cause):
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
             return " Free some disk space and run the command again; finished work is kept."
+        case sqlite3.SQLITE_BUSY:
+            return f" Another program has been writing to it for {BUSY_SECONDS // 60} minutes."
         case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
             return " Restore it from a copy, or name another file with --store."
         case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:

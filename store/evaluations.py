@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import insert, select, update
 
 from store.database import Store
+from store.runs import check_kept
 from store.tables import evaluations, predictions, runs
 
 
@@ -63,6 +64,7 @@ def of_run(store: Store, run_id: int) -> list[StoredEvaluation]:
     """Newest first."""
     query = select(evaluations).where(evaluations.c.run_id == run_id).order_by(evaluations.c.id.desc())
     with store.read() as connection:
+        check_kept(connection, runs, run_id)
         return [
             StoredEvaluation(
                 row.id, Target(row.split, row.source, row.keep_duplicates, row.reading), row.summary, row.created
@@ -74,5 +76,6 @@ def of_run(store: Store, run_id: int) -> list[StoredEvaluation]:
 def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:
     query = select(*(predictions.c[name] for name in Prediction._fields)).order_by(predictions.c.path)
     with store.read() as connection:
+        check_kept(connection, evaluations, evaluation_id)
         rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()
     return [Prediction._make(row)._replace(path=store.located(row.path)) for row in rows]

@@ -41,6 +41,7 @@ def running(store: Store, kind: str, title: str) -> Iterator[int]:
     """The id of a job that lasts as long as the block, and ends as the block does."""
     from filelock import FileLock
 
+    store.check_writable()
     name, now = uuid.uuid4().hex, time.time()
     row = {"kind": kind, "title": title, "pid": os.getpid(), "lock": name, "status": "running", "stage": "Starting"}
     row |= {"done": 0, "started": now, "stage_started": now, "updated": now}
@@ -80,7 +81,7 @@ def end_killed(store: Store) -> None:
     """Mark as interrupted each job, and its run, whose process is gone."""
     with store.read() as connection:
         live = connection.execute(select(jobs.c.id, jobs.c.lock).where(jobs.c.status == "running")).all()
-    if not live:
+    if not live or store.read_only:
         return
     from filelock import FileLock, Timeout
 

@@ -1,16 +1,17 @@
 """Runs: their records, their models and the photos that they saw."""
 
+import json
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, func, select, update
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Table, cast, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from store import chunks
 from store.database import Store
-from store.errors import StoreError
+from store.errors import Removed, StoreError
 from store.records import Details, Request
 from store.tables import datasets, epochs, jobs, model_chunks, run_extractors, run_images, run_vocabularies, runs, tags
 
@@ -37,6 +38,13 @@ class Run:
     created: float
     test_images: int | None
     dataset: str | None
+    tags: list[str]
+
+
+class Outline(NamedTuple):
+    id: int
+    dataset_id: int | None
+    status: str
     tags: list[str]
 
 
@@ -68,11 +76,24 @@ def where(store: Store, *conditions: ColumnElement[bool]) -> list[Run]:
     own = [runs.c[field.name] for field in fields(Run) if field.name in runs.c]
     query = select(*own, datasets.c.name.label("dataset")).outerjoin_from(runs, datasets).where(*conditions)
     with store.read() as connection:
-        tagged: dict[int, list[str]] = {}
-        for tag in connection.execute(select(tags).order_by(tags.c.name)):
-            tagged.setdefault(tag.run_id, []).append(tag.name)
+        tagged = _tags(connection)
         rows = connection.execute(query.order_by(runs.c.id.desc()))
         return [Run(**row, tags=tagged.get(row["id"], [])) for row in rows.mappings()]
+
+
+def outlines(store: Store) -> dict[int, Outline]:
+    """Of every run, by id. No JSON is read, so a damaged run can still be untagged and removed."""
+    with store.read() as connection:
+        tagged = _tags(connection)
+        rows = connection.execute(select(runs.c.id, runs.c.dataset_id, runs.c.status))
+        return {row.id: Outline(row.id, row.dataset_id, row.status, tagged.get(row.id, [])) for row in rows}
+
+
+def _tags(connection: Connection) -> dict[int, list[str]]:
+    tagged: dict[int, list[str]] = {}
+    for tag in connection.execute(select(tags).order_by(tags.c.name)):
+        tagged.setdefault(tag.run_id, []).append(tag.name)
+    return tagged
 
 
 def by_id(store: Store, run_id: int) -> Run | None:
@@ -129,6 +150,7 @@ def finish(store: Store, run_id: int, outcome: Outcome) -> None:
         run_vocabularies: [{"run_id": run_id, "vocabulary_id": each} for each in outcome.vocabularies],
     }
     columns = {name: value for name, value in vars(outcome).items() if name in runs.c}
+    columns["checksum"] = chunks.checksum(outcome.arrays, json.dumps(outcome.model).encode())
     with store.write() as connection:
         connection.execute(update(runs).where(runs.c.id == run_id).values(status="finished", **columns))
         chunks.write(connection, model_chunks, run_id, outcome.arrays)
@@ -153,17 +175,34 @@ def has_model(store: Store, run_id: int) -> bool:
 def model(store: Store, run_id: int) -> tuple[dict[str, Any], bytes]:
     """A finished run's JSON and arrays."""
     with store.read() as connection:
-        spec = connection.execute(select(runs.c.model).where(runs.c.id == run_id)).scalar_one()
-        if spec is None:
-            raise StoreError(
-                f"Run {run_id} kept its scores but not its model. `scene show {run_id}` says how to get it."
-            )
-        return spec, chunks.read(connection, model_chunks, run_id)
+        return checked_model(connection, run_id)
+
+
+def checked_model(connection: Connection, run_id: int) -> tuple[dict[str, Any], bytes]:
+    check_kept(connection, runs, run_id)
+    query = select(cast(runs.c.model, LargeBinary), runs.c.checksum).where(runs.c.id == run_id)
+    description, checksum = connection.execute(query).one()
+    if description is None:
+        raise StoreError(f"Run {run_id} kept its scores but not its model. `scene show {run_id}` says how to get it.")
+    arrays = chunks.read(connection, model_chunks, run_id)
+    if chunks.checksum(arrays, description) != checksum:
+        raise StoreError(
+            f"The model of run {run_id} is damaged: it fails its checksum. "
+            f"Train or import it again, and remove this one with `scene rm {run_id}`."
+        )
+    return json.loads(description), arrays
+
+
+def check_kept(connection: Connection, table: Table, row_id: int) -> None:
+    """Another command may remove a run at any time. Its rows must then not read as merely empty."""
+    if connection.scalar(select(table.c.id).where(table.c.id == row_id)) is None:
+        raise Removed
 
 
 def images_of(store: Store, run_id: int) -> list[RunImage]:
     query = select(*(run_images.c[name] for name in RunImage._fields)).where(run_images.c.run_id == run_id)
     with store.read() as connection:
+        check_kept(connection, runs, run_id)
         rows = connection.execute(query.order_by(run_images.c.path, run_images.c.hash))
         return [RunImage(row.hash, row.path and store.located(row.path), row.label, row.role) for row in rows]
 

@@ -158,7 +158,13 @@ label_edits = _numbered(
     _required("kind", Text, server_default="label"),
 )
 
-vocabularies = _numbered("vocabularies", _required("key", Text, unique=True), _required("used_at", Float))
+vocabularies = _numbered(
+    "vocabularies",
+    _required("key", Text, unique=True),
+    _required("used_at", Float),
+    # The CRC-32 of its chunks.
+    Column("checksum", Integer),
+)
 vocabulary_chunks = _chunks("vocabulary_chunks", "vocabularies")
 
 extractors = _numbered(
@@ -216,6 +222,8 @@ runs = _numbered(
     _required("created", Float),
     # How many photos `accuracy` rests on.
     Column("test_images", Integer),
+    # The CRC-32 of `model`, as text, and then of its chunks.
+    Column("checksum", Integer),
 )
 model_chunks = _chunks("model_chunks", "runs")
 

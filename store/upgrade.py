@@ -7,30 +7,53 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from filelock import FileLock
 from sqlalchemy import NullPool, create_engine
 
 from store.connection import APPLICATION_ID, FOLDER, connect, revision_of
 from store.errors import StoreError
+from store.locks import Notify, begin_writing, locked, unheard
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def upgrade(path: Path, migrations: Path = MIGRATIONS) -> None:
-    config = Config()
-    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-    newest, *older = (script.revision for script in ScriptDirectory.from_config(config).walk_revisions())
-    if revision_of(path) not in (None, newest, *older):
-        raise StoreError(f"{path} was made by a newer release of scene. Upgrade scene to open it.")
+def upgrade(path: Path, migrations: Path = MIGRATIONS, notify: Notify = unheard) -> None:
+    config = _config(migrations)
+    newest = _newest_for(path, config)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"):
+    with locked(Path(f"{path}.lock"), notify, "making or upgrading the store"):
         revision = revision_of(path)
         if revision is None:
             _create(path, config)
         elif revision != newest:
-            with closing(connect(path)) as source, closing(sqlite3.connect(f"{path}.{revision}.backup")) as backup:
-                source.backup(backup)
-            _migrate(path, config)
+            _copy(path, Path(f"{path}.{revision}.backup"))
+            _migrate(path, config, notify)
+
+
+def upgrade_copy(path: Path, copy: Path) -> None:
+    """For a store that may only be read."""
+    config = _config(MIGRATIONS)
+    _newest_for(path, config)
+    _copy(path, copy)
+    _migrate(copy, config)
+
+
+def _config(migrations: Path) -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    return config
+
+
+def _newest_for(path: Path, config: Config) -> str:
+    """The revision that the store can be brought to."""
+    newest, *older = (script.revision for script in ScriptDirectory.from_config(config).walk_revisions())
+    if revision_of(path) not in (None, newest, *older):
+        raise StoreError(f"{path} was made by a newer release of scene. Upgrade scene to open it.")
+    return newest
+
+
+def _copy(path: Path, copy: Path) -> None:
+    with closing(connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
 
 
 def _create(path: Path, config: Config) -> None:
@@ -51,10 +74,10 @@ def _create(path: Path, config: Config) -> None:
     draft.replace(path)
 
 
-def _migrate(path: Path, config: Config) -> None:
+def _migrate(path: Path, config: Config, notify: Notify = unheard) -> None:
     # Foreign keys stay off: a migration that rebuilds a table would otherwise delete the rows that point to it.
     engine = create_engine("sqlite://", creator=lambda: connect(path), poolclass=NullPool)
     with engine.begin() as connection:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        begin_writing(connection, notify)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

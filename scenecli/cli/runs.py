@@ -94,7 +94,10 @@ def status(call: Call, check: Annotated[bool, Option(help="Read the whole store,
     found = call.project.status(check)
     call.show(found, status_view)
     if found.problems:
-        raise SceneError("The store is damaged. Export the runs that you need, then restore a copy or start anew.")
+        raise SceneError(
+            "The store is damaged. Remove any run that is named above. For other damage, export the runs "
+            "and labels that you need, then restore a copy or start anew."
+        )
 
 
 @command(JSON)

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from scenecli.model.model import Model
 
 BEGIN = "Begin with `scene train PHOTOS`, where PHOTOS has one folder per class."
-LARGEST_ID = 2**63 - 1
+# In digits. SQLite's integers end within the next.
+LONGEST_ID = 18
 
 
 def find_dataset(store: Store, name: str | None) -> Dataset:
@@ -32,21 +33,30 @@ def find_dataset(store: Store, name: str | None) -> Dataset:
 
 def find_run(store: Store, reference: int | str) -> Run:
     """The run with this id, name or tag, or the winner of the sweep with this name."""
+    if (run := runs.by_id(store, number := id_of(store, reference))) is None:
+        raise no_run(number)
+    return run
+
+
+def id_of(store: Store, reference: int | str) -> int:
+    """As `find_run`, without reading the run. A number is taken at its word."""
     text = str(reference)
     if _is_id(text):
-        run_id = int(text)
-    elif text in (names := runs.names(store)):
-        run_id = names[text]
-    elif experiment := experiments.named(store, text):
-        return _winner(store, experiment)
-    elif os.path.isdir(text):
+        if len(text) > LONGEST_ID:
+            raise no_run(f"{text[:LONGEST_ID]}…")
+        return int(text)
+    if text in (names := runs.names(store)):
+        return names[text]
+    if experiment := experiments.named(store, text):
+        return _winner(store, experiment).id
+    if os.path.isdir(text):
         raise UsageError(f"{text} is a folder, where a run's number or name belongs. See `scene runs`, and --on.")
-    else:
-        known = [*names, *(each.name for each in experiments.list_all(store))]
-        raise unknown("run", text, known) if known else UsageError(f"No run is called '{text}'. See `scene runs`.")
-    if run_id > LARGEST_ID or (run := runs.by_id(store, run_id)) is None:
-        raise UsageError(f"There is no run {run_id}. See `scene runs`.")
-    return run
+    known = [*names, *(each.name for each in experiments.list_all(store))]
+    raise unknown("run", text, known) if known else UsageError(f"No run is called '{text}'. See `scene runs`.")
+
+
+def no_run(number: int | str) -> UsageError:
+    return UsageError(f"There is no run {number}. See `scene runs`.")
 
 
 def find_experiment(store: Store, name: str) -> Experiment:

@@ -1,9 +1,11 @@
 """What every command starts from: the store, the settings, the current run, and loaded models."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from cachetools import LRUCache
@@ -100,7 +102,7 @@ class Workspace:
         if self._opened is None:
             if not (create or self.exists):
                 raise SceneError(f"There is no store at {self.store_path} yet. {lookup.BEGIN}")
-            self._opened = Store(self.store_path)
+            self._opened = Store(self.store_path, self._note)
         jobs.end_killed(self._opened)
         return self._opened
 
@@ -148,13 +150,13 @@ class Workspace:
 
     @contextmanager
     def job_anywhere(self, kind: str, title: str) -> Iterator[Job]:
-        """A job that needs a store only as a cache. With no project it uses the user's own, since a store made in
-        the working folder would become the project of every folder below."""
-        if self.exists:
+        """A job that needs a store only as a cache. With no project, or a read-only one, it uses the user's own. A
+        store made in the working folder would become the project of every folder below."""
+        if self.exists and not self.open_store().read_only:
             with self.job(kind, title) as job:
                 yield job
             return
-        with closing(Store(cache_folder() / "descriptors" / "descriptors.db")) as store:
+        with self._own_cache() as store:
             jobs.end_killed(store)
             with self.connect_cluster() as cluster, jobs.running(store, kind, title) as job_id:
                 yield Job(store, job_id, self.runtime, self.progress, cluster)
@@ -165,3 +167,19 @@ class Workspace:
         from scenecli.jobs.cluster import connected
 
         return connected(self._cluster_address)
+
+    @contextmanager
+    def _own_cache(self) -> Iterator[Store]:
+        """A user who may not write to their cache folder, as some services may not, gets a temporary one."""
+        folder = cache_folder() / "descriptors"
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        with (
+            nullcontext(str(folder)) if os.access(folder, os.W_OK) else TemporaryDirectory() as place,
+            closing(Store(Path(place, "descriptors.db"), self._note)) as store,
+        ):
+            yield store
+
+    def _note(self, text: str) -> None:
+        """To the `progress` of the moment, which front ends replace between commands."""
+        self.progress.note(text)

@@ -105,11 +105,13 @@ class Runs(Workspace):
         folder = None if arrays is None else output_folder(arrays)
         found = self.find_run(run)
         model = self.load_model(found)
-        with self.job("export", f"run {found.id}") as job:
-            written = [] if folder is None else export_arrays(job, found, model, folder)
-            if path is not None:
-                export_model(job, found, model, path, with_weights)
-                written.append(path)
+        written = []
+        if folder is not None:
+            with self.job("export", f"run {found.id}") as job:
+                written += export_arrays(job, found, model, folder)
+        if path is not None:
+            export_model(self.open_store(), self.progress, found, model, path, with_weights)
+            written.append(path)
         return Exported(found.id, found.dataset, list(map(str, written)), sum(each.stat().st_size for each in written))
 
     def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:

@@ -1,6 +1,6 @@
 """The results of `runs`, `show`, `export`, `rm`, `gc` and `status`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scenecli.results.scoring import Evaluation
@@ -116,6 +116,8 @@ class Removal:
     # The runs of those datasets, which stay and still classify.
     runs_kept: list[int]
     done: bool
+    # By dataset, how many labels that a person set or merged go with it.
+    own_labels: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ def test_first_commands_trainings_gc_and_a_reader_at_once(project, sample):
             project.gc()
             project.jobs()
         time.sleep(0.05)
-    assert [(command.communicate()[1], command.returncode) for command in commands] == [("", 0)] * 3
+    assert [command.returncode for command in commands] == [0] * 3
+    assert all(line.startswith("Waiting") for command in commands for line in command.communicate()[1].splitlines())
     assert [(each.dataset, each.images) for each in project.datasets()] == [("sample", 45)]
     assert [run.status for run in project.runs()] == ["finished"] * 3
     assert project.status(check=True).problems == []

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
-
-from filelock import FileLock
 
 from scenecli.errors import UsageError
 from scenecli.jobs.datasets.units import with_splits
@@ -15,6 +14,7 @@ from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
 from store.labels import Edit
+from store.locks import locked
 
 DEFAULT_SHARES = {"train": 0.8, "test": 0.2}
 
@@ -25,9 +25,10 @@ class Saved(NamedTuple):
     changes: list[tuple[Photo | None, Photo]]
 
 
-def editing(store: Store) -> FileLock:
+def editing(store: Store) -> AbstractContextManager[None]:
     """Held while a dataset's photos are read, compared and written back, so that two commands take turns."""
-    return FileLock(store.beside("locks") / "datasets")
+    store.check_writable()
+    return locked(store.beside("locks") / "datasets", store.notify, "reading or changing a dataset")
 
 
 def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo], list[str]]:

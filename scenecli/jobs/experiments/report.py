@@ -51,9 +51,9 @@ def report(
         notes.append(f"To stay under {MOST_PHOTOS:,} photos, the page shows {fitting} of each kind.")
     for note in notes:
         workspace.progress.note(note)
-    with workspace.job("report", path.name) as job:
+    with workspace.job_anywhere("report", path.name) as job:
         shown = [reported(store, run, own, fitting) for run, own in zip(found, scores, strict=True)]
-        small = thumbnails(job, shown)
+        small = thumbnails(job, store, shown)
         job.stage(f"Writing {path.name}")
         page = report_page(
             ReportContent(shown, comparisons, [experiment_summary(store, e) for e in groups], notes, small)
@@ -108,7 +108,7 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
     return ReportedRun(detail_of(store, run), evaluation, by_class, _accuracy_by_coverage(made))
 
 
-def thumbnails(job: Job, shown: Iterable[ReportedRun]) -> dict[str, bytes]:
+def thumbnails(job: Job, store: Store, shown: Iterable[ReportedRun]) -> dict[str, bytes]:
     """From the photo where it is still there and unchanged, and else the store's own, smaller one."""
     paths = {
         example.hash: example.path
@@ -117,7 +117,7 @@ def thumbnails(job: Job, shown: Iterable[ReportedRun]) -> dict[str, bytes]:
         for kind in vars(of_class).values()
         for example in kind.shown
     }
-    found = images.thumbnails(job.store, list(paths))
+    found = images.thumbnails(store, list(paths))
     files = [File(path, content) for content, path in paths.items() if path]
     job.stage("Reducing photos", len(files))
     for file, small in zip(files, parallel_map(_reduced, files), strict=True):

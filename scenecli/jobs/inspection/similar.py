@@ -97,6 +97,7 @@ def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Da
         return photos_in(paths)
     if not workspace.exists:
         raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
+    workspace.open_store().check_writable()
     return workspace.find_dataset(dataset)
 
 

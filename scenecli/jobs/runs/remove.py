@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 
 from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.jobs import lookup
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal
 from scenecli.wording import some
-from store import cleaning, experiments
+from store import cleaning, experiments, jobs
 from store import images as stored_images
 from store import runs as stored_runs
 from store.images import Photo
@@ -24,24 +25,27 @@ def remove(
         if name not in trials:
             raise unknown("sweep", name, trials)
     sweeps = [*sweeps, *(str(run) for run in runs if run in trials)]
-    run_ids = {workspace.find_run(run).id for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
+    run_ids = {lookup.id_of(store, run) for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
     found = {each.id: each.name for each in map(workspace.find_dataset, datasets)}
-    for each in experiments.list_all(store):
+    for each in experiments.list_all(store) if any(job.status == "running" for job in jobs.recent(store)) else ():
         if each.running and (each.name in sweeps or each.dataset_id in found):
             raise SceneError(f"The {each.kind} {each.name} is still running. Cancel it, or wait for it.")
-    every_run = stored_runs.where(store)
-    for run in every_run:
+    outlines = stored_runs.outlines(store)
+    if absent := run_ids - outlines.keys():
+        raise lookup.no_run(min(absent))
+    for run in outlines.values():
         if run.id in run_ids and run.tags:
             raise SceneError(f"Run {run.id} is tagged. First `scene tag --remove {run.tags[0]}`.")
         if run.status == "running" and (run.id in run_ids or run.dataset_id in found):
             raise SceneError(f"Run {run.id} is still training. Cancel it, or wait for it.")
+    own_labels = {name: count for number, name in found.items() if (count := cleaning.own_labels(store, number))}
     if not dry_run:
         with editing(store):
             cleaning.remove(store, sorted(run_ids), sweeps, list(found))
         workspace.pinned_run = None if workspace.pinned_run in run_ids else workspace.pinned_run
         workspace.pinned_dataset = None if workspace.pinned_dataset in found.values() else workspace.pinned_dataset
-    kept = sorted(run.id for run in every_run if run.dataset_id in found and run.id not in run_ids)
-    return Removal(sorted(run_ids), list(sweeps), list(found.values()), [], kept, not dry_run)
+    kept = sorted(run.id for run in outlines.values() if run.dataset_id in found and run.id not in run_ids)
+    return Removal(sorted(run_ids), list(sweeps), list(found.values()), [], kept, not dry_run, own_labels)
 
 
 def remove_images(

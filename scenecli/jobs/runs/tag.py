@@ -32,4 +32,4 @@ def rename(store: Store, found: Run, name: str | None) -> int:
 
 
 def _tags(store: Store) -> dict[str, int]:
-    return {tag: run.id for run in stored_runs.where(store) for tag in run.tags}
+    return {tag: run.id for run in stored_runs.outlines(store).values() for tag in run.tags}

@@ -10,7 +10,9 @@ from scenecli.jobs.job import Job
 from scenecli.model.model import Model, pack
 from scenecli.model.model_file import ModelFile, write_model
 from scenecli.outputs import check_replaceable, writing_output
+from scenecli.progress import Progress
 from store import runs
+from store.database import Store
 from store.images import Photo
 from store.runs import Outcome, Run, RunImage
 
@@ -19,13 +21,13 @@ BEGUN = ("method", "classifier", "request", "settings", "seed")
 FINISHED = ("training_error", "validation_accuracy", "seconds", "details")
 
 
-def export_model(job: Job, run: Run, model: Model, path: Path, with_weights: bool) -> None:
+def export_model(store: Store, progress: Progress, run: Run, model: Model, path: Path, with_weights: bool) -> None:
     weight_files: dict[str, Path] = {}
     if with_weights:
-        model.check_weights(job)
+        model.check_weights(progress)
         weight_files = {name: file for each in model.extractors for name, file in each.feature.weight_files().items()}
-    job.stage(f"Writing {path.name}")
-    seen = sorted({image.hash for image in runs.images_of(job.store, run.id) if image.role != "test"})
+    progress.stage(f"Writing {path.name}")
+    seen = sorted({image.hash for image in runs.images_of(store, run.id) if image.role != "test"})
     write_model(path, ModelFile(model, {name: vars(run)[name] for name in BEGUN + FINISHED}, seen), weight_files)
 
 

@@ -53,6 +53,9 @@ def scored(
     settled = "keep_model" in run.request.get("trial", ()) or run.dataset_id is None or not rescan
     if stored and not target.source and (settled or stored.target.source):
         return stored
+    if stored and not target.source and store.read_only:
+        workspace.progress.note(f"The store is read-only, so this is run {run.id} as it was last scored.")
+        return stored
 
     from scenecli.jobs.datasets.add import PhotosAway
     from scenecli.jobs.scoring.evaluate import score

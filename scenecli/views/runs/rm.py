@@ -1,5 +1,7 @@
 """What was or would be removed, in the terminal."""
 
+import shlex
+
 from rich.console import Group, RenderableType
 
 from scenecli.results.runs import Removal
@@ -16,6 +18,14 @@ def removal_view(removal: Removal) -> RenderableType:
     }
     verb = "Removed" if removal.done else "To remove:"
     lines = [f"{verb} {counted(len(names), noun)} ({some(names, 10)})" for noun, names in kinds.items() if names]
+    for dataset, count in removal.own_labels.items():
+        labels = f"{counted(count, 'label')} that you set in {dataset}"
+        export = f"scene label --export labels.csv --dataset {shlex.quote(dataset)}"
+        lines.append(
+            f"Gone with it: {labels}."
+            if removal.done
+            else f"This destroys {labels}. To keep a list, first run: {export}"
+        )
     if removal.runs_kept:
         lines.append(f"Kept, and still able to classify: {counted(len(removal.runs_kept), 'run')}.")
     if removal.datasets or removal.images:

@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+import zlib
 from collections import defaultdict
 from typing import Any
 
@@ -23,7 +24,8 @@ NEW_COLUMNS = {
     ],
     "evaluations": ["reading JSON"],
     "label_edits": ["kind TEXT NOT NULL DEFAULT 'label'"],
-    "runs": ["test_images INTEGER"],
+    "runs": ["test_images INTEGER", "checksum INTEGER"],
+    "vocabularies": ["checksum INTEGER"],
 }
 
 
@@ -43,6 +45,7 @@ def upgrade() -> None:
     _separate_labels(connection)
     _find_merges(connection)
     _describe_evaluations(connection)
+    _add_checksums(connection)
 
 
 def _separate_labels(connection: sa.Connection) -> None:
@@ -90,6 +93,19 @@ def _describe_evaluations(connection: sa.Connection) -> None:
         "SELECT max(id) FROM evaluations WHERE run_id = runs.id AND split = 'test' AND source IS NULL"
         ")) WHERE accuracy IS NOT NULL"
     )
+
+
+def _add_checksums(connection: sa.Connection) -> None:
+    run = connection.exec_driver_sql
+    for table, chunks, owners in (
+        ("runs", "model_chunks", "SELECT id, CAST(model AS BLOB) FROM runs WHERE model IS NOT NULL"),
+        ("vocabularies", "vocabulary_chunks", "SELECT id, x'' FROM vocabularies"),
+    ):
+        for owner_id, text in run(owners).all():
+            checksum = zlib.crc32(text)
+            for chunk in run(f"SELECT data FROM {chunks} WHERE owner_id = ? ORDER BY position", (owner_id,)):
+                checksum = zlib.crc32(chunk.data, checksum)
+            run(f"UPDATE {table} SET checksum = ? WHERE id = ?", (checksum, owner_id))
 
 
 def _text(value: Any) -> str | None:
