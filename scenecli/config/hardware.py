@@ -45,6 +45,11 @@ def float_format(runtime: Runtime) -> NumberFormat:
     return "float32" if device == "cpu" else "float16"
 
 
+def has_vnni() -> bool:
+    """Whether the CPU has AVX-512's products of bytes."""
+    return _cpu_has("AVX512VNNI")
+
+
 @functools.cache
 def _has_cuda() -> bool:
     try:
@@ -70,6 +75,10 @@ def _has_bfloat16(device: str) -> bool:
         import torch
 
         return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and _cpu_has("AVX512BF16")
+
+
+def _cpu_has(instructions: str) -> bool:
     from numpy._core._multiarray_umath import __cpu_features__
 
-    return device == "cpu" and __cpu_features__.get("AVX512BF16", False)
+    return __cpu_features__.get(instructions, False)

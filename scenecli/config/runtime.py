@@ -1,4 +1,4 @@
-"""Where and how networks run. None of it is part of a model."""
+"""Where and how networks run. Of all this, a model records only `own_kernels`."""
 
 import os
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ class Runtime:
     device: Device = "auto"
     precision: Precision = "auto"
     weights: Path | None = None
+    # Whether int8 may run in our kernels, which round otherwise than ONNX Runtime. Models from before them say no.
+    own_kernels: bool = True
 
     @classmethod
     def of(cls, device: Any, precision: Any, weights: str | os.PathLike[str] | None) -> "Runtime":

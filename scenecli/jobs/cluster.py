@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
+from scenecli.config.hardware import has_vnni
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.model.extractor import Extractor, Input, content_of, digest
 from scenecli.parallel import batched, bounded_map
@@ -60,9 +61,11 @@ class Cluster:
     def remote(self, extractor: Extractor) -> "RemoteExtractor":
         # A weights folder is a path on this machine. Workers use their own copy of the hub's files.
         feature = extractor.feature
-        parcel = _Parcel(
-            replace(extractor, feature=type(feature)(feature.settings, replace(feature.runtime, weights=None)))
-        )
+        with self.explained():
+            # Workers with different CPUs must all round alike.
+            own_kernels = feature.runtime.own_kernels and all(self.client.run(has_vnni).values())
+        runtime = replace(feature.runtime, weights=None, own_kernels=own_kernels)
+        parcel = _Parcel(replace(extractor, feature=type(feature)(feature.settings, runtime)))
         # As a task's result and not as scattered data, it is sent again when the worker that held it dies.
         sent = self.client.submit(_Parcel.itself, parcel, pure=False)
         return RemoteExtractor(extractor.method, feature, extractor.codebook, extractor.weights, self, sent)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,7 @@ class Model:
         parts, arrays = [], _under("classifier", self.fitted)
         for each, fitted, weight in zip(self.extractors, self.transform.fitted, self.transform.weights, strict=True):
             feature = {"settings": asdict(each.feature.settings), "version": each.feature.version}
+            feature["own_kernels"] = each.feature.runtime.own_kernels
             parts.append({"method": each.method, **feature, "weights": each.weights, "join_weight": weight})
             arrays |= _under(f"{each.method}/codebook", each.codebook) | _under(f"{each.method}/transform", fitted)
         familiarity, references = self.decision.familiarity.saved() if self.decision.familiarity else (None, {})
@@ -79,7 +80,9 @@ class Model:
                 raise SceneError(
                     f"This model's {name} features are another release's. Use that release, or train again."
                 )
-            feature = feature_type(build(feature_type.Settings, part["settings"]), runtime)
+            # A model from before the kernels stays on ONNX Runtime, and so keeps its answers and its caches.
+            own = replace(runtime, own_kernels=runtime.own_kernels and part.get("own_kernels", False))
+            feature = feature_type(build(feature_type.Settings, part["settings"]), own)
             extractors.append(Extractor(name, feature, _from(f"{name}/codebook", arrays), part["weights"]))
         transform = Transform(
             [each.feature for each in extractors],

@@ -14,13 +14,14 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.features.backbones import base as backbone
 from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
-from scenecli.features.engines.engine import Int8Engine, TorchEngine
+from scenecli.features.engines.engine import Int8Engine, OnnxEngine, TorchEngine, VnniEngine
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
 from scenecli.reference import dinov2 as reference
 
 CPU, FLOAT32 = Runtime("cpu"), Runtime("cpu", "float32")
+ONNX = Runtime("cpu", own_kernels=False)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def cosines(ours, theirs):
     return (unit_rows(ours) * unit_rows(theirs)).sum(axis=1)
 
 
-@pytest.mark.parametrize("runtime", [CPU, FLOAT32], ids=["int8", "float32"])
+@pytest.mark.parametrize("runtime", [CPU, ONNX, FLOAT32], ids=["int8", "onnx", "float32"])
 def test_dinov2_matches_the_stock_model(images, runtime):
     (difference,) = reference.check(images[0], runtime)
     assert difference.passed
@@ -46,12 +47,19 @@ def test_int8_keeps_what_tells_real_photos_apart(data):
     assert cosines(feature.describe(photos, {}) - mean, exact - mean).min() > 0.99
 
 
-def test_a_descriptor_depends_on_neither_batch_nor_thread(images):
-    feature = Dinov2(Dinov2Settings(), CPU)
-    photos = [images[0], Image.new("RGB", (1, 1)), Image.new("RGB", (1, 5000), "white")]
-    together = feature.describe(photos, {})
-    assert together.shape == (3, feature.length())
-    np.testing.assert_array_equal(together, list(parallel_map(lambda photo: feature.describe([photo], {})[0], photos)))
+@pytest.mark.parametrize("runtime", [CPU, ONNX], ids=["int8", "onnx"])
+@pytest.mark.parametrize("size", [28, 168])
+def test_a_descriptor_depends_on_neither_batch_nor_order_nor_thread(images, size, runtime):
+    assert_independent(Dinov2(Dinov2Settings(size), runtime), images)
+
+
+def assert_independent(feature, images):
+    photos = [*images, Image.new("RGB", (1, 1)), Image.new("RGB", (1, 5000), "white"), images[0].rotate(90)]
+    alone = np.array(list(parallel_map(lambda photo: feature.describe([photo], {})[0], photos)))
+    assert alone.shape == (len(photos), feature.length())
+    for count in (2, 3, 5, 7):
+        order = np.random.default_rng(count).integers(len(photos), size=count)
+        np.testing.assert_array_equal(feature.describe([photos[place] for place in order], {}), alone[order])
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
@@ -203,7 +211,8 @@ def test_a_new_engine_version_renews_the_caches_and_keeps_stored_models(project,
         monkeypatch.setattr(TorchEngine, "version", TorchEngine.version + 1)
         assert train() == 0
 
-        monkeypatch.setattr(Int8Engine, "version", Int8Engine.version + 1)
+        for engine in (OnnxEngine, VnniEngine):
+            monkeypatch.setattr(engine, "version", engine.version + 10)
         assert train() == computed > 0
         assert any(stage.startswith("Preparing") for stage in project.progress.stages)
     with Project(device="cpu") as reopened:

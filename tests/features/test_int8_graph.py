@@ -1,7 +1,8 @@
 import numpy as np
 import onnxruntime
 
-from scenecli.features.engines.int8_graph import Graph, rotation, round_weights
+from scenecli.features.engines.int8_graph import Graph, round_weights
+from scenecli.features.engines.rotation import rotation
 from scenecli.features.engines.transformer import Linear, normalise
 
 

@@ -36,12 +36,15 @@ def small(tmp_path_factory):
         yield model, folder
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("auto", 0.01)])
-def test_photos_match_transformers(small, precision, tolerance):
+@pytest.mark.parametrize(
+    ("precision", "own_kernels", "tolerance"), [("float32", True, 1e-5), ("auto", True, 0.01), ("auto", False, 0.01)]
+)
+def test_photos_match_transformers(small, precision, own_kernels, tolerance):
     model, folder = small
     levels = np.random.default_rng(0).integers(256, size=(2, 224, 224, 3), dtype=np.uint8)
     theirs = model.vision_model(torch.from_numpy(levels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
-    ours = Siglip(SiglipSettings(), Runtime("cpu", precision, folder)).describe(list(map(Image.fromarray, levels)), {})
+    feature = Siglip(SiglipSettings(), Runtime("cpu", precision, folder, own_kernels))
+    ours = feature.describe(list(map(Image.fromarray, levels)), {})
     np.testing.assert_allclose(ours, torch.nn.functional.normalize(theirs), atol=tolerance)
 
 

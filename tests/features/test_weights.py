@@ -6,12 +6,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from huggingface_hub import constants
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
 from scenecli.features.backbones import weights
 from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
+from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
 from scenecli.features.backbones.weights import Weights
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
@@ -131,6 +132,24 @@ def test_damaged_or_foreign_weights_are_refused(tmp_path, content, precision):
     path.write_bytes(content)
     with pytest.raises(SceneError, match="damaged"):
         Dinov2(Dinov2Settings(size=28), Runtime("cpu", precision, tmp_path)).load(Progress())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda tensors: {f"module.{name}": values for name, values in tensors.items()},
+        lambda tensors: {name: values for name, values in tensors.items() if name != "layer3.1.bn2.running_var"},
+        lambda tensors: tensors | {"layer1.2.conv1.weight": tensors["layer1.1.conv1.weight"]},
+    ],
+    ids=["renamed", "one missing", "a deeper network"],
+)
+def test_timm_refuses_weights_that_do_not_fit(tmp_path, change):
+    stock = TimmModel(TimmSettings(), Runtime())
+    path = tmp_path / stock.repository / "model.safetensors"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(save(change(load_file(stock.weights.file(Progress())))))
+    with pytest.raises(SceneError, match=r"it lacks|the model has no layer1\.2"):
+        TimmModel(TimmSettings(), Runtime("cpu", weights=tmp_path)).load(Progress())
 
 
 def test_racing_writers_leave_one_whole_file_and_a_damaged_one_is_made_again(cache):

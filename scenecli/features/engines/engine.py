@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from scenecli.config.hardware import NumberFormat, device_name, float_format
+from scenecli.config.hardware import NumberFormat, device_name, float_format, has_vnni
 from scenecli.config.runtime import Runtime
 from scenecli.features.engines.network import Network, Runner, open_tensors
-from scenecli.features.engines.transformer import patches
+from scenecli.features.engines.transformer import VisionTransformer, patches
 from scenecli.parallel import interruptible, one_blas_thread
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
@@ -39,7 +39,7 @@ def choose_engine(network: Network, runtime: Runtime) -> Engine:
         return NumpyEngine(network, "cpu", "float32")
     device = device_name(runtime)
     if network.transformer and (device, runtime.precision) == ("cpu", "auto"):
-        return Int8Engine(network, device, "int8")
+        return (VnniEngine if runtime.own_kernels and has_vnni() else OnnxEngine)(network, device, "int8")
     return TorchEngine(network, device, float_format(runtime))
 
 
@@ -63,21 +63,61 @@ class TorchEngine(Engine):
 
 
 class Int8Engine(Engine):
-    """ONNX Runtime on a CPU, with no torch."""
+    """On a CPU, with no torch. The two engines share a precision, so no version may be given to both."""
 
-    version = 1
+    @abstractmethod
+    def convert(self, network: VisionTransformer) -> bytes:
+        """The network in the form that is kept on disk."""
+
+    @abstractmethod
+    def run(self, converted: bytes) -> Runner: ...
 
     def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        def convert() -> bytes:
+            read = self.network.transformer
+            assert read
+            progress.stage("Preparing the network for this CPU (once)")
+            # BLAS's threads spin against each other on these small matrices when the cores are busy.
+            with one_blas_thread():
+                return interruptible(lambda: self.convert(read(open_tensors(weights))))
+
+        return self.run(remembered("networks", key, convert))
+
+
+class VnniEngine(Int8Engine):
+    version = 2
+
+    def convert(self, network: VisionTransformer) -> bytes:
+        from scenecli.features.engines.vnni.layout import Packed
+
+        return Packed.of(network).to_bytes()
+
+    def run(self, converted: bytes) -> Runner:
+        from scenecli.features.engines.vnni.layout import Packed
+        from scenecli.features.engines.vnni.runner import VnniRunner
+
+        return VnniRunner(Packed.from_bytes(converted))
+
+
+class OnnxEngine(Int8Engine):
+    version = 1
+
+    def convert(self, network: VisionTransformer) -> bytes:
+        from scenecli.features.engines.int8_graph import int8_graph
+
+        return int8_graph(network)
+
+    def run(self, converted: bytes) -> Runner:
         import onnxruntime
 
-        graph = remembered("networks", key, lambda: self.convert(weights, progress))
+        # For a program that imported ONNX Runtime before scenecli could turn its telemetry off.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         # The graph is already written with the fused operators that pay.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(converted, options, providers=["CPUExecutionProvider"])
         patch_side = math.isqrt(session.get_inputs()[0].shape[-1] // 3)
 
         def describe(pixels: np.ndarray) -> np.ndarray:
@@ -85,13 +125,3 @@ class Int8Engine(Engine):
 
         # One photo a run: the rounding step follows the largest activation, and must not depend on other photos.
         return lambda batch: np.stack([describe(pixels) for pixels in batch])
-
-    def convert(self, weights: Path, progress: Progress) -> bytes:
-        from scenecli.features.engines.int8_graph import int8_graph
-
-        read = self.network.transformer
-        assert read
-        progress.stage("Preparing the network for this CPU (once)")
-        # BLAS's threads spin against each other on these small matrices when the cores are busy.
-        with one_blas_thread():
-            return interruptible(lambda: int8_graph(read(open_tensors(weights))))

@@ -3,21 +3,19 @@
 Weights are rounded per column, and activations per photo as it runs, so nothing is calibrated on any photos. Plain
 rounding fails because a few channels and a few tokens are hundreds of times larger than the rest. Three cures:
 
-- Tokens are carried as x·Q, for a random orthogonal Q, which spreads a large channel over all of them (as in QuaRot,
-  Ashkboos et al., 2024). Q leaves (1, …, 1) in place, so normalise(x·Q) = normalise(x)·Q, and Q folds into the
-  weights at no cost. Each attention head's values are rotated likewise.
+- The tokens are rotated, as `rotation.py` explains.
 - The GELU's output cannot be rotated, so each token is divided by its own largest value there.
 - The `delicate_blocks` stay in float32, for a model that reads very faint channels at the start.
 
-Graphs are cached on disk. After a change here, raise `Int8Engine.version`.
+Graphs are cached on disk. After a change here, raise `OnnxEngine.version`.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from scenecli.features.engines.rotation import rotated
 from scenecli.features.engines.transformer import (
     EPSILON,
     HEAD_WIDTH,
@@ -87,54 +85,26 @@ def round_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(weight / steps).astype(np.int8), steps
 
 
-def rotation(width: int) -> np.ndarray:
-    """A fixed random orthogonal matrix that maps (1, …, 1) to itself."""
-
-    def basis(vectors: np.ndarray) -> np.ndarray:
-        vectors[:, 0] = 1
-        q, r = np.linalg.qr(vectors)
-        return q * np.sign(np.diag(r))
-
-    # RandomState's stream is frozen across NumPy's releases.
-    return (basis(np.random.RandomState(0).randn(width, width)) @ basis(np.eye(width)).T).astype(np.float32)
-
-
-def int8_graph(network: VisionTransformer) -> bytes:
+def int8_graph(plain: VisionTransformer) -> bytes:
     """From one photo's `patches` to its descriptor."""
+    network = rotated(plain)
     inputs, width = network.embed.weight.shape
-    turn = rotation(width)
-    turn_heads = np.kron(np.eye(width // HEAD_WIDTH, dtype=np.float32), rotation(HEAD_WIDTH))
-    graph = Graph()
     epsilon = network.blocks[0].epsilon
-    first_turn = np.eye(width, dtype=np.float32) if network.first_norm else turn
-    tokens = graph.linear("patches", network.embed.writing(first_turn))
+    graph = Graph()
+    tokens = graph.linear("patches", network.embed)
     if len(network.prefix):
-        tokens = graph.add("Concat", (network.prefix @ first_turn)[None], tokens, axis=1)
-    tokens = graph.add("Add", tokens, network.positions @ first_turn)
+        tokens = graph.add("Concat", network.prefix[None], tokens, axis=1)
+    tokens = graph.add("Add", tokens, network.positions)
     if network.first_norm:
-        tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.first_norm.writing(turn))
+        tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.first_norm)
     for depth, block in enumerate(network.blocks):
-        tokens = _add_block(graph, tokens, _rotated(block, turn, turn_heads), exact=depth < network.delicate_blocks)
-    tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.last_norm.reading(turn))
+        tokens = _add_block(graph, tokens, block, exact=depth < network.delicate_blocks)
+    tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.last_norm)
     if isinstance(network.pool, AttentionPool):
         pooled = _add_attention_pool(graph, tokens, network.pool)
     else:
         pooled = graph.add("MatMul", network.pool, tokens)
     return graph.serialise("patches", [1, len(network.positions) - len(network.prefix), inputs], pooled)
-
-
-def _rotated(block: Block, turn: np.ndarray, turn_heads: np.ndarray) -> Block:
-    # Normalising removes a token's mean anyway. Removing it from the weights too keeps its rounding out of the sums.
-    centre_and_turn = turn - turn.mean(axis=0)
-    return replace(
-        block,
-        query=block.query.reading(turn),
-        key=block.key.reading(turn),
-        value=block.value.reading(turn).writing(turn_heads),
-        out=block.out.reading(turn_heads).writing(centre_and_turn),
-        up=block.up.reading(turn),
-        down=block.down.writing(centre_and_turn),
-    )
 
 
 def _add_block(graph: Graph, tokens: str, block: Block, exact: bool) -> str:

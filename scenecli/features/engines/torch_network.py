@@ -52,8 +52,30 @@ def timm_module(name: str, tensors: Path, **options: Any) -> Any:
     if 2 * tensors.stat().st_size > psutil.virtual_memory().available + psutil.swap_memory().free:
         raise MemoryError
     source = {"state_dict": load_file(tensors), "custom_load": False}
-    with _fitting_weights():
+    with torch.device("meta"):
+        with_classifier = set(timm.create_model(name, **options).state_dict())
+    with _fitting_weights(), _loading_strictly(spare=with_classifier):
         return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options).eval()
+
+
+@contextlib.contextmanager
+def _loading_strictly(spare: set[str]) -> Iterator[None]:
+    """Modules that are made meanwhile refuse to load if a tensor is missing, or is left over and not `spare`.
+
+    When it drops a classifier, timm overlooks both, and a layer that it cannot fill stays random.
+    """
+
+    def refuse(_: Any, keys: Any) -> None:
+        if keys.missing_keys:
+            raise WrongWeights(f"it lacks {keys.missing_keys[0]}")
+        if foreign := set(keys.unexpected_keys) - spare:
+            raise WrongWeights(f"the model has no {min(foreign)}")
+
+    def watch(parent: torch.nn.Module, *_: Any) -> None:
+        parent.register_load_state_dict_post_hook(refuse)
+
+    with torch.nn.modules.module.register_module_module_registration_hook(watch):
+        yield
 
 
 def filled_module(make: Callable[[], Any], parameters: Mapping[str, np.ndarray]) -> Any:
