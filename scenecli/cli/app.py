@@ -9,7 +9,9 @@ import typer
 
 from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
+from scenecli.cli.checked_command import CheckedCommand
 from scenecli.cli.dispatch import dispatch
+from scenecli.errors import UsageError
 
 GROUPS = {
     "Start here": [training.train, scoring.evaluate, scoring.classify, runs.runs, datasets.add],
@@ -55,7 +57,9 @@ def scene(
         print(f"scene {metadata.version('scenecli')}")
         raise typer.Exit
     session = context.ensure_object(Session)
-    session.store = store or session.store
+    if store is not None and context.invoked_subcommand == "demo":
+        raise UsageError("The demo keeps a store of its own. Give it --folder, not --store.")
+    session.store = session.store if store is None else store
     if context.invoked_subcommand is None:
         if sys.stdin.isatty() and sys.stdout.isatty():
             raise typer.Exit(shell.run_shell(context.command, session))
@@ -64,7 +68,7 @@ def scene(
 
 for panel, commands in GROUPS.items():
     for each in commands:
-        app.command(rich_help_panel=panel)(each)
+        app.command(cls=CheckedCommand, rich_help_panel=panel)(each)
 
 
 @functools.cache

@@ -55,7 +55,9 @@ class Call:
         if self.json and self.csv:
             raise UsageError("Give --json or --csv, not both.")
         self.reading = cast("ReadingFlags", {name: flags.pop(name, None) for name in options.READING})
-        self.store: str | None = flags["store"] or self.session.store
+        if len({flags["store"], context.find_root().params.get("store")} - {None}) > 1:
+            raise UsageError("--store is given twice, with different values. Give one.")
+        self.store: str | None = self.session.store if flags["store"] is None else flags["store"]
         self._project_flags = flags
 
     @functools.cached_property

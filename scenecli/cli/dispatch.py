@@ -1,5 +1,6 @@
 """Run one command line. A user's mistake becomes one line and an exit status, never a traceback."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,9 @@ def dispatch(root: Any, arguments: Sequence[str], session: Session) -> int:
         arguments = [*arguments[1:2], "--help"]
     try:
         status = root.main(arguments, prog_name="scene", standalone_mode=False, obj=session) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return FAILED
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         message = error.format_message()

@@ -48,10 +48,16 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not (equals and key.strip() and value.strip()):
             raise UsageError(f"--set takes KEY=VALUE, such as words=300, not '{pair}'.")
-        settings[key.strip()] = parse_value(value)
+        parsed = parse_value(value)
+        if key.strip() in settings and settings[key.strip()] != parsed:
+            raise UsageError(f"--set gives {key.strip()} twice, with different values. Give one.")
+        settings[key.strip()] = parsed
     return settings
 
 
 def with_stdin(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        yield from filter(None, (line.rstrip("\r\n") for line in sys.stdin)) if path == "-" else [path]
+        for each in filter(None, (line.rstrip("\r\n") for line in sys.stdin)) if path == "-" else [path]:
+            if "\0" in each:
+                raise UsageError("Standard input must hold one path a line. With `find`, leave out -print0.")
+            yield each

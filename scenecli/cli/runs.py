@@ -81,6 +81,8 @@ def show(call: Call, run: options.RunArgument = None, dataset: options.Dataset =
     if run and call.project.experiment_kinds().get(run) == "repeat":
         from scenecli.views.experiments.repeat import repeat_view
 
+        if dataset is not None:
+            raise UsageError("Give a repeat or --dataset, not both.")
         call.show(call.project.experiment(run), repeat_view)
     else:
         call.show(call.project.show(run, dataset=dataset), run_view)

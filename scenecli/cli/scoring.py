@@ -42,6 +42,8 @@ def evaluate(
     """Score a model: accuracy by class, and its confusions."""
     from scenecli.views.scoring.evaluate import evaluation_view
 
+    if len({run, named_run} - {None}) > 1:
+        raise UsageError("Name the run once: as the argument, or with --run.")
     result = call.project.evaluate(
         run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset, **call.reading
     )

@@ -27,4 +27,4 @@ class Runtime:
         for name, value, choices in (("device", device, Device), ("precision", precision, Precision)):
             if value not in get_args(choices):
                 raise UsageError(f"The {name} must be {' or '.join(get_args(choices))}, not '{value}'.")
-        return cls(device, precision, Path(weights).expanduser().absolute() if weights else None)
+        return cls(device, precision, Path(os.path.expanduser(weights)).absolute() if weights else None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scenecli.config.runtime import Device, Precision
-from scenecli.config.settings import build, setting
+from scenecli.config.settings import build, parse_toml, setting
 from scenecli.errors import UsageError
 
 CONFIG_NAME = "scenes.toml"
@@ -53,7 +53,7 @@ class Config(Defaults):
 def find_store(folder: Path, named: str | os.PathLike[str] | None = None) -> Path:
     """The named store, else the one of the nearest project at or above `folder`, else a new one in `folder`."""
     if named := named or os.environ.get("SCENE_STORE"):
-        return folder / Path(named).expanduser()
+        return folder / os.path.expanduser(named)
     projects = (above for above in _upwards(folder) if (above / CONFIG_NAME).is_file() or (above / STORE_NAME).exists())
     return next(projects, folder) / STORE_NAME
 
@@ -68,13 +68,15 @@ def read_config(folder: Path) -> Config:
     from charset_normalizer import from_path
 
     try:
-        document = tomllib.loads(str(from_path(path).best()))
+        document = parse_toml(str(from_path(path).best()))
         tables = {key: value for key, value in document.items() if isinstance(value, dict)}
         defaults = build(Defaults, {key: value for key, value in document.items() if key not in tables})
     except (tomllib.TOMLDecodeError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
+    if defaults.weights == "":
+        raise UsageError(f"{path}: weights is empty. Name a folder, or remove the line.")
     if defaults.weights is not None:
-        defaults = replace(defaults, weights=str(path.parent / Path(defaults.weights).expanduser()))
+        defaults = replace(defaults, weights=str(path.parent / os.path.expanduser(defaults.weights)))
     sweeps = tables.pop("sweeps", {})
     return Config(**vars(defaults), path=path, tables=tables, sweeps=sweeps)
 

@@ -1,7 +1,7 @@
 """Typed settings. One dataclass per feature or classifier drives --set, TOML, help, completion and forms."""
 
 import dataclasses
-import math
+import sys
 import tomllib
 import types
 import typing
@@ -13,6 +13,7 @@ from scenecli.errors import UsageError, unknown
 
 T = TypeVar("T")
 
+LARGEST_INTEGER = 2**63 - 1
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", types.NoneType: "auto"}
 
 
@@ -63,10 +64,29 @@ def build(settings_type: type[T], values: Mapping[str, Any]) -> T:
     return settings_type(**checked)
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """TOML's integers end at 64 bits, which `tomllib` does not check."""
+    try:
+        document = tomllib.loads(text)
+        if _within_range(document):
+            return document
+    except tomllib.TOMLDecodeError:
+        raise
+    except (ValueError, RecursionError):
+        pass
+    raise UsageError("A value is too large a number, or is nested too deeply.")
+
+
+def _within_range(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_within_range, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, int) or abs(value) <= LARGEST_INTEGER
+
+
 def parse_value(text: str) -> Any:
     """Read a TOML value. A bare word is text."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        return parse_toml(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text.strip()
 
@@ -91,14 +111,14 @@ def _alternatives(hint: Any) -> tuple[Any, ...]:
 
 
 def _convert(value: Any, hint: Any) -> Any:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max
     for kind in _alternatives(hint):
         origin, inner = typing.get_origin(kind), typing.get_args(kind)
         if kind is types.NoneType and value in (None, "auto"):
             return None
         if kind is bool and str(value).lower() in ("true", "false"):
             return str(value).lower() == "true"
-        if is_number and (kind is float or (kind is int and value == int(value))):
+        if is_number and (kind is float or (kind is int and value == int(value) and _within_range(int(value)))):
             return kind(value)
         if kind is str and (is_number or isinstance(value, str)):
             return str(value)

@@ -16,6 +16,13 @@ RunName = int | str
 LARGEST_SEED = 2**31 - 1
 
 
+def check_named(**arguments: object) -> None:
+    """An empty text, as from an unset variable, must not pass for "everything", "here" or "the current one"."""
+    for name, value in arguments.items():
+        if value == "":
+            raise UsageError(f"An empty text names no {name}.")
+
+
 def absolute(path: PathLike) -> str:
     """The path that a source or photo is known by. If it is itself a link, it keeps the link's name."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
@@ -37,7 +44,10 @@ def reading_for(source: PathLike | None, flags: ReadingFlags) -> Reading:
 
 
 def listed(paths: Paths) -> list[str]:
-    return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    found = [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    for path in found:
+        check_named(photo=path)
+    return found
 
 
 def photos_in(paths: Paths) -> list[str]:

@@ -90,6 +90,6 @@ def chosen_embedding(workspace: Workspace, run: RunName | None, method: str | No
         recipe = resolve(workspace.config, method)
         workspace.progress.note(f"Features: {recipe.method}")
         return Embedding.of_recipe(recipe, workspace.runtime, workspace.progress)
-    found = workspace.find_run(run, dataset)
+    found = workspace.find_run(run, dataset if run is None else None)
     workspace.progress.note(f"Features: {found.method}, from run {found.id}")
     return Embedding.of_model(workspace.load_model(found), workspace.progress)

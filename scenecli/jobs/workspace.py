@@ -12,9 +12,9 @@ from cachetools import LRUCache
 
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config, find_store, read_config
-from scenecli.errors import SceneError
+from scenecli.errors import SceneError, UsageError
 from scenecli.jobs import lookup
-from scenecli.jobs.arguments import PathLike, RunName
+from scenecli.jobs.arguments import PathLike, RunName, check_named
 from scenecli.jobs.job import Job
 from scenecli.progress import Progress
 from scenecli.user_cache import cache_folder
@@ -43,7 +43,8 @@ class Workspace:
         cluster: str | None = None,
     ) -> None:
         """Nothing is made on disk until photos are added. What is given here overrides scenes.toml."""
-        self.folder = Path(folder).expanduser().resolve()
+        check_named(project=folder, store=store, device=device, precision=precision, weights=weights, cluster=cluster)
+        self.folder = Path(os.path.expanduser(folder)).resolve()
         self._named_store = store
         self.store_path = find_store(self.folder, store)
         self.progress = progress or Progress()
@@ -107,11 +108,18 @@ class Workspace:
         return self._opened
 
     def find_dataset(self, name: str | None) -> Dataset:
+        check_named(dataset=name)
         return lookup.find_dataset(self.open_store(), name or self.pinned_dataset)
 
     def find_run(self, run: RunName | None, dataset: str | None = None) -> Run:
+        """The named run, which must be of `dataset` if that is named too; else the default one."""
         store = self.open_store()
-        if found := self.default_run(dataset) if run is None else lookup.find_run(store, run):
+        if run is not None:
+            named = lookup.find_run(store, run)
+            if dataset is not None and self.find_dataset(dataset).id != named.dataset_id:
+                raise UsageError(f"Run {named.id} was not trained on {dataset}. Name the run or the dataset, not both.")
+            return named
+        if found := self.default_run(dataset):
             return found
         if not datasets.list_all(store):
             raise SceneError(f"There is no model yet. {lookup.BEGIN}")
@@ -123,6 +131,7 @@ class Workspace:
     def default_run(self, dataset: str | None, suits: Callable[[Run], bool] = lambda run: True) -> Run | None:
         """The pinned run; else the latest that `train` finished on the dataset or, if none is named, that `import`
         brought."""
+        check_named(dataset=dataset)
         if not self.exists:
             return None
         store, name = self.open_store(), dataset or self.pinned_dataset

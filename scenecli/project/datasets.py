@@ -138,5 +138,7 @@ class Datasets(Workspace):
 
         if sum(map(bool, (shares, rename, reset))) != 1:
             raise UsageError("Give one of: shares such as --test 20, or --rename OLD NEW, or --reset.")
+        if seed and not shares:
+            raise UsageError("--seed goes with shares, such as --test 20.")
         check_seed(seed)
         return resplit(self.open_store(), self.find_dataset(dataset), shares, seed, rename, self.progress)

@@ -47,7 +47,8 @@ class Scoring(Workspace):
         from scenecli.jobs.scoring.evaluate import evaluate
 
         target = target_of(split, on, keep_duplicates, reading)
-        found = self.find_run(run, dataset)
+        # A named run may be scored on a split of another dataset.
+        found = self.find_run(run, dataset if run is None or on is not None else None)
         model = self.load_model(found)
         with self.job("evaluate", f"run {found.id}") as job:
             return evaluate(job, found, model, target, dataset)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scenecli.errors import SceneError
+from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
 from scenecli.jobs.datasets.scanning import Scanned, scan_source
 from scenecli.jobs.datasets.synchronise import Update, synchronise
@@ -38,6 +39,7 @@ def add(
 
     A source that was added before is read as it was then, but for the options that are given.
     """
+    check_named(dataset=name)
     with editing(job.store):
         job.stage("Looking for photos")
         candidates = [dataset for dataset in datasets.list_all(job.store) if name in (None, dataset.name)]

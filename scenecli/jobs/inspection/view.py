@@ -76,7 +76,9 @@ def _picture_of(
     seed: int,
 ) -> Picture:
     check_seed(seed)
-    found = None if run is None else workspace.find_run(run)
+    if dataset is not None and run is None and kind not in NEED_VOCABULARY:
+        raise UsageError(f"`view {kind}` needs no run, so --dataset has none to choose. Name one with --run.")
+    found = None if run is None else workspace.find_run(run, dataset)
     if found is None and kind in NEED_VOCABULARY:
         suited = METHODS_OF[kind]
 

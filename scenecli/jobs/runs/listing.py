@@ -13,6 +13,7 @@ from scenecli.config import methods
 from scenecli.config.settings import format_value, parse_value
 from scenecli.errors import UsageError, unknown
 from scenecli.jobs import lookup
+from scenecli.jobs.arguments import check_named
 from scenecli.jobs.runs.show import choices_of, collapsed, point_of, summary_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import ORDERS, STATUSES, RunSummary
@@ -40,6 +41,7 @@ class Filter:
 
 
 def list_runs(workspace: Workspace, wanted: Filter, expand: bool) -> list[RunSummary]:
+    check_named(dataset=wanted.dataset, method=wanted.method, experiment=wanted.experiment)
     if wanted.status not in (None, *STATUSES):
         raise unknown("status", wanted.status or "", STATUSES)
     if wanted.classifier not in (None, *methods.CLASSIFIERS):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scenecli.errors import SceneError
+from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.add import present_photos, refresh
 from scenecli.jobs.datasets.scanning import scan_source
 from scenecli.jobs.datasets.units import units_of
@@ -38,6 +39,7 @@ def exam_for(job: Job, run: Run, target: Target, dataset: str | None = None) -> 
 
     A split is of the run's own dataset, unless `dataset` names another or the run has none.
     """
+    check_named(dataset=dataset)
     with tempfile.TemporaryDirectory() as scratch:
         if target.source is not None and target.split is None:
             photos = _from_source(job, Source(target.source, reading=target.reading), Path(scratch))

@@ -1,0 +1,43 @@
+"""What no command accepts: an empty argument, an absurd number, or one option with two values."""
+
+import copy
+from typing import Any
+
+from typer.core import TyperCommand
+
+from scenecli.errors import UsageError
+
+# What is counted with it still fits SQLite's and NumPy's integers.
+LARGEST_NUMBER = 10**15
+
+
+class CheckedCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        rest = super().parse_args(ctx, list(args))
+        if not ctx.resilient_parsing:
+            given = self._every_value(ctx, args)
+            for parameter in self.params:
+                is_option = parameter.param_type_name == "option"
+                name = "/".join([parameter.opts[0], *parameter.secondary_opts]) if is_option else parameter.metavar
+                _check(name or "An argument", ctx.params.get(parameter.name))
+                if is_option and not parameter.multiple and len(set(given.get(parameter.name) or ())) > 1:
+                    raise UsageError(f"{name} is given twice, with different values. Give one.")
+        return rest
+
+    def _every_value(self, ctx: Any, args: list[str]) -> dict[Any, Any]:
+        """The usual parser keeps only an option's last value."""
+        parser = self.make_parser(ctx)
+        for option in (copy.copy(each) for each in self.params if each.param_type_name == "option"):
+            option.multiple = True
+            option.add_to_parser(parser, ctx)
+        return parser.parse_args(list(args))[0]
+
+
+def _check(name: str, given: Any) -> None:
+    for value in given if isinstance(given, list | tuple) else [given]:
+        if value == "":
+            raise UsageError(f"{name} was given as an empty text, which names nothing.")
+        if isinstance(value, str) and "\0" in value:
+            raise UsageError(f"{name} holds a NUL character.")
+        if isinstance(value, int | float) and not abs(value) <= LARGEST_NUMBER:
+            raise UsageError(f"{name} is too large, or is not a number.")
