@@ -43,7 +43,7 @@ CLUSTER = {
 
 
 def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for pair in pairs or ():
         key, equals, value = pair.partition("=")
         if not (equals and key.strip() and value.strip()):

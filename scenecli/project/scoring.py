@@ -7,6 +7,7 @@ from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_in
 from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
+from scenecli.outputs import output_folder
 from scenecli.results.scoring import (
     USUAL_TOP,
     Classification,
@@ -151,12 +152,12 @@ class Scoring(Workspace):
     ) -> list[Placed | Unreadable]:
         """Copy or link each photo into `folder`, under its label. Unknown and unsure ones are kept apart."""
         from scenecli.jobs.scoring.classify import chosen_model, classify, classify_uncached
-        from scenecli.jobs.scoring.sorting import checked_folder, photos_outside, sort_into
+        from scenecli.jobs.scoring.sorting import photos_outside, sort_into
 
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
-        into = checked_folder(folder)
+        into = output_folder(folder)
         files, way = photos_outside(into, listed(paths)), classify if choice.get("model") is None else classify_uncached
         model = chosen_model(self, **choice)
         results = way(self, model, files, top)
-        return list(sort_into(results, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))
+        return list(sort_into(results, files, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))

@@ -181,5 +181,5 @@ class Placed(Classification):
 
     folder: str
     destination: str
-    # copy, link, or keep for one that was there already.
+    # copy or link; move, from an earlier label; keep, for one that is there; skip, for one that a person removed.
     action: str

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from scenecli.errors import SceneError
-from scenecli.sources.entries import STAMP, Skipped, reason
+from scenecli.sources.entries import SORTING_RECORD, STAMP, Skipped, reason
 from scenecli.sources.walk import is_hidden
 
 MAX_UNPACKED_BYTES = 50_000_000_000
@@ -56,7 +56,7 @@ def _members(archive: Path, zipped: zipfile.ZipFile) -> tuple[dict[str, zipfile.
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if ".." in parts or any(os.path.splitdrive(part)[0] for part in parts):
             skipped.append(Skipped(name, "points outside the zip"))
-        elif not parts or any(map(is_hidden, parts)):
+        elif not parts or any(is_hidden(part) and part != SORTING_RECORD for part in parts):
             continue
         elif stat.S_ISLNK(member.external_attr >> 16):
             skipped.append(Skipped(name, "a link inside a zip"))

@@ -13,6 +13,8 @@ MAX_LIST_ROWS = 5_000_000
 
 # The file in an unpacked zip that says which zip it was.
 STAMP = ".unpacked"
+# The file in which `classify --into` lists what it put in a folder.
+SORTING_RECORD = ".sorted-by-scene"
 
 
 class Entry(NamedTuple):

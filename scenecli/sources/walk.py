@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenecli.images.formats import SIGNATURE_BYTES, format_of, named_like_photo
-from scenecli.sources.entries import STAMP, Skipped, reason
+from scenecli.sources.entries import SORTING_RECORD, STAMP, Skipped, reason
 from scenecli.sources.labels import natural_order
 
 # What macOS, Windows and Synology drives leave among photos. Their folders hold files named like photos.
@@ -76,7 +76,7 @@ def passed_over(names: Iterable[str]) -> list[str]:
     kinds = Counter(
         "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix"
         for name in names
-        if name != STAMP
+        if name not in (STAMP, SORTING_RECORD)
     )
     if not kinds:
         return []

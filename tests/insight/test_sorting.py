@@ -2,15 +2,23 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from scenecli.jobs.scoring.sorting import UNKNOWN, UNSURE, folder_names
+from scenecli.jobs.scoring import sorting
+from scenecli.jobs.scoring.sorting import folder_names
+from scenecli.sources.sorted_folder import UNKNOWN, UNSURE
+from store import images
 
 
 def contents(folder):
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in Path(folder).rglob("*")
+        if path.suffix and path.is_file()
+    }
 
 
 def test_photos_go_by_label_and_the_doubtful_apart(scene, trained, photos):
@@ -82,7 +90,98 @@ def test_mistakes_are_refused_before_any_work(scene, trained, photos):
     Path("file").touch()
     assert "is a file" in scene("classify", photos, "--into", "file/out", status=2).err
     assert "from 0 to 1" in scene("classify", photos, "--into", "out", "--min-confidence", 80, status=2).err
-    assert "needs the name" in scene("classify", photos, "--into", "", status=2).err
+    assert "empty" in scene("classify", photos, "--into", "", status=2).err
     assert "go with --into" in scene("classify", photos, "--link", status=2).err
     assert "Would copy 45 photos" in scene("classify", photos, "--into", "out", "--dry-run").out
     assert not Path("out").exists()
+
+
+def places(folder="out"):
+    """The folders of each file name."""
+    found = {}
+    for path in sorted(contents(folder)):
+        found.setdefault(path.name, []).append(path.parent.name)
+    return found
+
+
+def labels(project, dataset):
+    """Each photo's label and whether it is a guess, by file name."""
+    stored = images.find(project.open_store(), project.find_dataset(dataset).id)
+    return {Path(photo.path).name: (photo.label, photo.guessed) for photo in stored}
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_sorting_again_moves_our_copies_and_nothing_of_a_persons(trained, photos, link):
+    trained.classify_into(photos, "out", link=link, unfamiliar=False)
+    os.rename("out/beach/beach-000.jpg", "out/city/beach-000.jpg")
+    os.renames("out/beach/beach-001.jpg", "out/mine/renamed.jpg")
+    os.remove("out/beach/beach-002.jpg")
+    edited = Path("out/beach/beach-003.jpg")
+    data = edited.read_bytes()
+    edited.unlink()
+    edited.write_bytes(data + b"note")
+    trained.merge_classes("beach", "coast")
+    trained.train(method="color")
+
+    planned = trained.classify_into(photos, "out", link=link, unfamiliar=False, dry_run=True)
+    assert trained.classify_into(photos, "out", link=link, unfamiliar=False) == planned
+    assert [each.action for each in planned[:5]] == ["keep", "keep", "skip", "keep", "move"]
+    now = places()
+    assert (len(now), max(map(len, now.values()))) == (44, 1)
+    names = ["beach-000.jpg", "renamed.jpg", "beach-003.jpg", "beach-004.jpg"]
+    assert [now[name] for name in names] == [["city"], ["mine"], ["beach"], ["coast"]]
+
+    os.rename("out/coast/beach-004.jpg", "out/beach/beach-004.jpg")
+    trained.classify_into("out", "out", link=link, unfamiliar=False)
+    assert places() == now | {"beach-004.jpg": ["beach"]}
+
+
+def test_an_emptied_folder_is_filled_again_and_an_interruption_resumes(trained, photos, monkeypatch):
+    trained.classify_into(photos, "out")
+    for folder in Path("out").glob("[!.]*"):
+        shutil.rmtree(folder)
+    trained.classify_into(photos / "city", "out")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(sorting, "_copy", lambda *_: 1 / 0)
+        trained.classify_into(photos, "out")
+    trained.classify_into(photos, "out")
+    assert len(places()) == 45
+
+
+def test_links_follow_originals_that_moved(trained, photos):
+    trained.classify_into(photos, "out", link=True)
+    trained.classify_into(photos.rename("elsewhere"), "out", link=True)
+    assert len(contents("out")) == len(list(Path("out").glob("*/*"))) == 45
+
+
+@pytest.mark.parametrize("way", ["itself", "links", "parent", "moved", "zip"])
+def test_a_sorted_folder_holds_guesses_but_for_what_a_person_moved(trained, photos, way):
+    trained.merge_classes("forest", "wood/land")
+    trained.train(method="color")
+    trained.classify_into(photos, "up/out", link=way == "links", unfamiliar=False)
+    os.rename("up/out/beach/beach-000.jpg", "up/out/wood_land/beach-000.jpg")
+    os.renames("up/out/beach/beach-001.jpg", f"up/out/{UNSURE}/beach-001.jpg")
+    os.rename("up/out/beach/beach-002.jpg", "up/out/beach/other.jpg")
+    os.rename("up/out/city", "up/out/town")
+    source = "up" if way == "parent" else "up/out"
+    if way == "moved":
+        source = shutil.move(source, "elsewhere")
+    if way == "zip":
+        source = shutil.make_archive("packed", "zip", source)
+    trained.add(source, dataset="sorted")
+    found = labels(trained, "sorted")
+    assert found.pop("beach-000.jpg") == ("wood/land", False)
+    assert found.pop("beach-001.jpg")[0] is None
+    assert set(found.values()) == {("beach", True), ("town", True), ("wood/land", True)}
+
+
+def test_a_sorted_folder_takes_no_datasets_place_but_its_own(trained, photos):
+    trained.classify_into(photos, "out")
+    before = labels(trained, "photos")
+    photos.rename("unmounted")
+    assert trained.add("out").dataset == "out"
+    os.rename("out", "moved")
+    assert trained.add("moved").dataset == "out"
+    os.rename("unmounted", photos)
+    trained.add(photos)
+    assert labels(trained, "photos") == before

@@ -108,7 +108,9 @@ def _moved_source(job: Job, candidates: Sequence[Dataset], path: str) -> tuple[D
         photos = images.find(job.store, dataset.id, state=None)
         held = {photo.hash for photo in photos}
         recognised = len(entries) * sum(each in held for each in hashes) / len(sample)
-        guesses = any(entry.suggested for entry in entries.values())
+        place = dataset.sources.index(old)
+        held_guesses = any(claim and claim.suggested for photo in photos for claim in photo.claims[place : place + 1])
+        guesses = not held_guesses and any(entry.suggested for entry in entries.values())
         # Neither a few copies from a drive that is not mounted, nor a model's sorting of them, may take its place.
         if not guesses and 2 * recognised > max(len(entries), sum(not os.path.exists(each.path) for each in photos)):
             job.note(f"These are the photos of {dataset.name}, which were at {old.path}. It is reconnected.")

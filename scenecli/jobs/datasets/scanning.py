@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scenecli.jobs.job import Job
 from scenecli.results.datasets import Skipped
 from scenecli.sources.scan import Entry, scan
+from scenecli.sources.sorted_folder import with_guesses
 from store.datasets import Source
 
 
@@ -29,4 +30,4 @@ def scan_source(job: Job, source: Source, unpack_into: Path) -> Scanned:
         )
 
     job.skip([Skipped(absolute(path), reason) for path, reason in found.skipped])
-    return Scanned(source, {absolute(entry.path): entry for entry in found.entries})
+    return Scanned(source, with_guesses(source.path, {absolute(entry.path): entry for entry in found.entries}))

@@ -1,23 +1,27 @@
-"""Put a copy of each photo, or a link to it, in the folder of its label. Nothing that exists is ever changed."""
+"""Put a copy of each photo, or a link to it, in the folder of its label.
 
-import filecmp
+A later sorting moves the copies that an earlier one left. What a person did in the folder stays as it is.
+"""
+
 import itertools
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from scenecli.errors import UsageError
+from scenecli.errors import UnreadableImage, UsageError
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
-from scenecli.jobs.arguments import PathLike, photos_in
+from scenecli.jobs.arguments import photos_in
 from scenecli.model.model import Model
 from scenecli.results.scoring import Classification, Placed, Unreadable
+from scenecli.sources.entries import SORTING_RECORD
 from scenecli.sources.labels import class_key
+from scenecli.sources.sorted_folder import UNKNOWN, UNSURE, Copy, add_to_record, hash_of, read_record
+from scenecli.sources.walk import walk
 
-UNKNOWN = "_unknown"
-UNSURE = "_unsure"
 # What some common file system refuses in a name, or reads as a path.
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -36,15 +40,6 @@ def folder_names(classes: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def checked_folder(folder: PathLike) -> Path:
-    if not os.fspath(folder):
-        raise UsageError("--into needs the name of a folder.")
-    into = Path(os.path.abspath(os.path.expanduser(folder)))
-    if not (nearest := next(each for each in (into, *into.parents) if os.path.lexists(each))).is_dir():
-        raise UsageError(f"{nearest} is a file. Give --into a folder, new or old.")
-    return into
-
-
 def photos_outside(folder: Path, paths: Sequence[str]) -> list[str]:
     """The photos of `paths`, less those that an earlier sorting put in `folder`, unless they were asked for."""
     found = photos_in(paths)
@@ -55,6 +50,7 @@ def photos_outside(folder: Path, paths: Sequence[str]) -> list[str]:
 
 def sort_into(
     results: Iterable[Classification | Unreadable],
+    files: Sequence[str],
     model: Model,
     into: Path,
     *,
@@ -65,44 +61,150 @@ def sort_into(
     if min_confidence is not None and model.decision.temperature is None:
         raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
     folders = folder_names(model.classes)
-    # The photo that each new name holds. A dry run so finds the very names that a real one would.
-    planned: dict[str, Path] = {}
+    sorter = _Sorter(into, files, set(folders.values()), link, dry_run)
     for result in results:
         if isinstance(result, Unreadable):
             yield result
             continue
         unsure = min_confidence is not None and (result.confidence or 0) < min_confidence
         folder = UNKNOWN if result.unfamiliar else UNSURE if unsure else folders[result.label]
-        source = Path(result.path or "")
-        for destination in _names_for(source, into / folder):
-            holder = planned.get(class_key(str(destination)), destination)
-            if free := not os.path.lexists(holder):
-                planned[class_key(str(destination))] = source
-                if not dry_run:
-                    _place(source, destination, link)
-            if free or (holder.is_file() and filecmp.cmp(source, holder, shallow=False)):
-                break
-        action = ("link" if link else "copy") if free else "keep"
-        yield Placed(**vars(result), folder=folder, destination=str(destination), action=action)
+        label = None if folder in (UNKNOWN, UNSURE) else result.label
+        try:
+            action, place = sorter.sort(Path(result.path or ""), folder, label)
+        except UnreadableImage as error:
+            yield Unreadable(path=result.path, label=None, error=str(error))
+            continue
+        yield Placed(**vars(result), folder=str(place.parent.relative_to(into)), destination=str(place), action=action)
 
 
-def _names_for(source: Path, folder: Path) -> Iterator[Path]:
-    """A name that is taken gains part of the photo's hash, so that a second run finds the photo where it is."""
-    yield folder / source.name
-    stem = f"{_shortened(source.stem)}-{content_hash(read_file(source))[:8]}"
-    yield folder / f"{stem}{source.suffix}"
-    yield from (folder / f"{stem}-{number}{source.suffix}" for number in itertools.count(2))
+class _Sorter:
+    """What the folder holds, kept up to date in memory, so that a dry run finds just what a real one would."""
+
+    def __init__(self, root: Path, files: Sequence[str], class_folders: set[str], link: bool, dry_run: bool) -> None:
+        self._root, self._link, self._dry_run = root, link, dry_run
+        self._recorded = read_record(root)
+        class_folders = class_folders | {UNKNOWN, UNSURE} | {copy.folder for copy in self._recorded.values()}
+        originals = set(map(os.path.abspath, files))
+        # A file is read only once a photo of its size turns up.
+        self._unread: dict[int, list[Path]] = defaultdict(list)
+        for folder in walk(str(root)) if root.is_dir() else ():
+            for name, size, *_ in folder.photos if folder.parts else ():
+                path = root.joinpath(*folder.parts, name)
+                if folder.parts[0] in class_folders or str(path) not in originals:
+                    self._unread[size].append(path)
+        if not self._unread and not any(map(os.path.lexists, self._recorded)):
+            # Emptying the folder is how people start again.
+            self._recorded = {}
+            if not dry_run:
+                (root / SORTING_RECORD).unlink(missing_ok=True)
+        self._holders: dict[str | None, list[Path]] = defaultdict(list)
+        self._history: dict[str, list[Path]] = defaultdict(list)
+        for path, copy in self._recorded.items():
+            self._history[copy.hash].append(path)
+        self._taken = {class_key(str(path)) for path in self._recorded}
+        self._planned: set[Path] = set()
+
+    def sort(self, source: Path, folder: str, label: str | None) -> tuple[str, Path]:
+        """The action, and where the photo is after it."""
+        data = read_file(source)
+        content = content_hash(data)
+        for path in self._unread.pop(len(data), ()):
+            self._holders[hash_of(path)].append(path)
+        holders = self._holders[content]
+        if theirs := [path for path in holders if not self._is_ours(path, content)]:
+            return "keep", theirs[0]
+
+        outcome = None
+        for path in list(holders):
+            copy, place = self._recorded[path], path
+            if copy.folder != folder:
+                place = self._move(path, copy._replace(folder=folder, label=label))
+                holders[holders.index(path)] = place
+            if source.name in (copy.original_name, copy.name):
+                outcome = ("keep" if place == path else "move"), place
+        if outcome:
+            return outcome
+
+        for path in self._history[content]:
+            if path in self._recorded and self._recorded[path].state == "placed" and path not in holders:
+                if path.exists() or not self._is_our_link(path):
+                    # A person has edited that copy, or removed it.
+                    return ("keep" if path.exists() else "skip"), path
+                self._drop_dangling(path)
+        target = str(source.resolve()) if self._link else None
+        holders.append(self._add(source, Copy(folder, source.name, label, source.name, content, len(data), target)))
+        return ("link" if self._link else "copy"), holders[-1]
+
+    def _is_ours(self, path: Path, content: str) -> bool:
+        """Whether the file there, which has this content, is just as a sorting left it."""
+        if (copy := self._recorded.get(path)) is None:
+            return False
+        if path in self._planned:
+            return True
+        return self._is_our_link(path) if copy.target else copy.hash == content and not path.is_symlink()
+
+    def _is_our_link(self, path: Path) -> bool:
+        return path.is_symlink() and os.readlink(path) == self._recorded[path].target
+
+    def _add(self, source: Path, copy: Copy) -> Path:
+        return self._put(copy, lambda place: place.symlink_to(copy.target) if copy.target else _copy(source, place))
+
+    def _move(self, path: Path, copy: Copy) -> Path:
+        """It is renamed, and not made anew, since it may be the last of its photo."""
+        old = self._recorded.pop(path)
+        self._note(old._replace(state="begun"))
+        place = self._put(copy, lambda place: _rename(path, place))
+        self._note(old._replace(state="withdrawn"))
+        return place
+
+    def _drop_dangling(self, path: Path) -> None:
+        """Its original has moved, and gets a new link."""
+        self._note(self._recorded.pop(path)._replace(state="withdrawn"))
+        if not self._dry_run:
+            path.unlink()
+
+    def _put(self, copy: Copy, make: Callable[[Path], None]) -> Path:
+        places = (self._root / copy.folder / name for name in _names_for(copy))
+        place = next(each for each in places if class_key(str(each)) not in self._taken and not os.path.lexists(each))
+        copy = copy._replace(name=place.name, state="placed")
+        if not self._dry_run:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            self._note(copy._replace(state="begun"))
+            make(place)
+            self._note(copy)
+        self._recorded[place] = copy
+        self._taken.add(class_key(str(place)))
+        self._planned.add(place)
+        return place
+
+    def _note(self, copy: Copy) -> None:
+        if not self._dry_run:
+            add_to_record(self._root, copy)
 
 
-def _place(source: Path, destination: Path, link: bool) -> None:
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    if link:
-        destination.symlink_to(source.resolve())
-        return
-    with drafting(destination) as draft:
+def _names_for(copy: Copy) -> Iterator[str]:
+    """A name that is taken gains part of the photo's hash."""
+    name = Path(copy.original_name)
+    yield name.name
+    stem = f"{_shortened(name.stem)}-{copy.hash[:8]}"
+    yield f"{stem}{name.suffix}"
+    yield from (f"{stem}-{number}{name.suffix}" for number in itertools.count(2))
+
+
+def _copy(source: Path, place: Path) -> None:
+    with drafting(place) as draft:
         shutil.copy2(source, draft)
-        # This fails if another program has taken the name meanwhile, where the rename alone would overwrite.
-        destination.touch(exist_ok=False)
+        _claim(place)
+
+
+def _rename(path: Path, place: Path) -> None:
+    _claim(place)
+    path.replace(place)
+
+
+def _claim(place: Path) -> None:
+    """This fails if another program has taken the name meanwhile, where a rename alone would overwrite."""
+    place.touch(exist_ok=False)
 
 
 def _shortened(name: str) -> str:

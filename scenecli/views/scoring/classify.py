@@ -41,19 +41,25 @@ def classifications_view(results: Sequence[Classification | Unreadable], every_g
 def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool) -> RenderableType:
     """How many photos each folder gets. A dry run also lists where each one would go."""
     placed = [result for result in results if isinstance(result, Placed)]
-    new = [result for result in placed if result.action != "keep"]
+    new = [result for result in placed if result.action in ("copy", "link")]
+    actions = Counter(result.action for result in placed)
     parts: list[RenderableType] = []
-    if dry_run and new:
-        rows = [[plain(short_path(each.path)), plain(short_path(each.destination))] for each in new]
+    if dry_run and (going := [each for each in placed if each.action not in ("keep", "skip")]):
+        rows = [[plain(short_path(each.path)), plain(short_path(each.destination))] for each in going]
         parts += [Lines(["Photo", "Would go to"], rows), ""]
     if unreadable := [result for result in results if isinstance(result, Unreadable)]:
         parts += [classifications_view(unreadable), ""]
-    if counts := Counter(each.folder for each in placed):
+    if counts := Counter(each.folder for each in placed if each.action != "skip"):
         parts += [table(["Folder", ">Photos"], ([name, counts[name]] for name in natural_order(counts))), ""]
     verbs = ("Would link", "Linked") if any(each.action == "link" for each in new) else ("Would copy", "Copied")
     said = f"{verbs[not dry_run]} {counted(len(new), 'photo')} into {into}." if new else f"Nothing new for {into}."
-    kept = f" Already there: {len(placed) - len(new):,}." if len(placed) > len(new) else ""
-    return Group(*parts, plain(said + kept, "bold"))
+    others = {
+        "move": "To move from an earlier label" if dry_run else "Moved from an earlier label",
+        "keep": "Already there",
+        "skip": "Left out, since you removed them",
+    }
+    rest = "".join(f" {words}: {actions[action]:,}." for action, words in others.items() if actions[action])
+    return Group(*parts, plain(said + rest, "bold"))
 
 
 def _guess(guess: Guess) -> str:
