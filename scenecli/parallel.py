@@ -66,6 +66,29 @@ def one_blas_thread() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
+class Budget:
+    """Bytes that threads share. Each waits its turn, and one that asks for more than the whole goes alone."""
+
+    def __init__(self, total: int) -> None:
+        self._total = self._free = total
+        self._turn = threading.Lock()
+        self._freed = threading.Condition()
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """A thread that holds some must not ask for more."""
+        size = min(size, self._total)
+        with self._turn, self._freed:
+            self._freed.wait_for(lambda: self._free >= size)
+            self._free -= size
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._free += size
+                self._freed.notify()
+
+
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Map in order on one thread per core. BLAS is held to one thread meanwhile, so calls do not compete."""
     pool = ThreadPoolExecutor(cores())

@@ -95,7 +95,11 @@ def problems(store: Store) -> list[str]:
 def _broken_json(connection: Connection) -> Iterator[str]:
     for table in metadata.tables.values():
         for column in (each for each in table.c if isinstance(each.type, JSON | ClaimList)):
-            values = select(func.min(table.c.id), cast(column, LargeBinary)).where(column.is_not(None)).group_by(column)
+            values = (
+                select(func.min(table.primary_key.columns[0]), cast(column, LargeBinary))
+                .where(column.is_not(None))
+                .group_by(column)
+            )
             broken = sorted(row_id for row_id, text in connection.execute(values) if not _parses(text))
             for row_id in broken[:NAMED]:
                 remedy = f" Remove it with `scene rm {row_id}`." if table is runs else ""

@@ -199,6 +199,12 @@ def check_kept(connection: Connection, table: Table, row_id: int) -> None:
         raise Removed
 
 
+def rendering(store: Store, run_id: int) -> dict[str, Any] | None:
+    """That part of a run's model, if it has one."""
+    with store.read() as connection:
+        return connection.scalar(select(runs.c.model["rendering"]).where(runs.c.id == run_id))
+
+
 def images_of(store: Store, run_id: int) -> list[RunImage]:
     query = select(*(run_images.c[name] for name in RunImage._fields)).where(run_images.c.run_id == run_id)
     with store.read() as connection:

@@ -107,6 +107,17 @@ pictures = Table(
     _required("thumbnail", LargeBinary),
 )
 
+# The contents whose pixels can depend on a model's bands and range. Files that are in no dataset are here too.
+encodings = Table(
+    "encodings",
+    metadata,
+    _required("hash", Text, primary_key=True),
+    # tiff (an ordinary one), samples, hdr or raw
+    _required("encoding", Text),
+    # What the samples span; {} for hdr and raw. While it is null, a thumbnail of those three is not to be trusted.
+    Column("levels", JSON(none_as_null=True)),
+)
+
 relatives = Table(
     "relatives",
     metadata,

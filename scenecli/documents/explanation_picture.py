@@ -11,6 +11,7 @@ from scenecli.analysis.occlusion import box_of
 from scenecli.documents.captions import answer_text, confidence_text
 from scenecli.errors import UnreadableImage
 from scenecli.images.decode import decode, read_file
+from scenecli.images.rendering import Rendering
 from scenecli.outputs import writing_output
 from scenecli.results.inspection import Explanation, Match
 from scenecli.wording import printable
@@ -19,10 +20,10 @@ HOT = np.array([255, 70, 0])
 NEIGHBOURS_DRAWN = 5
 
 
-def photo_at(path: str, side: int) -> Image.Image:
-    """At most `side` long. A photo that is gone shows as a grey square."""
+def photo_at(path: str, side: int, explanation: Explanation | None = None) -> Image.Image:
+    """At most `side` long, and as the explanation's model sees it. A photo that is gone shows as a grey square."""
     try:
-        photo = decode(read_file(path), side)
+        photo = decode(read_file(path), side, Rendering.restore(explanation.rendering) if explanation else None)
     except UnreadableImage:
         return Image.new("RGB", (side, side), "grey")
     photo.thumbnail((side, side))
@@ -55,7 +56,7 @@ def strip(matches: Sequence[Match], side: int, gap: int) -> Image.Image:
 def write_picture(explanation: Explanation, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    photo, nearest = photo_at(explanation.path, 640), explanation.nearest[:NEIGHBOURS_DRAWN]
+    photo, nearest = photo_at(explanation.path, 640, explanation), explanation.nearest[:NEIGHBOURS_DRAWN]
     heights = [float(np.clip(5 * photo.height / photo.width, 2, 6)) + 0.4, *([2.4] if nearest else [])]
     figure = Figure((10, sum(heights)), layout="constrained")
     grid = figure.add_gridspec(len(heights), 2 * NEIGHBOURS_DRAWN, height_ratios=heights)
@@ -74,11 +75,11 @@ def write_picture(explanation: Explanation, path: Path) -> None:
     draw(0, slice(NEIGHBOURS_DRAWN, None), overlay, f"What speaks for {explanation.explained}")
     for place, match in enumerate(nearest):
         title = (f"{match.similarity:.2f} {match.label}", Path(match.path).name)
-        draw(1, slice(2 * place, 2 * place + 2), _square(match, 200), *title)
+        draw(1, slice(2 * place, 2 * place + 2), _square(match, 200, explanation), *title)
     with writing_output(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(file, format="png", dpi=110)
 
 
-def _square(match: Match, side: int) -> Image.Image:
-    return ImageOps.fit(photo_at(match.path, 4 * side), (side, side))
+def _square(match: Match, side: int, explanation: Explanation | None = None) -> Image.Image:
+    return ImageOps.fit(photo_at(match.path, 4 * side, explanation), (side, side))

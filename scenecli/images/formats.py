@@ -20,6 +20,13 @@ FORMATS = (
     Format("GIF", "gif", rb"GIF8[79]a", "PIL.GifImagePlugin"),
     Format("AVIF", "avif", rb"....ftyp(....)*?avi[fs]", "PIL.AvifImagePlugin"),
     Format("HEIF", "heic heif hif", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pillow_heif.HeifImagePlugin"),
+    # These are the signatures of Canon, Fujifilm, Olympus, Panasonic and Minolta. Other RAWs begin as TIFFs.
+    Format(
+        "RAW",
+        "dng cr2 cr3 crw nef nrw arw sr2 raf orf rw2 rwl pef srw mrw 3fr iiq erf",
+        rb"....ftypcrx |II\x1a\0\0\0HEAPCCDR|FUJIFILMCCD-RAW|IIR[OS]|MMOR|IIU\0|\0MRM",
+        "rawpy",
+    ),
 )
 SIGNATURE_BYTES = 48
 PHOTO_SUFFIXES = tuple(f".{suffix}" for known in FORMATS for suffix in known.suffixes.split())

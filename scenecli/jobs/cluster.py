@@ -68,7 +68,9 @@ class Cluster:
         parcel = _Parcel(replace(extractor, feature=type(feature)(feature.settings, runtime)))
         # As a task's result and not as scattered data, it is sent again when the worker that held it dies.
         sent = self.client.submit(_Parcel.itself, parcel, pure=False)
-        return RemoteExtractor(extractor.method, feature, extractor.codebook, extractor.weights, self, sent)
+        return RemoteExtractor(
+            extractor.method, feature, extractor.codebook, extractor.weights, self, sent, rendering=extractor.rendering
+        )
 
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
@@ -159,7 +161,7 @@ def _content(source: Input) -> Any:
 
 def _on_worker(sent: Extractor) -> Extractor:
     """The worker's own copy, which loads its model once however many batches and threads use it."""
-    key = digest([sent.description, repr(sent.feature.settings), repr(sent.feature.runtime)])
+    key = digest([sent.description, repr(sent.feature.settings), repr(sent.feature.runtime), repr(sent.rendering)])
     with _loading:
         if key not in _loaded:
             if sent.feature.weights_id(Progress()) != sent.weights:

@@ -1,13 +1,16 @@
 """Descriptors through the cache: only those that the store lacks are computed."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from scenecli.images.rendering import Rendering
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
+from scenecli.jobs.rendering import key_of, rendered
 from scenecli.model.extractor import Extractor, File, digest
 from scenecli.parallel import batched
 from scenecli.progress import Progress
@@ -27,14 +30,14 @@ class Content(Protocol):
 C = TypeVar("C", bound=Content)
 
 
-class _Cache:
-    """The descriptors of one extractor, for one view of each photo."""
+class _Shelf:
+    """The descriptors that lie under one key."""
 
-    def __init__(self, job: Job, extractor: Extractor, view: int = 0) -> None:
+    def __init__(self, job: Job, extractor: Extractor, view: int, rendering: dict[str, Any]) -> None:
         self.job = job
-        self.extractor = job.cluster.remote(extractor) if job.cluster else extractor
+        self.extractor = extractor
         self.view = view
-        description = self.extractor.description | {"view": view}
+        description = self.extractor.description | {"view": view} | rendering
         self.id = cache.extractor_id(job.store, digest(description), extractor.method, description)
         self.computed = 0
         self.cached = 0
@@ -85,21 +88,73 @@ class _Cache:
             cache.save_descriptors(self.job.store, self.id, layout, data)
 
 
+class _Cache:
+    """The descriptors of one extractor, for one view of each photo.
+
+    Those of ordinary photos serve every model. Those that depend on the rendering have a shelf of their own.
+    """
+
+    def __init__(self, job: Job, extractor: Extractor, view: int) -> None:
+        self.job = job
+        self.extractor = job.cluster.remote(extractor) if job.cluster else extractor
+        self.view = view
+        # By whether they depend on the rendering.
+        self.shelves: dict[bool, _Shelf] = {}
+        self._shelf(False)
+        if extractor.rendering not in (Rendering(), Rendering(version=1)):
+            self._shelf(True)
+
+    def fill(self, photos: Sequence[Content], progress: Progress) -> dict[str, str]:
+        reasons: dict[str, str] = {}
+        for shelf, rows in self._placed(photos):
+            reasons |= shelf.fill([photos[row] for row in rows], progress)
+        return reasons
+
+    def load(self, photos: Sequence[Content]) -> np.ndarray:
+        placed = self._placed(photos)
+        stacks = [shelf.load([photos[row] for row in rows]) for shelf, rows in placed]
+        if len(stacks) == 1:
+            return stacks[0]
+        return np.concatenate(stacks)[np.argsort([row for _, rows in placed for row in rows])]
+
+    def _placed(self, photos: Sequence[Content]) -> list[tuple[_Shelf, Sequence[int]]]:
+        """The shelves that these photos are on, each with the rows of its own."""
+        special = rendered(self.job.store, self.extractor.rendering, [photo.hash for photo in photos])
+        if not special:
+            return [(self._shelf(False), range(len(photos)))]
+        rows = defaultdict(list)
+        for row, photo in enumerate(photos):
+            rows[photo.hash in special].append(row)
+        return [(self._shelf(depends), own) for depends, own in rows.items()]
+
+    def _shelf(self, depends: bool) -> _Shelf:
+        if depends not in self.shelves:
+            rendering = key_of(self.extractor.rendering) if depends else {}
+            self.shelves[depends] = _Shelf(self.job, self.extractor, self.view, rendering)
+        return self.shelves[depends]
+
+
 class Descriptors:
     """The descriptors of several extractors, each in a cache of its own, for one view of each photo."""
 
     def __init__(self, job: Job, extractors: Sequence[Extractor], view: int = 0) -> None:
         self._job = job
         self._caches = [_Cache(job, extractor, view) for extractor in extractors]
-        self.ids = [each.id for each in self._caches]
+
+    @property
+    def ids(self) -> list[int]:
+        return [shelf.id for shelf in self._shelves()]
 
     @property
     def computed(self) -> int:
-        return sum(each.computed for each in self._caches)
+        return sum(shelf.computed for shelf in self._shelves())
 
     @property
     def cached(self) -> int:
-        return sum(each.cached for each in self._caches)
+        return sum(shelf.cached for shelf in self._shelves())
+
+    def _shelves(self) -> list[_Shelf]:
+        return [shelf for each in self._caches for shelf in each.shelves.values()]
 
     def fill(self, photos: Sequence[C]) -> list[C]:
         """Compute those that the store lacks. Returns the photos that now have them, and names the others."""
@@ -117,7 +172,7 @@ class Descriptors:
         """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and
         path, a descriptor or the reason why there is none."""
         for some_paths in batched(paths, self._caches[0].extractor.window()):
-            found = list(identify(some_paths))
+            found = list(identify(self._job.store, some_paths))
             files = [each for each in found if isinstance(each, File)]
             described: list[list[np.ndarray | str]] = []
             for own in self._caches:

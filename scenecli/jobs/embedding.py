@@ -1,7 +1,7 @@
 """How photos are compared with one another: by the features of a run, or of a method that needs no training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from scenecli.features.unit import unit_rows
 from scenecli.jobs.arguments import RunName
 from scenecli.jobs.descriptors import C, Content, Descriptors
 from scenecli.jobs.job import Job
+from scenecli.jobs.rendering import rendering_for
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import Extractor
 from scenecli.model.model import Model
@@ -20,6 +21,7 @@ from scenecli.model.sketch import Sketch, short_length
 from scenecli.model.transform import Transform
 from scenecli.parallel import blocks
 from scenecli.progress import Progress
+from store.datasets import Dataset
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ class Embedding:
                 )
         extractors = [Extractor(name, feature, {}, feature.weights_id(progress)) for name, feature in features.items()]
         return cls(recipe.method, extractors, Transform.untrained(list(features.values())), Sketch())
+
+    def seeing(self, job: Job, dataset: Dataset) -> "Embedding":
+        """With the bands and the range of a dataset that is up to date, unless it is a model's, which has its own."""
+        if self.model:
+            return self
+        rendering = rendering_for(job.store, dataset)
+        return replace(self, extractors=[replace(each, rendering=rendering) for each in self.extractors])
 
     @property
     def run(self) -> int | None:

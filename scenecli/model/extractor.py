@@ -1,11 +1,12 @@
 """The one path from a file to its descriptor, which training, evaluating and classifying all take."""
 
+import contextlib
 import hashlib
 import json
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,9 +16,13 @@ from PIL.Image import Image
 from scenecli.errors import UnreadableImage
 from scenecli.features.base import Arrays, Feature
 from scenecli.images.augment import view_of
-from scenecli.images.decode import DECODER_VERSION, content_hash, decode, normalise, read_file
+from scenecli.images.decode import DECODER_VERSION, content_hash, decoded, file_behind, normalise, read_file
+from scenecli.images.rendering import Rendering
 from scenecli.parallel import batched, cores, parallel_map
 from scenecli.progress import Progress
+
+# A batch is cut short once its decoded photos hold this many pixels.
+BATCH_PIXELS = 12_000_000
 
 
 class File(NamedTuple):
@@ -49,10 +54,20 @@ def content_of(source: Input) -> bytes | Image:
     return data
 
 
-def open_image(source: Input, least_side: int) -> Image:
-    """Upright sRGB pixels."""
+def opened(source: Input, least_side: int, rendering: Rendering | None) -> contextlib.AbstractContextManager[Image]:
+    """Upright sRGB pixels, counted against the threads' memory until the block ends. Open no other inside it."""
     content = content_of(source)
-    return normalise(content) if isinstance(content, Image) else decode(content, least_side)
+    if isinstance(content, Image):
+        if not (rendering and (file := file_behind(content, rendering))):
+            return contextlib.nullcontext(normalise(content, rendering))
+        content = file
+    return decoded(content, least_side, rendering)
+
+
+def open_image(source: Input, least_side: int, rendering: Rendering | None = None) -> Image:
+    """One photo, to look at. With a model's `rendering`, it is as that model sees it."""
+    with opened(source, least_side, rendering) as image:
+        return image
 
 
 @dataclass(frozen=True)
@@ -63,10 +78,11 @@ class Extractor:
     feature: Feature[Any]
     codebook: Arrays
     weights: str | None
+    rendering: Rendering = field(default=Rendering(), kw_only=True)
 
     @cached_property
     def description(self) -> dict[str, Any]:
-        """All that shapes a descriptor, other than the photo and the view of it."""
+        """All that shapes an ordinary photo's descriptor, other than the photo and the view of it."""
         codebook = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in self.codebook.items()}
         shaping = {"settings": self.feature.descriptor_key(), "codebook": codebook, "weights": self.weights}
         # Keys that name no engine version are those of the first.
@@ -82,15 +98,29 @@ class Extractor:
 
     def describe_batch(self, sources: Sequence[Input], view: int = 0) -> list[np.ndarray | str]:
         """For each source, its descriptor or the reason why it has none."""
-        images, reasons = [], {}
-        for place, source in enumerate(sources):
-            try:
-                image = view_of(open_image(source, self.feature.least_side), view)
+        images: list[Image] = []
+        descriptors: list[np.ndarray] = []
+        reasons = {}
+
+        def describe_images() -> None:
+            descriptors.extend(self.feature.describe(images, self.codebook) if images else ())
+            images.clear()
+
+        def take(source: Input) -> None:
+            with opened(source, self.feature.least_side, self.rendering) as image:
+                image = view_of(image, view)
                 self.feature.check_size(*image.size)
                 images.append(image)
+                if sum(each.width * each.height for each in images) >= BATCH_PIXELS:
+                    describe_images()
+
+        for place, source in enumerate(sources):
+            try:
+                take(source)
             except UnreadableImage as error:
                 reasons[place] = str(error)
-        described = iter(self.feature.describe(images, self.codebook) if images else ())
+        describe_images()
+        described = iter(descriptors)
         return [reasons[place] if place in reasons else next(described) for place in range(len(sources))]
 
     def describe_all(self, sources: Sequence[Input], progress: Progress, view: int = 0) -> Iterator[np.ndarray | str]:

@@ -15,6 +15,7 @@ from scenecli.config.runtime import Runtime
 from scenecli.config.settings import build
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
+from scenecli.images.rendering import Rendering
 from scenecli.model.decision import Decision, Verdicts
 from scenecli.model.extractor import Extractor, Input
 from scenecli.model.familiarity import Familiarity
@@ -50,6 +51,11 @@ class Model:
     def classes(self) -> list[str]:
         return self.classifier.task.classes
 
+    @property
+    def rendering(self) -> Rendering:
+        """Its extractors share one."""
+        return self.extractors[0].rendering
+
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         """The JSON and the arrays that `restore` takes."""
         parts, arrays = [], _under("classifier", self.fitted)
@@ -62,6 +68,7 @@ class Model:
         spec = {
             "method": self.method,
             "parts": parts,
+            "rendering": self.rendering.saved(),
             "root": self.transform.root,
             "classifier": self.classifier_name,
             "classifier_settings": asdict(self.classifier.settings),
@@ -73,7 +80,7 @@ class Model:
 
     @classmethod
     def restore(cls, spec: Mapping[str, Any], arrays: Arrays, runtime: Runtime, run: int | None = None) -> "Model":
-        extractors = []
+        extractors, rendering = [], Rendering.restore(spec.get("rendering"))
         for part in spec["parts"]:
             name, feature_type = part["method"], methods.feature_type(part["method"])
             if part["version"] != feature_type.version:
@@ -83,7 +90,8 @@ class Model:
             # A model from before the kernels stays on ONNX Runtime, and so keeps its answers and its caches.
             own = replace(runtime, own_kernels=runtime.own_kernels and part.get("own_kernels", False))
             feature = feature_type(build(feature_type.Settings, part["settings"]), own)
-            extractors.append(Extractor(name, feature, _from(f"{name}/codebook", arrays), part["weights"]))
+            codebook = _from(f"{name}/codebook", arrays)
+            extractors.append(Extractor(name, feature, codebook, part["weights"], rendering=rendering))
         transform = Transform(
             [each.feature for each in extractors],
             [_from(f"{each.method}/transform", arrays) for each in extractors],

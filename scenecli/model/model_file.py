@@ -21,7 +21,7 @@ from scenecli.outputs import drafting_output
 from scenecli.user_cache import cache_folder
 
 FORMAT = "scene-model"
-VERSION = 1
+VERSION = 2
 # Any other would promise a format that the file does not have.
 SUFFIXES = (".scene", ".safetensors", ".model", ".bin", "")
 

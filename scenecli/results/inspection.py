@@ -117,6 +117,8 @@ class Explanation:
     hidden_confidence: float | None
     # The nearest training photos.
     nearest: list[Match]
+    # The bands and the range that the model sees deep photos with.
+    rendering: dict[str, Any]
     picture: str | None = None
 
 

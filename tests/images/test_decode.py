@@ -14,6 +14,7 @@ from PIL import Image, ImageCms
 
 from scenecli.errors import UnreadableImage
 from scenecli.images.decode import MAX_FILE_BYTES, content_hash, decode, normalise, preview, read_file
+from scenecli.images.rendering import Rendering
 
 # pytest resets the warning filters that the decoder installs; one test checks them in a process of its own.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -59,8 +60,8 @@ def assert_quadrants(image):
     np.testing.assert_allclose(centres.astype(int), CORNERS, atol=10)
 
 
-def colours(data):
-    return [tuple(pixel) for pixel in np.asarray(decode(data, 224))[0].tolist()]
+def colours(data, rendering=None):
+    return [tuple(pixel) for pixel in np.asarray(decode(data, 224, rendering))[0].tolist()]
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -103,9 +104,9 @@ def test_damaged_exif_keeps_the_pixels(format, exif):
 
 
 @pytest.mark.parametrize(("format", "dtype"), [("PNG", "<u2"), ("TIFF", "<u2"), ("TIFF", ">u2"), ("TIFF", "<i4")])
-def test_sixteen_bit_grey_is_scaled(format, dtype):
+def test_an_older_model_scales_sixteen_bit_grey_as_it_did(format, dtype):
     data = encoded(Image.fromarray(np.array([[0, 200, 257 * 100, 65535]], dtype)), format)
-    assert colours(data) == [(level,) * 3 for level in (0, 1, 100, 255)]
+    assert colours(data, Rendering.restore(None)) == [(level,) * 3 for level in (0, 1, 100, 255)]
 
 
 def test_floating_point_grey_is_scaled_and_nan_is_black():
@@ -295,6 +296,6 @@ def test_real_pngs_and_heif(data):
     suite = data / "formats/pngsuite"
     pixels = {path.stem: np.asarray(decode(read_file(path), 224), int) for path in suite.glob("*.png")}
     samples = np.asarray(Image.open(suite / "basn0g16.png"))
-    assert np.abs(pixels["basn0g16"][..., 0] - samples / 257).max() <= 0.5
+    assert np.abs(pixels["basn0g16"][..., 0] - samples / 257).max() < 1
     assert [tuple(pixels[name][0, 0]) for name in pixels if name.startswith(("tb", "tp1"))] == [WHITE] * 10
     assert decode(read_file(data / "formats/samplefilehub.heif"), 224).size == (640, 426)

@@ -104,7 +104,7 @@ def _moved_source(job: Job, candidates: Sequence[Dataset], path: str) -> tuple[D
         except SceneError:
             continue
         sample = list(entries)[:: 1 + len(entries) // RECOGNITION_SAMPLE]
-        hashes = [found.hash for found in identify(sample) if not isinstance(found, Skipped)]
+        hashes = [found.hash for found in identify(job.store, sample) if not isinstance(found, Skipped)]
         photos = images.find(job.store, dataset.id, state=None)
         held = {photo.hash for photo in photos}
         recognised = len(entries) * sum(each in held for each in hashes) / len(sample)

@@ -34,7 +34,7 @@ def suggest(
     found = workspace.find_dataset(dataset)
     with workspace.job("suggest", found.name) as job:
         if pool := pool_of(current_photos(job, found)):
-            return _picked(job, chosen_embedding(workspace, run, method, dataset), pool, count)
+            return _picked(job, chosen_embedding(workspace, run, method, dataset).seeing(job, found), pool, count)
         job.note(f"Every photo has a label. Bring more with `scene add DIR --unlabelled --dataset {found.name}`.")
         return []
 

@@ -12,6 +12,7 @@ from scenecli.jobs.datasets.facts import Relabelling, derived, with_claims
 from scenecli.jobs.datasets.matching import match
 from scenecli.jobs.datasets.scanning import Scanned, scan_source
 from scenecli.jobs.job import Job
+from scenecli.jobs.rendering import check_bands
 from scenecli.sources.entries import Entry
 from scenecli.sources.labels import class_key
 from scenecli.wording import counted, some
@@ -42,6 +43,8 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Upd
     hashes = _hashes(job, before, entries)
     if not hashes and not before:
         raise SceneError(f"No photo in {dataset.sources[-1].path} could be read.")
+    if fresh:
+        check_bands(job.store, dataset, {path: hashes[path] for path in fresh.entries if path in hashes})
 
     records, absent = match(job, before, hashes)
     claims = {path: _claims(path, record.claims, scans) for path, record in records.items()}

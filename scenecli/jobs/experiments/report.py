@@ -2,16 +2,18 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from scenecli.analysis.metrics import accuracy_by_coverage
 from scenecli.documents.report import report_page
 from scenecli.errors import SceneError, UnreadableImage, UsageError
+from scenecli.images.rendering import Rendering
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.experiments.summary import experiment_summary
 from scenecli.jobs.job import Job
+from scenecli.jobs.rendering import rendering_of_run
 from scenecli.jobs.runs.show import detail_of
 from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
 from scenecli.jobs.scoring.mistakes import scored
@@ -108,27 +110,29 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
     return ReportedRun(detail_of(store, run), evaluation, by_class, _accuracy_by_coverage(made))
 
 
-def thumbnails(job: Job, store: Store, shown: Iterable[ReportedRun]) -> dict[str, bytes]:
+def thumbnails(job: Job, store: Store, shown: Sequence[ReportedRun]) -> dict[str, bytes]:
     """From the photo where it is still there and unchanged, and else the store's own, smaller one."""
-    paths = {
-        example.hash: example.path
+    renderings = {run.evaluation.run: rendering_of_run(store, run.evaluation.run) for run in shown}
+    places = {
+        example.hash: (example.path, renderings[run.evaluation.run])
         for run in shown
         for of_class in run.examples.values()
         for kind in vars(of_class).values()
         for example in kind.shown
     }
-    found = images.thumbnails(store, list(paths))
-    files = [File(path, content) for content, path in paths.items() if path]
+    found = images.thumbnails(store, list(places))
+    files = [File(path, content) for content, (path, _) in places.items() if path]
     job.stage("Reducing photos", len(files))
-    for file, small in zip(files, parallel_map(_reduced, files), strict=True):
+    reduced = parallel_map(lambda file: _reduced(file, places[file.hash][1]), files)
+    for file, small in zip(files, reduced, strict=True):
         found |= {file.hash: small} if small else {}
         job.advance()
     return found
 
 
-def _reduced(file: File) -> bytes | None:
+def _reduced(file: File, rendering: Rendering | None) -> bytes | None:
     try:
-        image = open_image(file, SIDE)
+        image = open_image(file, SIDE, rendering)
     except UnreadableImage:
         return None
     image.thumbnail((SIDE, SIDE))

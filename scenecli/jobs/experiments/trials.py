@@ -11,6 +11,7 @@ from scenecli.jobs import lookup
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_run
+from scenecli.jobs.rendering import bands_of
 from scenecli.jobs.training.train import Order, begin_run
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import digest
@@ -57,7 +58,7 @@ class Trials:
         """`photos` are all that the trials may use. If they change, no earlier trial counts."""
         self._job, self._dataset, self._front_end = job, dataset, _Numbered(front_end)
         self._noun = "trial" if kind == "sweep" else "draw"
-        common = [job.runtime.precision, digest(sorted(map(_meaning, photos)))]
+        common = [job.runtime.precision, digest(sorted(map(_meaning, photos))), *(bands_of(dataset) or ())]
         keys = [digest([*common, *_identity(job, order)]) for order in orders]
         plan = Plan(request=request, trials=digest(keys), job=job.id, complete=False)
         self.experiment, moved_to = experiments.begin(job.store, kind, dataset.id, name, plan, set(keys))

@@ -39,7 +39,7 @@ def audit(
         embedding = chosen_embedding(workspace, run, method, dataset)
         if not (photos := [photo for photo in current_photos(job, found) if split in (None, photo.split)]):
             raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
-        return _audit(job, found.name, embedding, photos)
+        return _audit(job, found.name, embedding.seeing(job, found), photos)
 
 
 def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:

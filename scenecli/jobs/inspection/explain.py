@@ -32,7 +32,7 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
     best = int(verdicts.ranking[0, 0])
     explained = best if asked is None else asked
 
-    image = open_image(path, max(each.feature.least_side for each in model.extractors))
+    image = open_image(path, max(each.feature.least_side for each in model.extractors), model.rendering)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     scores = scores_of(model, [image, *occlusion.occluded(image)], job)
     odds = occlusion.log_odds(scores / (model.decision.temperature or 1.0), explained)
@@ -61,6 +61,7 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
         region=occlusion.PATCHES[deciding] if drops[deciding] > 1e-4 else None,
         whole_confidence=verdicts.confidence(0, explained),
         hidden_confidence=None if sure is None else float(sure[1 + deciding]),
+        rendering=model.rendering.saved(),
         nearest=nearest(job, embedding, embedding(descriptors)[0], training, neighbours)
         if training and neighbours
         else [],

@@ -18,7 +18,7 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import File
 from scenecli.results.datasets import Skipped
 from scenecli.results.inspection import Match
-from scenecli.wording import some
+from scenecli.wording import counted, some
 from store.datasets import Dataset
 from store.images import Photo
 
@@ -27,7 +27,7 @@ def loose_photos(job: Job, paths: Sequence[str]) -> list[Photo]:
     """Files that are in no dataset."""
     job.stage("Reading photos", len(paths))
     found = []
-    for each in identify(dict.fromkeys(map(os.path.abspath, paths))):
+    for each in identify(job.store, dict.fromkeys(map(os.path.abspath, paths))):
         found.append(each)
         job.advance()
     job.skip([each for each in found if isinstance(each, Skipped)])
@@ -48,6 +48,8 @@ def descriptors_of(job: Job, embedding: Embedding, path: str) -> list[np.ndarray
 def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[Photo], count: int) -> list[Match]:
     """`query` is a unit vector in the embedding's space."""
     photos = embedding.described(job, photos)
+    if job.skipped:
+        job.note(f"Could not read {counted(len(job.skipped), 'file')}.")
     job.stage("Comparing", len(photos))
     cosines = np.concatenate([embedding(descriptors) @ query for _, descriptors in embedding.descriptors(job, photos)])
     rows = np.argsort(-cosines, kind="stable")[:count]
@@ -70,8 +72,10 @@ def similar(
     place = _place(workspace, among, dataset)
     with workspace.job_anywhere("similar", os.path.basename(path)) as job:
         embedding = chosen_embedding(workspace, run, method, dataset)
+        photos = _photos_of(job, place)
+        embedding = embedding if isinstance(place, list) else embedding.seeing(job, place)
         query = embedding(descriptors_of(job, embedding, path))[0]
-        matches = nearest(job, embedding, query, _photos_of(job, place), top + 1)
+        matches = nearest(job, embedding, query, photos, top + 1)
     return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:top]
 
 
@@ -84,7 +88,8 @@ def search(workspace: Workspace, text: str, among: Paths | None, top: int, datas
         feature = embedding.extractors[0].feature
         assert isinstance(feature, TextFeature)
         query = text_vectors(feature, [text], job)[0]
-        return nearest(job, embedding, query, _photos_of(job, place), top)
+        photos = _photos_of(job, place)
+        return nearest(job, embedding if isinstance(place, list) else embedding.seeing(job, place), query, photos, top)
 
 
 def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Dataset | list[str]:

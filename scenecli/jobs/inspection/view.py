@@ -11,6 +11,7 @@ from scenecli.config.settings import build
 from scenecli.documents.captions import scored_on
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.features.base import Arrays, Feature
+from scenecli.images.rendering import Rendering
 from scenecli.jobs.arguments import PathLike, RunName, check_seed
 from scenecli.jobs.inspection.drawings import DRAWERS
 from scenecli.jobs.scoring import mistakes
@@ -92,8 +93,10 @@ def _picture_of(
             remedy = f"Train one with `scene train PHOTOS --method {suited[0]}`, or name a run with --run."
             raise SceneError(f"This view needs the vocabulary of a {' or '.join(suited)} run. {remedy}")
     feature, codebook = _feature(workspace, kind, found, settings)
+    seeing = found or (workspace.default_run(dataset) if workspace.exists else None)
+    rendering = Rendering.restore(runs.rendering(workspace.open_store(), seeing.id)) if seeing else None
     try:
-        image = open_image(photo, feature.least_side)
+        image = open_image(photo, feature.least_side, rendering)
         feature.check_size(*image.size)
     except UnreadableImage as error:
         raise SceneError(f"Cannot show {photo}: {error}.") from None

@@ -9,14 +9,17 @@ import numpy as np
 from scenecli.config.settings import format_value
 from scenecli.errors import SceneError, UnreadableImage, UsageError
 from scenecli.features.base import Arrays, Feature, LearnedFeature
+from scenecli.images.rendering import Rendering
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_run, model_of
+from scenecli.jobs.rendering import key_of, rendered, rendering_for
 from scenecli.jobs.training.selection import Selection
-from scenecli.model.extractor import Extractor, File, digest, identity, open_image
+from scenecli.model.extractor import Extractor, File, digest, identity, opened
 from scenecli.model.model import pack, unpack
 from scenecli.parallel import parallel_map
 from scenecli.results.datasets import Skipped
 from store import cache, images, runs
+from store.datasets import Dataset
 from store.images import Photo
 from store.runs import RunImage
 
@@ -54,8 +57,11 @@ def fitting_sizes(job: Job, features: Mapping[str, Feature[Any]], selection: Sel
     return selection
 
 
-def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Photo], seed: int) -> Prepared:
+def prepare(
+    job: Job, dataset: Dataset, features: Mapping[str, Feature[Any]], train: Sequence[Photo], seed: int
+) -> Prepared:
     prepared = Prepared()
+    rendering = rendering_for(job.store, dataset, train or None)
     weights = {method: feature.weights_id(job) for method, feature in features.items()}
     for method, feature in features.items():
         codebook: Arrays = {}
@@ -63,9 +69,9 @@ def prepare(job: Job, features: Mapping[str, Feature[Any]], train: Sequence[Phot
             codebook, seen = _borrow(job, method, feature, lender)
             prepared.borrowed += seen
         elif isinstance(feature, LearnedFeature):
-            vocabulary_id, codebook = _learn(job, method, feature, _sampled(train), seed)
+            vocabulary_id, codebook = _learn(job, method, feature, _sampled(train), rendering, seed)
             prepared.vocabularies.add(vocabulary_id)
-        prepared.extractors.append(Extractor(method, feature, codebook, weights[method]))
+        prepared.extractors.append(Extractor(method, feature, codebook, weights[method], rendering=rendering))
     return prepared
 
 
@@ -75,15 +81,20 @@ def _sampled(train: Sequence[Photo]) -> list[File]:
     return [File(paths[content], content) for content in sorted(paths)[:MOST_PHOTOS_SAMPLED]]
 
 
-def _learn(job: Job, method: str, feature: LearnedFeature[Any], files: list[File], seed: int) -> tuple[int, Arrays]:
+def _learn(
+    job: Job, method: str, feature: LearnedFeature[Any], files: list[File], rendering: Rendering, seed: int
+) -> tuple[int, Arrays]:
     def sample(file: File) -> np.ndarray | None:
         try:
-            image = open_image(file, feature.least_side)
+            with opened(file, feature.least_side, rendering) as image:
+                return feature.sample(image, len(files), np.random.default_rng([seed, int(file.hash[:16], 16)]))
         except UnreadableImage:
             return None
-        return feature.sample(image, len(files), np.random.default_rng([seed, int(file.hash[:16], 16)]))
 
-    shaping = {"settings": feature.codebook_key(), "images": [file.hash for file in files], "seed": seed}
+    hashes = [file.hash for file in files]
+    shaping = {"settings": feature.codebook_key(), "images": hashes, "seed": seed}
+    if rendered(job.store, rendering, hashes):
+        shaping |= key_of(rendering)
     key = digest(identity(feature) | shaping)
     if (stored := cache.vocabulary(job.store, key)) is None:
         job.stage(f"Sampling ({method})", len(files))
@@ -97,7 +108,7 @@ def _learn(job: Job, method: str, feature: LearnedFeature[Any], files: list[File
             raise SceneError(f"No training photo can be read now, such as {files[0].path}. Check their drive.")
         if len(readable) < len(files):
             # The key must name only photos that the vocabulary saw. The others are reported when they are described.
-            return _learn(job, method, feature, list(readable), seed)
+            return _learn(job, method, feature, list(readable), rendering, seed)
         job.stage(f"Learning the vocabulary ({method})")
         codebook = feature.learn(np.concatenate(list(readable.values())), seed, job)
         stored = cache.save_vocabulary(job.store, key, pack(codebook))

@@ -25,7 +25,7 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
     if any(isinstance(feature, LearnedFeature) for feature in features.values()):
         # The very photos that `train` will pick, so that it finds this vocabulary in the cache.
         train = fitting_sizes(job, features, select(job, photos, seed)).train
-    extractors = prepare(job, features, train, seed).extractors
+    extractors = prepare(job, dataset, features, train, seed).extractors
 
     skipped = {file.path for file in job.skipped}
     views = [Descriptors(job, extractors, view) for view in range(1 + recipe.augmentation.views)]

@@ -67,7 +67,7 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
     classifier_for(recipe, list(features.values()), selection.classes, len(selection.train), job.runtime)
     run_id = job.run_id = begin_run(job, dataset, order)
 
-    prepared = prepare(job, features, selection.train, order.seed)
+    prepared = prepare(job, dataset, features, selection.train, order.seed)
     views = [Descriptors(job, prepared.extractors, view) for view in range(1 + recipe.augmentation.views)]
     selection = selection.among(views[0].fill([*selection.train, *selection.val]))
     for view in views[1:]:

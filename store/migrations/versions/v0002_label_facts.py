@@ -41,6 +41,13 @@ def upgrade() -> None:
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("fingerprint", sa.LargeBinary(), nullable=False),
     )
+    # It starts empty too. No file has the change time 0, so each is read again before it is next used.
+    op.create_table(
+        "encodings",
+        sa.Column("hash", sa.Text(), primary_key=True),
+        sa.Column("encoding", sa.Text(), nullable=False),
+        sa.Column("levels", sa.JSON()),
+    )
     connection = op.get_bind()
     _separate_labels(connection)
     _find_merges(connection)
