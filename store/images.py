@@ -68,6 +68,7 @@ def find(
     state: str | None = "present",
     label: str | None = None,
     split: str | None = None,
+    hashes: Sequence[str] | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Photo]:
@@ -76,6 +77,8 @@ def find(
     for column, wanted in ((images.c.state, state), (images.c.label, label), (images.c.split, split)):
         if wanted is not None:
             query = query.where(column == wanted)
+    if hashes is not None:
+        query = query.where(images.c.hash.in_(hashes))
     with store.read() as connection:
         rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
     return [Photo._make((number, store.located(path), *rest, "")) for number, path, *rest in rows]

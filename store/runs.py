@@ -124,6 +124,11 @@ def standing_alone(store: Store, dataset_id: int | None, imports: bool) -> list[
     return where(store, eligible, runs.c.status == "finished")
 
 
+def any_finished(store: Store) -> bool:
+    with store.read() as connection:
+        return connection.scalar(select(runs.c.id).where(runs.c.status == "finished").limit(1)) is not None
+
+
 def begin(store: Store, job_id: int, **columns: Any) -> int:
     """A running run, which ends with its job. A name held by a run that never finished passes to this one."""
     with store.write() as connection:

@@ -80,9 +80,10 @@ def search(
     among: Among = None,
     top: Top = USUAL_MATCHES,
     dataset: options.Dataset = None,
+    method: options.TextMethod = None,
 ) -> None:
     """Find photos by describing them."""
-    _show(call, call.project.search(text, among or None, top=top, dataset=dataset))
+    _show(call, call.project.search(text, among or None, top=top, dataset=dataset, method=method))
 
 
 def _show(call: Call, matches: list[Match]) -> None:

@@ -11,6 +11,10 @@ from scenecli.errors import UsageError
 
 Source = Annotated[str | None, Argument(metavar="SOURCE", help="A folder, list or zip of labelled photos.")]
 RunArgument = Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag. The latest run unless given.")]
+TextMethod = Annotated[
+    str | None,
+    Option("--method", "-m", metavar="METHOD", help="What reads the words: clip, or siglip for other languages."),
+]
 Run = Annotated[str | None, Option("--run", metavar="RUN", help="An id, name or tag. The latest run unless given.")]
 Dataset = Annotated[str | None, Option("--dataset", metavar="DATASET", help="The current dataset unless given.")]
 Method = Annotated[str | None, Option("--method", "-m", metavar="METHOD", help="See `scene methods`. Join with +.")]

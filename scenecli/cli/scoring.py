@@ -104,11 +104,16 @@ def classify(
     top: Annotated[int | None, Option("--top", metavar="K", min=1, help="How many labels to give each photo.")] = None,
     dataset: options.Dataset = None,
     model: Annotated[str | None, Option("--model", metavar="FILE", help="An exported model; needs no store.")] = None,
+    builtin: Annotated[bool, Option("--builtin", help="Name the built-in scenes, even if there is a model.")] = False,
     labels: Annotated[
         str | None, Option("--labels", metavar="A,B,C", help="Choose among these words; needs no training.")
     ] = None,
+    labels_file: Annotated[
+        str | None, Option("--labels-file", metavar="FILE", help="The same, from a file with one label a line.")
+    ] = None,
+    method: options.TextMethod = None,
     prompt: Annotated[
-        str | None, Option("--prompt", metavar="TEXT", help="The sentence that each of --labels is put in, at {}.")
+        str | None, Option("--prompt", metavar="TEXT", help="The sentence that each label is put in, at {}.")
     ] = None,
     no_unfamiliar: Annotated[bool, Option("--no-unfamiliar", help="Call no photo unknown.")] = False,
     into: Annotated[
@@ -121,8 +126,8 @@ def classify(
     dry_run: Annotated[bool, Option("--dry-run", help="Only say where each photo would go.", **_SORTING)] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
-    """Label new photos."""
-    from scenecli.views.scoring.classify import CSV_COLUMNS, classifications_view, placed_view
+    """Label photos, with your model or with the built-in scenes."""
+    from scenecli.views.scoring.classify import ADDED_CSV_COLUMNS, CSV_COLUMNS, classifications_view, placed_view
 
     if jsonl and (call.json or call.csv):
         raise UsageError("Give only one of --json, --jsonl and --csv.")
@@ -139,8 +144,17 @@ def classify(
             yield result
 
     files, project, guesses = with_stdin(paths), call.project, top or USUAL_TOP
-    choice: ModelChoice = {"run": run, "dataset": dataset, "model": model, "labels": labels, "prompt": prompt}
-    choice["unfamiliar"] = not no_unfamiliar
+    choice: ModelChoice = {
+        "run": run,
+        "dataset": dataset,
+        "model": model,
+        "builtin": builtin,
+        "labels": labels,
+        "labels_file": labels_file,
+        "prompt": prompt,
+        "method": method,
+        "unfamiliar": not no_unfamiliar,
+    }
     results = watched(
         project.classify_each(files, top=guesses, **choice)
         if into is None
@@ -152,7 +166,8 @@ def classify(
         for result in results:
             print(json.dumps(as_json(result)), flush=True)
     elif call.csv:
-        call.write_csv(map(_csv_row, results), CSV_COLUMNS + (() if into is None else ("destination", "action")))
+        placed = () if into is None else ("destination", "action")
+        call.write_csv(map(_csv_row, results), CSV_COLUMNS + placed + ADDED_CSV_COLUMNS)
     elif into is None:
         call.show(list(results), lambda listed: classifications_view(listed, every_guess=top is not None))
     else:
@@ -164,4 +179,8 @@ def classify(
 
 def _csv_row(result: Classification | Unreadable) -> dict[str, Any]:
     """A row of a list for `add`: its path holds wherever the file is saved, and its label is marked as a guess."""
-    return vars(result) | {"path": os.path.abspath(result.path or ""), "label_origin": result.label and "suggested"}
+    return vars(result) | {
+        "path": os.path.abspath(result.path or ""),
+        "label_origin": result.label and "suggested",
+        "scene_group": result.group if isinstance(result, Classification) else None,
+    }

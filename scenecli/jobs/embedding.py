@@ -1,7 +1,8 @@
 """How photos are compared with one another: by the features of a run, or of a method that needs no training."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from scenecli.jobs.descriptors import C, Content, Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.rendering import rendering_for
 from scenecli.jobs.workspace import Workspace
-from scenecli.model.extractor import Extractor
+from scenecli.model.extractor import Extractor, digest
 from scenecli.model.model import Model
 from scenecli.model.sketch import Sketch, short_length
 from scenecli.model.transform import Transform
@@ -59,6 +60,15 @@ class Embedding:
     @property
     def run(self) -> int | None:
         return self.model.run if self.model else None
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that shapes a photo's vector."""
+        arrays = [array for fitted in self.transform.fitted for array in fitted.values()]
+        arrays += [] if self.sketch.centre is None else [self.sketch.centre]
+        learned = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+        parts = [[each.description, asdict(each.feature.settings), each.rendering.saved()] for each in self.extractors]
+        return digest([parts, learned, list(self.transform.weights), self.transform.root, self.sketch.root])
 
     def __call__(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors, from one stack of descriptors per extractor."""

@@ -1,6 +1,7 @@
 """How a classifier's scores become an answer. It is stored with the model, and every command goes through it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,9 +15,14 @@ class Verdicts:
 
     # Class numbers, the best first.
     ranking: np.ndarray
-    # By class number. None if there were too few photos to calibrate.
+    # By class number, as are `confidences` and `given`.
+    scores: np.ndarray
+    # None if there were too few photos to calibrate.
     confidences: np.ndarray | None
     unfamiliar: np.ndarray | None
+    # The labels that each photo gets, and whether it is safe to act on them.
+    given: np.ndarray
+    accepted: np.ndarray
 
     def confidence(self, row: int, class_number: int) -> float | None:
         return None if self.confidences is None else float(self.confidences[row, class_number])
@@ -31,10 +37,24 @@ class Decision:
     temperature: float | None = None
     # None for a model that learned from no photos.
     familiarity: Familiarity | None = None
+    # Only for the built-in scenes: the vectors of things that are no scene. A photo is unknown if one outscores them.
+    others: np.ndarray | None = None
 
-    def __call__(self, scores: np.ndarray, vectors: np.ndarray) -> Verdicts:
+    def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
+        ranking = np.argsort(-scores, axis=1, kind="stable")
+        if self.others is not None:
+            unfamiliar = (vectors @ self.others.T).max(axis=1) > scores.max(axis=1)
+        else:
+            unfamiliar = self.familiarity.unfamiliar(vectors, descriptors) if self.familiarity else None
+        accepted = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
         return Verdicts(
-            ranking=np.argsort(-scores, axis=1, kind="stable"),
+            ranking=ranking,
+            scores=scores,
             confidences=None if self.temperature is None else confidences(scores, self.temperature),
-            unfamiliar=self.familiarity.unfamiliar(vectors) if self.familiarity else None,
+            unfamiliar=unfamiliar,
+            given=(np.arange(scores.shape[1]) == ranking[:, :1]) & accepted[:, None],
+            accepted=accepted,
         )
+
+    def without_unknown(self) -> "Decision":
+        return replace(self, familiarity=None, others=None)

@@ -3,16 +3,19 @@
 The references are training photos. A photo's closeness is the average of its mean cosine to the NEIGHBOURS nearest
 references and its cosine to the nearest class centre; a stranger may resemble a few odd photos, but seldom a whole
 class. Each of n references is held out in turn, along with its copies and its group. The threshold is the
-⌊FLAGGED·(n + 1)⌋-th lowest of their closenesses, so about FLAGGED of new photos of the same kind fall below it.
+⌊FLAGGED·(n + 1)⌋-th lowest of their closenesses, or the lowest, so few new photos of the same kind fall below it.
+
+A method that has CLIP also compares photos by what the built-in scenes make of them: see `Rivals`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from scenecli.classifiers.softmax import softmax
 from scenecli.features.base import Arrays
 from scenecli.features.unit import unit_rows
 from scenecli.model.sketch import COPY, Sketch, even_sample
@@ -20,9 +23,35 @@ from scenecli.parallel import blocks
 
 NEIGHBOURS = 3
 FLAGGED = 0.05
-# At one byte a value, this adds at most 8.5 MB to a model.
+# A new photo of the same kind is the least close of five such photos one time in five.
+LEAST_HELD_OUT = 4
+# At one byte a value, this adds at most 12 MB to a model.
 MOST_REFERENCES = 8192
 MOST_HELD_OUT = 2000
+# The share of a cosine that comes from the rivals.
+RIVALS_SHARE = 2 / 3
+# With rivals, closeness has a scale of its own, on which photos of other scenes seldom reach this. A few examples
+# say little about a class's limits, so the threshold rises to it, but never past the median or the STRICTEST-th lowest.
+CLOSE = 0.45
+STRICTEST = 8
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The built-in scenes, as a second opinion on whether two photos show the same.
+
+    A photo's profile is the square root of its probability for each of them, so the product of two profiles is their
+    overlap (the Bhattacharyya coefficient). A photo that some other scene claims has little overlap with a class's
+    examples. No name is matched to a class, so a rival that means the same as a class speaks for it.
+    """
+
+    # Which of the model's extractors reads text.
+    part: int
+    # Its descriptors' products with these rows are logits.
+    vectors: np.ndarray
+
+    def profiles(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
+        return np.sqrt(softmax(descriptors[self.part] @ self.vectors.T)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -33,43 +62,63 @@ class Familiarity:
     labels: np.ndarray
     # None if there were too few photos to set one.
     threshold: float | None = None
+    rivals: Rivals | None = None
 
     @classmethod
-    def fit(cls, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray, root: bool) -> "Familiarity":
-        """`groups` holds a number for each photo, which photos that belong together share."""
+    def fit(
+        cls,
+        vectors: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        root: bool,
+        rivals: Rivals | None = None,
+        descriptors: Sequence[np.ndarray] = (),
+    ) -> "Familiarity":
+        """`groups` holds a number for each photo, which photos that belong together share. `rivals` need the photos'
+        `descriptors`, one stack per extractor."""
         kept, shortened = even_sample(labels, MOST_REFERENCES), Sketch(root).shortened
         short = np.concatenate([shortened(vectors[kept[block]]) for block in blocks(len(kept), vectors[0].size)])
         centre = short.mean(axis=0, dtype=np.float64).astype(np.float32)
-        short -= centre
-        short *= 127 / np.maximum(np.abs(short).max(axis=1, keepdims=True), 1e-12)
-        known = cls(Sketch(root, centre), np.rint(short).astype(np.int8), labels[kept].astype(np.int32))
+        if not labels.any():
+            # The mean of a single class is all that its photos have in common.
+            centre[:] = 0
+        points = _joined(unit_rows(short - centre), rivals, [own[kept] for own in descriptors])
+        points *= 127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-12)
+        known = cls(Sketch(root, centre), np.rint(points).astype(np.int8), labels[kept].astype(np.int32), rivals=rivals)
 
         held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
-        ordered = np.sort(closeness[np.isfinite(closeness)])
-        rank = int(FLAGGED * (len(ordered) + 1))
-        return replace(known, threshold=float(ordered[rank - 1]) if rank else None)
+        return replace(known, threshold=_threshold(closeness[np.isfinite(closeness)], rivals is not None))
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         assert self.sketch.centre is not None
-        spec = {"threshold": self.threshold, "root": self.sketch.root}
-        return spec, {"centre": self.sketch.centre, "references": self.references, "labels": self.labels}
+        spec: dict[str, Any] = {"threshold": self.threshold, "root": self.sketch.root}
+        arrays = {"centre": self.sketch.centre, "references": self.references, "labels": self.labels}
+        if self.rivals:
+            spec["rivals_part"], arrays["rivals"] = self.rivals.part, self.rivals.vectors
+        return spec, arrays
 
     @classmethod
     def restore(cls, spec: Mapping[str, Any], arrays: Arrays) -> "Familiarity":
-        return cls(Sketch(spec["root"], arrays["centre"]), arrays["references"], arrays["labels"], spec["threshold"])
+        return cls(
+            sketch=Sketch(spec["root"], arrays["centre"]),
+            references=arrays["references"],
+            labels=arrays["labels"],
+            threshold=spec["threshold"],
+            rivals=Rivals(spec["rivals_part"], arrays["rivals"]) if "rivals" in arrays else None,
+        )
 
-    def closeness(self, vectors: np.ndarray) -> np.ndarray:
+    def closeness(self, vectors: np.ndarray, descriptors: Sequence[np.ndarray] = ()) -> np.ndarray:
         """From −1 to 1. It is 1 for a copy of a reference, however lonely that is."""
-        points, parts = self.sketch(vectors), []
+        points, parts = _joined(self.sketch(vectors), self.rivals, descriptors), []
         for block in blocks(len(points), len(self.references)):
             nearest = largest(points[block] @ self._directions.T)
             closeness = (nearest.mean(axis=1) + (points[block] @ self._class_centres.T).max(axis=1)) / 2
             parts.append(np.where(nearest.max(axis=1) > COPY, 1, closeness))
         return np.concatenate(parts)
 
-    def unfamiliar(self, vectors: np.ndarray) -> np.ndarray | None:
-        return None if self.threshold is None else self.closeness(vectors) < self.threshold
+    def unfamiliar(self, vectors: np.ndarray, descriptors: Sequence[np.ndarray] = ()) -> np.ndarray | None:
+        return None if self.threshold is None else self.closeness(vectors, descriptors) < self.threshold
 
     def _held_out(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The closeness of these references to the others; −∞ for one that has too few others."""
@@ -90,6 +139,22 @@ class Familiarity:
     def _class_centres(self) -> np.ndarray:
         sums = [self._directions[self.labels == label].sum(axis=0) for label in range(self.labels.max() + 1)]
         return unit_rows(np.array(sums))
+
+
+def _joined(points: np.ndarray, rivals: Rivals | None, descriptors: Sequence[np.ndarray]) -> np.ndarray:
+    """Unit vectors, with the photos' profiles beside them if there are rivals."""
+    if rivals is None:
+        return points
+    return np.hstack([points * (1 - RIVALS_SHARE) ** 0.5, rivals.profiles(descriptors) * RIVALS_SHARE**0.5])
+
+
+def _threshold(held_out: np.ndarray, with_rivals: bool) -> float | None:
+    if len(held_out) < LEAST_HELD_OUT:
+        return None
+    ordered, places = np.sort(held_out), len(held_out) + 1
+    lenient = float(ordered[max(1, int(FLAGGED * places)) - 1])
+    strict = float(ordered[min(STRICTEST, places // 2) - 1])
+    return max(lenient, min(CLOSE, strict)) if with_rivals else lenient
 
 
 def held_out_cosines(

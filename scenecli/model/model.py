@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import safetensors.numpy
 from PIL.Image import Image
 
 from scenecli.classifiers.base import Classifier, Task
+from scenecli.classifiers.single_class import SingleClass
 from scenecli.config import methods
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import build
@@ -34,6 +35,12 @@ def unpack(data: bytes) -> Arrays:
     return safetensors.numpy.load(data)
 
 
+def classifier_of(name: str, settings: Any, task: Task, runtime: Runtime) -> Classifier[Any]:
+    """Unfitted. It refuses settings that cannot work."""
+    kind = SingleClass if len(task.classes) == 1 else methods.classifier_type(name)
+    return kind(settings, task, runtime)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model:
     """It writes nothing, and is safe across threads."""
@@ -46,6 +53,8 @@ class Model:
     fitted: Arrays
     decision: Decision
     run: int | None = None
+    # The group of each class. Only the built-in scenes have them.
+    groups: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def classes(self) -> list[str]:
@@ -99,8 +108,7 @@ class Model:
             [part["join_weight"] for part in spec["parts"]],
         )
         task = Task(**spec["task"] | {"shape": tuple(spec["task"]["shape"])})
-        kind = methods.classifier_type(spec["classifier"])
-        classifier = kind(build(kind.Settings, spec["classifier_settings"]), task, runtime)
+        settings: Any = build(methods.classifier_type(spec["classifier"]).Settings, spec["classifier_settings"])
         known = spec.get("unfamiliar")
         familiarity = Familiarity.restore(known, _from("familiarity", arrays)) if known else None
         return cls(
@@ -108,7 +116,7 @@ class Model:
             extractors=extractors,
             transform=transform,
             classifier_name=spec["classifier"],
-            classifier=classifier,
+            classifier=classifier_of(spec["classifier"], settings, task, runtime),
             fitted=_from("classifier", arrays),
             decision=Decision(spec["temperature"], familiarity),
             run=run,
@@ -128,7 +136,7 @@ class Model:
 
     def judge(self, descriptors: Sequence[np.ndarray]) -> Verdicts:
         vectors = self.transform(descriptors)
-        return self.decision(self.classifier.scores(self.fitted, vectors), vectors)
+        return self.decision(self.classifier.scores(self.fitted, vectors), vectors, descriptors)
 
     def classify(self, photos: Input | Iterable[Input], top: int = 3) -> list[Classification | Unreadable]:
         """Label paths, bytes or Pillow images. One that cannot be read gets an `error` in place of a label."""
@@ -159,12 +167,27 @@ class Model:
         if readable := [place for place in range(len(paths)) if place not in results]:
             verdicts = self.judge([np.stack([own[place] for place in readable]) for own in described])
             for row, place in enumerate(readable):
-                guesses = [Guess(self.classes[n], verdicts.confidence(row, n)) for n in verdicts.ranking[row, :top]]
-                best, unfamiliar = guesses[0], verdicts.is_unfamiliar(row)
-                results[place] = Classification(
-                    paths[place], self.run, best.label, best.confidence, unfamiliar, guesses
-                )
+                results[place] = self._answer(paths[place], verdicts, row, top)
         return [results[place] for place in range(len(paths))]
+
+    def _answer(self, path: str | None, verdicts: Verdicts, row: int, top: int) -> Classification:
+        ranking = verdicts.ranking[row]
+        guesses = [
+            Guess(self.classes[number], verdicts.confidence(row, number), float(verdicts.scores[row, number]))
+            for number in ranking[:top]
+        ]
+        return Classification(
+            path=path,
+            run=self.run,
+            label=guesses[0].label,
+            confidence=guesses[0].confidence,
+            unfamiliar=verdicts.is_unfamiliar(row),
+            top=guesses,
+            labels=[self.classes[number] for number in ranking[verdicts.given[row, ranking]]],
+            accepted=bool(verdicts.accepted[row]),
+            score=guesses[0].score,
+            group=self.groups.get(guesses[0].label),
+        )
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

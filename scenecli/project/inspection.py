@@ -69,13 +69,19 @@ class Inspection(Workspace):
         return similar(self, one_photo(image), among, top, dataset, run, method)
 
     def search(
-        self, text: str, among: Paths | None = None, *, top: int = USUAL_MATCHES, dataset: str | None = None
+        self,
+        text: str,
+        among: Paths | None = None,
+        *,
+        top: int = USUAL_MATCHES,
+        dataset: str | None = None,
+        method: str | None = None,
     ) -> list[Match]:
         """The photos that fit a text best: in a dataset, or `among` files and folders, which needs no project."""
         from scenecli.jobs.inspection.similar import search
 
         check_top(top)
-        return search(self, text, among, top, dataset)
+        return search(self, text, among, top, dataset, method)
 
     def view(
         self,

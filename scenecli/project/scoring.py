@@ -21,14 +21,21 @@ from scenecli.sources.reading import ReadingFlags
 
 
 class ModelChoice(TypedDict, total=False):
-    """What labels the photos: a run (the latest unless named), an exported `model` file, or `labels` in words."""
+    """What labels the photos: a run, an exported `model` file, the `builtin` scenes, or labels in words.
+
+    If none is named it is the latest run or, where nothing has been trained, the built-in scenes.
+    """
 
     run: RunName | None
     dataset: str | None
     model: PathLike | None
+    builtin: bool
     labels: str | Sequence[str] | None
-    # The sentence that each of the `labels` is put in, at {}.
+    # One label a line.
+    labels_file: PathLike | None
+    # For labels in words: the sentence that each is put in, at {}, and the method that reads them.
     prompt: str | None
+    method: str | None
     # False turns off the check for unfamiliar photos.
     unfamiliar: bool
 
@@ -134,10 +141,10 @@ class Scoring(Workspace):
         self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
     ) -> Iterator[Classification | Unreadable]:
         """`classify`, giving each result as it is ready."""
-        from scenecli.jobs.scoring.classify import chosen_model, classify, classify_uncached
+        from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
 
         files, way = photos_in(paths), classify if choice.get("model") is None else classify_uncached
-        yield from way(self, chosen_model(self, **choice), files, top)
+        yield from way(self, chosen_model(self, Choice(**choice)), files, top)
 
     def classify_into(
         self,
@@ -151,13 +158,13 @@ class Scoring(Workspace):
         **choice: Unpack[ModelChoice],
     ) -> list[Placed | Unreadable]:
         """Copy or link each photo into `folder`, under its label. Unknown and unsure ones are kept apart."""
-        from scenecli.jobs.scoring.classify import chosen_model, classify, classify_uncached
+        from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
         from scenecli.jobs.scoring.sorting import photos_outside, sort_into
 
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
         into = output_folder(folder)
         files, way = photos_outside(into, listed(paths)), classify if choice.get("model") is None else classify_uncached
-        model = chosen_model(self, **choice)
+        model = chosen_model(self, Choice(**choice))
         results = way(self, model, files, top)
         return list(sort_into(results, files, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))

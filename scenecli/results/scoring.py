@@ -155,6 +155,8 @@ class Comparison:
 class Guess:
     label: str
     confidence: float | None
+    # The classifier's own number, before calibration. For labels in words and built-in scenes, a cosine.
+    score: float
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,12 @@ class Classification:
     confidence: float | None
     unfamiliar: bool | None
     top: list[Guess]
+    # Every label that the photo is given: none if it is unknown.
+    labels: list[str]
+    accepted: bool
+    score: float
+    # That of `label`, if it is a built-in scene.
+    group: str | None
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def read_table(path: Path) -> Table:
         elif labels := labels_file(path):
             rows = _headed(_paired(path, labels, notes))
         else:
-            rows = _parse(path, _lines(path, notes))
+            rows = _parse(path, text_lines(path, notes))
     except OSError as error:
         raise SceneError(f"Cannot read {error.filename or path}: {reason(error)}. Check the file.") from error
     rows = [Row(line, [unescape_cell(cell.strip()) for cell in cells]) for line, cells in rows]
@@ -65,7 +65,7 @@ def _headed(rows: list[Row]) -> list[Row]:
 
 def _paired(files: Path, labels: Path, notes: list[str]) -> list[Row]:
     paths, classes = (
-        [(number, line) for number, line in enumerate(_lines(path, notes), 1) if line.strip()]
+        [(number, line) for number, line in enumerate(text_lines(path, notes), 1) if line.strip()]
         for path in (files, labels)
     )
     if len(paths) != len(classes):
@@ -73,7 +73,7 @@ def _paired(files: Path, labels: Path, notes: list[str]) -> list[Row]:
     return [Row(number, [path, label]) for (number, path), (_, label) in zip(paths, classes, strict=True)]
 
 
-def _lines(path: Path, notes: list[str]) -> list[str]:
+def text_lines(path: Path, notes: list[str]) -> list[str]:
     from charset_normalizer import from_bytes
 
     check_list_size(path, size=path.stat().st_size)

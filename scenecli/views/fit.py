@@ -24,6 +24,12 @@ def fit_facts(
     rows: list[tuple[str, Any]] = [("Photos", photos), ("Descriptors", described)]
     own = {key: value for key, value in details["classifier"].items() if key != "per_class"}
     rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in own.items()]
+    if len(details["classes"]) == 1:
+        return [
+            *rows,
+            ("Answers", "this class, or unknown for a photo that is unlike these"),
+            ("Validation", "none: with no other class, how many strangers get in cannot be measured"),
+        ]
     rows.append(("Training error", percent(training_error)))
     if validation is None:
         rows.append(("Validation", "none: too few photos to hold any out"))

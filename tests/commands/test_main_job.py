@@ -40,8 +40,19 @@ def test_the_commands_print_their_fixed_json(scene, sample):
     assert list(scored["per_class"][0]) == ["class", "images", "accuracy", "precision", "f1"]
 
     (labelled,) = scene("classify", sample / "city" / "city-000.jpg", "--top", 2, "--json").json
-    assert list(labelled) == ["path", "run", "label", "confidence", "unfamiliar", "top"]
-    assert labelled["top"][0] == {"label": "city", "confidence": labelled["confidence"]}
+    assert list(labelled) == [
+        "path",
+        "run",
+        "label",
+        "confidence",
+        "unfamiliar",
+        "top",
+        "labels",
+        "accepted",
+        "score",
+        "group",
+    ]
+    assert labelled["top"][0] == {"label": "city", "confidence": labelled["confidence"], "score": labelled["score"]}
     assert len(labelled["top"]) == 2
 
     (listed,) = scene("runs", "--json").json

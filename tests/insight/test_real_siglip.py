@@ -8,6 +8,8 @@ pytestmark = pytest.mark.skipif("SCENE_SIGLIP" not in os.environ, reason="SCENE_
 
 def test_words_find_and_label_real_photos(project, data):
     photos = [path for name in ("Coast", "Kitchen") for path in sorted((data / "scene15/train" / name).iterdir())[:3]]
-    labelled = project.classify(photos, labels="coast,kitchen,street")
+    labelled = project.classify(photos, labels="coast,kitchen,street", method="siglip")
     assert [each.label for each in labelled] == ["coast"] * 3 + ["kitchen"] * 3
-    assert {Path(each.path) for each in project.search("somewhere to cook", photos, top=3)} == set(photos[3:])
+    assert {Path(each.path) for each in project.search("somewhere to cook", photos, top=3, method="siglip")} == set(
+        photos[3:]
+    )

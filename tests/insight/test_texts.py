@@ -14,7 +14,7 @@ from tests.features.test_siglip import small  # noqa: F401
 
 @pytest.fixture
 def flags(small):  # noqa: F811
-    return ["--weights", small[1], "--precision", "float32"]
+    return ["--weights", small[1], "--precision", "float32", "--method", "siglip"]
 
 
 def cosines(flags, paths, texts):
@@ -27,13 +27,22 @@ def test_labels_need_no_project_and_invent_no_confidence(scene, flags, unseen):
     literal = cosines(flags, [each["path"] for each in outcome.json], ["a forest", "a a", "a beach"])
     ranked = np.array(["forest", "a", "beach"])[np.argsort(-literal)]
     assert [[guess["label"] for guess in each["top"]] for each in outcome.json] == ranked.tolist()
+    scores = [[guess["score"] for guess in each["top"]] for each in outcome.json]
+    np.testing.assert_allclose(scores, -np.sort(-literal), atol=1e-5)
     assert {(each["run"], each["confidence"], each["unfamiliar"]) for each in outcome.json} == {(None, None, None)}
     assert "no confidence" in outcome.err
     assert not Path(".scenes").exists()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_gives_one_label_a_line(scene, flags, unseen, encoding):
+    Path("labels.txt").write_bytes("forest\r\n\r\n café, outside \r\nbeach".encode(encoding))
+    first, *_ = scene("classify", unseen, "--labels-file", "labels.txt", "--json", *flags).json
+    assert {guess["label"] for guess in first["top"]} == {"forest", "café, outside", "beach"}
+
+
 def test_a_zero_shot_run_keeps_the_texts_scores_and_gains_a_confidence(scene, flags, sample, unseen):
-    scene("train", sample, "-m", "siglip", "-c", "zero-shot", "-s", "prompt=a {}", *flags)
+    scene("train", sample, "-c", "zero-shot", "-s", "prompt=a {}", *flags)
     with Project(weights=flags[1], precision="float32") as project:
         model, paths = project.model(), sorted(unseen.glob("*/*"))
         scores = model.scores([np.stack(model.extractors[0].describe_batch(paths))])
@@ -59,6 +68,9 @@ def test_mistakes_are_refused_before_any_weights_are_needed(scene, sample):
         (["classify", sample, "--labels", "a,b", "--prompt", "a photo"], "needs {}"),
         (["classify", sample, "--labels", "a,b", "--run", 1], "only one of"),
         (["train", sample, "-m", "color", "-c", "zero-shot"], "--method clip"),
+        (["classify", sample, "--labels-file", "absent.txt"], "Cannot read the labels"),
+        (["classify", sample, "--method", "siglip"], "go with --labels"),
+        (["search", "beach", sample, "--method", "color"], "--method clip"),
         (["search", " ", sample], "what to look for"),
         (["search", "a", "beach"], "Put quotes"),
         (["search", "beach"], "Name a folder"),

@@ -6,7 +6,7 @@ from PIL import Image
 
 import scenecli
 from scenecli.model import familiarity
-from scenecli.model.familiarity import Familiarity
+from scenecli.model.familiarity import Familiarity, Rivals
 from scenecli.model.sketch import WIDTH, Sketch, even_sample
 
 CENTRES = np.random.default_rng(0).normal(size=(8, 64))
@@ -26,6 +26,36 @@ def test_one_known_photo_in_twenty_is_flagged_and_most_strangers():
     known = fit(*drawn(range(5), 200, seed=1))
     assert 0.03 < known.unfamiliar(drawn(range(5), 400, seed=2)[0]).mean() < 0.07
     assert known.unfamiliar(drawn(range(5, 8), 100, seed=3)[0]).mean() > 0.95
+
+
+def test_five_photos_of_a_single_class_tell_it_from_the_rest():
+    flagged = []
+    for seed in range(40):
+        known = fit(*drawn([0], 5, seed))
+        flagged.append([known.unfamiliar(drawn(classes, 50, 99)[0]).mean() for classes in ([0], [1, 2])])
+    own, strangers = np.mean(flagged, axis=0)
+    assert own < 1 / 5
+    assert strangers > 0.95
+
+
+def test_rivals_keep_out_what_the_vectors_cannot_and_take_nothing_from_their_namesake():
+    (examples, labels), (new, classes) = drawn(range(2), 5, seed=1), drawn(range(6), 50, seed=2)
+    rng = np.random.default_rng(3)
+    uninformative, new_uninformative = (rng.normal(size=(len(own), 64)).astype(np.float32) for own in (examples, new))
+    rivals = Rivals(0, CENTRES.astype(np.float32))
+    known = Familiarity.fit(uninformative, labels, np.arange(10), root=False, rivals=rivals, descriptors=[examples])
+    flagged = Familiarity.restore(*known.saved()).unfamiliar(new_uninformative, [new])
+    assert flagged[classes < 2].mean() < 0.1
+    assert flagged[classes >= 2].all()
+
+
+def test_classes_that_one_rival_claims_alike_are_still_told_from_strangers():
+    (examples, labels), (new, classes) = drawn(range(3), 10, seed=1), drawn(range(6), 50, seed=2)
+    rivals = Rivals(0, np.zeros((1, 64), np.float32))
+    known = Familiarity.fit(examples, labels, np.arange(30), root=False, rivals=rivals, descriptors=[examples])
+    flagged = known.unfamiliar(new, [new])
+    assert flagged[classes < 3].mean() < 0.1
+    assert flagged[classes >= 3].mean() > 0.9
 
 
 def test_closeness_follows_its_definition():
@@ -76,6 +106,8 @@ def test_a_stranger_shows_as_unknown_and_an_exported_model_agrees(scene, trained
     paths = ["stranger.png", trained.images(split="train")[0].path]
     stranger, own = scene("classify", *paths, "--json").json
     assert (stranger["unfamiliar"], own["unfamiliar"]) == (True, False)
+    assert (stranger["labels"], stranger["accepted"]) == ([], False)
+    assert (own["labels"], own["accepted"]) == ([own["label"]], True)
     assert f"unknown (closest: {stranger['label']})" in scene("classify", *paths).out
     assert "unknown" not in scene("classify", *paths, "--no-unfamiliar").out
     trained.export(1, "model.scene")
@@ -84,9 +116,10 @@ def test_a_stranger_shows_as_unknown_and_an_exported_model_agrees(scene, trained
 
 
 def test_too_few_photos_get_a_statement_and_no_figure(scene, project, sample, unseen):
-    project.train(sample, method="color", per_class=3)
+    project.train(sample, method="color", per_class=1)
     outcome = scene("classify", unseen, "--json")
     assert {(each["confidence"], each["unfamiliar"]) for each in outcome.json} == {(None, None)}
+    assert all(each["accepted"] and each["labels"] == [each["label"]] for each in outcome.json)
     assert "too few photos to calibrate" in outcome.err
     assert "%" not in scene("classify", unseen).out
     assert "no confidence" in scene("classify", unseen, "--into", "out", "--min-confidence", 0.5, status=2).err

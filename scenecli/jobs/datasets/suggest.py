@@ -41,7 +41,7 @@ def suggest(
 
 def _picked(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:
     pool, model, margins = embedding.described(job, pool), embedding.model, None
-    if model is not None:
+    if model is not None and len(model.classes) > 1:
         job.stage("Scoring", len(pool))
         best_two = [np.sort(model.scores(descriptors))[:, -2:] for _, descriptors in embedding.descriptors(job, pool)]
         margins = np.diff(np.concatenate(best_two))[:, 0]

@@ -25,6 +25,8 @@ LONGEST_SIDE = 1024
 
 
 def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None, neighbours: int) -> Explanation:
+    if len(model.classes) == 1:
+        raise SceneError(f"Run {run.id} knows one class, so no region can speak for it against another.")
     asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
     embedding = Embedding.of_model(model, job)
     descriptors = descriptors_of(job, embedding, path)

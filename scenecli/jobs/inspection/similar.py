@@ -1,4 +1,4 @@
-"""The photos that are most like a photo, or a text. Descriptors stream through, so memory holds one number a photo."""
+"""The photos that are most like a photo, or a text."""
 
 import os
 from collections.abc import Sequence
@@ -6,32 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.classifiers.names import text_vectors
+from scenecli.config import methods
+from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import TextFeature
-from scenecli.jobs.arguments import Paths, RunName, listed, photos_in
-from scenecli.jobs.datasets.add import current_photos
+from scenecli.jobs.arguments import Paths, RunName, listed
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.embedding import Embedding, chosen_embedding
-from scenecli.jobs.identify import identify
+from scenecli.jobs.inspection.search_index import Place, Query, compared
 from scenecli.jobs.job import Job
 from scenecli.jobs.workspace import Workspace
-from scenecli.model.extractor import File
-from scenecli.results.datasets import Skipped
 from scenecli.results.inspection import Match
 from scenecli.wording import counted, some
+from store import images
+from store.database import in_groups
 from store.datasets import Dataset
 from store.images import Photo
-
-
-def loose_photos(job: Job, paths: Sequence[str]) -> list[Photo]:
-    """Files that are in no dataset."""
-    job.stage("Reading photos", len(paths))
-    found = []
-    for each in identify(job.store, dict.fromkeys(map(os.path.abspath, paths))):
-        found.append(each)
-        job.advance()
-    job.skip([each for each in found if isinstance(each, Skipped)])
-    return [Photo(0, *each) for each in found if isinstance(each, File)]
 
 
 def descriptors_of(job: Job, embedding: Embedding, path: str) -> list[np.ndarray]:
@@ -48,15 +38,9 @@ def descriptors_of(job: Job, embedding: Embedding, path: str) -> list[np.ndarray
 def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[Photo], count: int) -> list[Match]:
     """`query` is a unit vector in the embedding's space."""
     photos = embedding.described(job, photos)
-    if job.skipped:
-        job.note(f"Could not read {counted(len(job.skipped), 'file')}.")
     job.stage("Comparing", len(photos))
     cosines = np.concatenate([embedding(descriptors) @ query for _, descriptors in embedding.descriptors(job, photos)])
-    rows = np.argsort(-cosines, kind="stable")[:count]
-    return [
-        Match(photo.path, float(np.clip(cosine, -1, 1)), photo.label, photo.split, photo.hash)
-        for photo, cosine in zip((photos[row] for row in rows), cosines[rows], strict=True)
-    ]
+    return [_match(photos[row], cosines[row]) for row in _best(cosines, count)]
 
 
 def similar(
@@ -72,39 +56,64 @@ def similar(
     place = _place(workspace, among, dataset)
     with workspace.job_anywhere("similar", os.path.basename(path)) as job:
         embedding = chosen_embedding(workspace, run, method, dataset)
-        photos = _photos_of(job, place)
-        embedding = embedding if isinstance(place, list) else embedding.seeing(job, place)
-        query = embedding(descriptors_of(job, embedding, path))[0]
-        matches = nearest(job, embedding, query, photos, top + 1)
+        matches = _nearest_in(job, place, embedding, lambda seen: seen(descriptors_of(job, seen, path))[0], top + 1)
     return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:top]
 
 
-def search(workspace: Workspace, text: str, among: Paths | None, top: int, dataset: str | None) -> list[Match]:
+def search(
+    workspace: Workspace, text: str, among: Paths | None, top: int, dataset: str | None, method: str | None
+) -> list[Match]:
     if not text.strip():
         raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
     place = _place(workspace, among, dataset)
+    recipe = resolve(workspace.config, method or methods.TEXT_METHOD, methods.ZERO_SHOT)
     with workspace.job_anywhere("search", text[:80]) as job:
-        embedding = chosen_embedding(workspace, None, "siglip", None)
+        job.note(f"Features: {recipe.method}")
+        embedding = Embedding.of_recipe(recipe, job.runtime, job)
         feature = embedding.extractors[0].feature
         assert isinstance(feature, TextFeature)
         query = text_vectors(feature, [text], job)[0]
-        photos = _photos_of(job, place)
-        return nearest(job, embedding if isinstance(place, list) else embedding.seeing(job, place), query, photos, top)
+        return _nearest_in(job, place, embedding, lambda _: query, top)
 
 
-def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Dataset | list[str]:
+def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Place:
     if among is not None and dataset is not None:
         raise UsageError("Give a folder or --dataset, not both.")
     if among is not None:
         paths = listed(among)
         if absent := [path for path in paths if not os.path.exists(path)]:
             raise UsageError(f"There is no folder {some(absent)}. Put quotes around anything that has spaces.")
-        return photos_in(paths)
+        return list(map(os.path.abspath, paths))
     if not workspace.exists:
         raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
+    workspace.open_store().check_writable()
     workspace.open_store().check_writable()
     return workspace.find_dataset(dataset)
 
 
-def _photos_of(job: Job, place: Dataset | list[str]) -> list[Photo]:
-    return loose_photos(job, place) if isinstance(place, list) else current_photos(job, place)
+def _nearest_in(job: Job, place: Place, embedding: Embedding, query: Query, count: int) -> list[Match]:
+    listing, cosines = compared(job, place, embedding, query)
+    if job.skipped:
+        job.note(f"Could not read {counted(len(job.skipped), 'file')}.")
+    rows = _best(cosines, count)
+    photos = [Photo(0, listing.paths[row], listing.hashes[row]) for row in rows]
+    if isinstance(place, Dataset):
+        # Labels and splits change without any file changing, so they are read afresh.
+        stored = {
+            (photo.path, photo.hash): photo
+            for group in in_groups([photo.hash for photo in photos])
+            for photo in images.find(job.store, place.id, state=None, hashes=group)
+        }
+        photos = [stored.get((photo.path, photo.hash), photo) for photo in photos]
+    return list(map(_match, photos, cosines[rows]))
+
+
+def _best(cosines: np.ndarray, count: int) -> np.ndarray:
+    """The rows of the largest, in order. Only they are sorted, and ties keep their order."""
+    count = min(count, len(cosines))
+    rows = np.flatnonzero(cosines >= np.partition(cosines, -count)[-count])
+    return rows[np.argsort(-cosines[rows], kind="stable")[:count]]
+
+
+def _match(photo: Photo, cosine: float) -> Match:
+    return Match(photo.path, float(np.clip(cosine, -1, 1)), photo.label, photo.split, photo.hash)

@@ -2,27 +2,53 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from scenecli.classifiers.names import joined_name_vectors
-from scenecli.config import methods
-from scenecli.config.recipe import Recipe, resolve
-from scenecli.config.runtime import Runtime
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.descriptors import Descriptors
-from scenecli.jobs.embedding import Embedding
-from scenecli.jobs.training.fitting import classifier_for
+from scenecli.jobs.scoring.untrained import builtin_model, labels_in, model_from_words
 from scenecli.jobs.workspace import Workspace
-from scenecli.model.decision import Decision
 from scenecli.model.model import Model
 from scenecli.model.model_file import read_model
-from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Unreadable
-from scenecli.sources.labels import class_key, clean_label
-from scenecli.wording import counted
+from store import runs
 
-MOST_LABELS = 1000
+
+@dataclass(frozen=True)
+class Choice:
+    """What labels the photos. `project.scoring.ModelChoice` describes the fields."""
+
+    run: RunName | None = None
+    dataset: str | None = None
+    model: PathLike | None = None
+    builtin: bool = False
+    labels: str | Sequence[str] | None = None
+    labels_file: PathLike | None = None
+    prompt: str | None = None
+    method: str | None = None
+    unfamiliar: bool = True
+
+    def __post_init__(self) -> None:
+        if self._named > 1:
+            raise UsageError("Give only one of a run or dataset, --model, --builtin, --labels and --labels-file.")
+        if self.labels is None and self.labels_file is None and (self.prompt, self.method) != (None, None):
+            raise UsageError("--prompt and --method go with --labels or --labels-file.")
+
+    def words(self, workspace: Workspace) -> Sequence[str] | None:
+        if self.labels_file is not None:
+            return labels_in(self.labels_file, workspace.progress)
+        return self.labels.split(",") if isinstance(self.labels, str) else self.labels
+
+    @property
+    def _named(self) -> int:
+        others = sum(each is not None for each in (self.model, self.labels, self.labels_file))
+        return others + self.builtin + (self.run is not None or self.dataset is not None)
+
+    def is_builtin(self, workspace: Workspace) -> bool:
+        """Also if nothing is named and nothing has been trained. Once it has, a missing model is an error, since
+        answers from another list of classes could pass for that model's."""
+        return self.builtin or not (self._named or (workspace.exists and runs.any_finished(workspace.open_store())))
 
 
 def classify(
@@ -46,55 +72,30 @@ def classify_uncached(
         yield from model.stream(files, top, workspace.progress)
 
 
-def chosen_model(
-    workspace: Workspace,
-    run: RunName | None = None,
-    dataset: str | None = None,
-    model: PathLike | None = None,
-    labels: str | Sequence[str] | None = None,
-    prompt: str | None = None,
-    unfamiliar: bool = True,
-) -> Model:
-    if sum([run is not None or dataset is not None, model is not None, labels is not None]) > 1:
-        raise UsageError("Give only one of a run or dataset, a model file, and labels.")
-    if prompt is not None and labels is None:
-        raise UsageError("--prompt goes with --labels.")
-    if labels is not None:
-        recipe = resolve(workspace.config, "siglip", methods.ZERO_SHOT, None if prompt is None else {"prompt": prompt})
-        words = labels.split(",") if isinstance(labels, str) else labels
-        chosen = model_from_words(words, recipe, workspace.runtime, workspace.progress)
-        workspace.progress.note(f"Zero-shot with {chosen.method}: {counted(len(chosen.classes), 'label')}")
-        workspace.progress.note("With no labelled photos to go by, it states no confidence and flags none as unknown.")
-        return chosen
-    if model is not None:
-        chosen = read_model(model, workspace.runtime).model
-        workspace.progress.note(f"Model {os.fspath(model)}: {chosen.method}")
+def chosen_model(workspace: Workspace, choice: Choice) -> Model:
+    if choice.is_builtin(workspace):
+        chosen = builtin_model(workspace)
+    elif (labels := choice.words(workspace)) is not None:
+        chosen = model_from_words(workspace, labels, choice.method, choice.prompt)
     else:
-        found = workspace.find_run(run, dataset)
+        chosen = _trained_model(workspace, choice)
+    return chosen if choice.unfamiliar else replace(chosen, decision=chosen.decision.without_unknown())
+
+
+def _trained_model(workspace: Workspace, choice: Choice) -> Model:
+    note = workspace.progress.note
+    if choice.model is not None:
+        chosen = read_model(choice.model, workspace.runtime).model
+        note(f"Model {os.fspath(choice.model)}: {chosen.method}")
+    else:
+        found = workspace.find_run(choice.run, choice.dataset)
         chosen = workspace.load_model(found)
-        workspace.progress.note(f"Run {found.id}: {found.method}" + (f" on {found.dataset}" if found.dataset else ""))
-    if chosen.decision.temperature is None:
-        workspace.progress.note("This model had too few photos to calibrate, so it states no confidence.")
-    if unfamiliar and (chosen.decision.familiarity is None or chosen.decision.familiarity.threshold is None):
-        workspace.progress.note("This model had too few different photos to tell which are unfamiliar.")
-    return chosen if unfamiliar else replace(chosen, decision=replace(chosen.decision, familiarity=None))
-
-
-def model_from_words(labels: Sequence[str], recipe: Recipe, runtime: Runtime, progress: Progress) -> Model:
-    """A zero-shot model. It has seen no photo, so it has no temperature and finds nothing unfamiliar."""
-    classes = list({class_key(name): clean_label(name) for name in labels if name.strip()}.values())
-    if not 2 <= len(classes) <= MOST_LABELS:
-        raise UsageError(f'Give 2 to {MOST_LABELS:,} different labels, as in --labels "beach,forest,street".')
-    classifier = classifier_for(recipe, list(recipe.features(runtime).values()), classes, 0, runtime)
-    embedding = Embedding.of_recipe(recipe, runtime, progress)
-    names = joined_name_vectors(embedding.transform.features, classifier.wording, progress)
-    assert names is not None
-    return Model(
-        method=recipe.method,
-        extractors=embedding.extractors,
-        transform=embedding.transform,
-        classifier_name=recipe.classifier,
-        classifier=classifier,
-        fitted={"texts": names},
-        decision=Decision(),
-    )
+        note(f"Run {found.id}: {found.method}" + (f" on {found.dataset}" if found.dataset else ""))
+    if len(chosen.classes) == 1:
+        note("This model knows one class. A photo is either that or unknown, and no confidence is stated.")
+    elif chosen.decision.temperature is None:
+        note("This model had too few photos to calibrate, so it states no confidence.")
+    familiarity = chosen.decision.familiarity
+    if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
+        note("This model had too few different photos to tell which are unfamiliar.")
+    return chosen

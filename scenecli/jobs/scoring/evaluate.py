@@ -49,6 +49,8 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     made, ranks = _predictions(kept, classes, true, judged)
 
     evaluation = _summarise(run, exam, classes, len(model.classes), made, ranks, job.skipped)
+    if len(model.classes) == 1:
+        job.note("With one class, the closest is always that one, so accuracy says nothing. See how many are unknown.")
     if evaluation.unseen_classes:
         job.note(f"The model never saw {some(evaluation.unseen_classes, 10)}; those photos count as wrong.")
 

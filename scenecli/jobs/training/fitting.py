@@ -12,16 +12,18 @@ from scenecli.classifiers.names import joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
-from scenecli.features.base import Feature
+from scenecli.errors import SceneError
+from scenecli.features.base import Feature, TextFeature
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import FOLDS, Selection, holdouts, labels_of
 from scenecli.jobs.training.sweep_cache import SweepCache
+from scenecli.model import builtin
 from scenecli.model.calibration import fit_temperature
 from scenecli.model.decision import Decision
 from scenecli.model.extractor import Extractor
-from scenecli.model.familiarity import Familiarity
-from scenecli.model.model import Model
+from scenecli.model.familiarity import LEAST_HELD_OUT, Familiarity, Rivals
+from scenecli.model.model import Model, classifier_of
 from scenecli.model.transform import Transform, joined_kind
 from store.images import Photo
 from store.records import Details
@@ -44,7 +46,7 @@ def classifier_for(
     """The unfitted classifier. It refuses settings that cannot work."""
     shape = features[0].vector_shape() if len(features) == 1 else (sum(feature.length() for feature in features),)
     task = Task(classes, joined_kind(features), shape, images)
-    return methods.classifier_type(recipe.classifier)(recipe.classifier_settings, task, runtime)
+    return classifier_of(recipe.classifier, recipe.classifier_settings, task, runtime)
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,27 @@ class Fitting:
         train = self.selection.train
         groups = np.unique([photo.unit for photo in train], return_inverse=True)[1]
         plain_histograms = training.task.kind == "histogram" and not transform.root
-        return Familiarity.fit(training.vectors[: len(train)], training.labels[: len(train)], groups, plain_histograms)
+        rivals = self._rivals()
+        familiarity = Familiarity.fit(
+            vectors=training.vectors[: len(train)],
+            labels=training.labels[: len(train)],
+            groups=groups,
+            root=plain_histograms,
+            rivals=rivals,
+            descriptors=self.views[0].load(train) if rivals else (),
+        )
+        if familiarity.threshold is None and len(training.task.classes) == 1:
+            raise SceneError(
+                f"A single class needs {LEAST_HELD_OUT} clearly different training photos or more, to learn where it "
+                "ends. Add photos, or use every one with --all."
+            )
+        return familiarity
+
+    def _rivals(self) -> Rivals | None:
+        for part, each in enumerate(self.extractors):
+            if each.method == methods.TEXT_METHOD and isinstance(each.feature, TextFeature):
+                return Rivals(part, builtin.entry_vectors(each.feature, self.job) / builtin.TEMPERATURE)
+        return None
 
     def _training_error(self, model: Model, training: Training) -> float:
         count = len(self.selection.train)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Selection:
     val: list[Photo]
     # Only for a run that has a test set of its own, in place of the dataset's. Training never opens these.
     test: list[Photo] = field(default_factory=list)
+    least_classes: int = 2
 
     @property
     def classes(self) -> list[str]:
@@ -40,11 +41,14 @@ class Selection:
         """Less some content, and less the val photos of any class that leaves with it."""
         train = [photo for photo in self.train if photo.hash not in hashes]
         classes = set(labels_of(train))
-        if len(classes) < 2:
+        if len(classes) < self.least_classes:
             held = f"only one class, {classes.pop()}" if classes else "no usable photos"
-            raise SceneError(f"The train split has {held}. A classifier needs photos of two classes or more.")
+            raise SceneError(
+                f"The train split has {held}. A classifier needs photos of two classes or more; only `scene train` "
+                "with a method that has clip, such as the default, can learn a single one."
+            )
         val = [photo for photo in self.val if photo.hash not in hashes and photo.label in classes]
-        return Selection(train, val, self.test)
+        return replace(self, train=train, val=val)
 
 
 def labels_of(photos: Sequence[Photo]) -> list[str]:
@@ -58,9 +62,14 @@ def apart(photos: Sequence[Photo], others: Sequence[Photo]) -> list[Photo]:
 
 
 def select(
-    job: Job, photos: Sequence[Photo], seed: int, per_class: int | None = None, use_all: bool = False
+    job: Job,
+    photos: Sequence[Photo],
+    seed: int,
+    per_class: int | None = None,
+    use_all: bool = False,
+    single_class: bool = False,
 ) -> Selection:
-    """The train and val photos, with all that is odd about them said before any work."""
+    """The train and val photos, with all that is odd about them said before any work. `single_class` allows one."""
     if per_class is not None and per_class < 1:
         raise UsageError(f"--per-class must be at least 1, not {per_class}.")
     labelled = [photo for photo in with_units(job.store, photos, job) if photo.label]
@@ -80,8 +89,8 @@ def select(
     unseen = apart(val, train)
     if related := len(val) - len(unseen):
         job.note(f"Left out of validation, as relatives of training photos: {counted(related, 'photo')}.")
-    selection = Selection(train, unseen).without(())
     sizes = Counter(labels_of(train))
+    selection = Selection(train, unseen, least_classes=1 if single_class and len(sizes) == 1 else 2).without(())
     if untrained := natural_order(set(labels_of(labelled)) - set(sizes)):
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
@@ -98,6 +107,8 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
     """
     train, count = selection.train, len(selection.train)
     rows = np.arange(count * (1 + views))
+    if len(selection.classes) == 1:
+        return []
     if selection.val:
         return [Holdout(rows, len(rows) + np.arange(len(selection.val)))]
     labels, known = np.array(labels_of(train), object), np.array([not photo.guessed for photo in train])

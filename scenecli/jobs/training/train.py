@@ -6,6 +6,7 @@ import sys
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 
+from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.jobs.datasets.add import add, present_photos, refresh
 from scenecli.jobs.descriptors import Descriptors
@@ -53,9 +54,9 @@ def add_and_train(
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:
             workspace.pinned_dataset = None
-        trained = train(
-            job, found, select(job, present_photos(job, found), order.seed, order.per_class, order.all), order
-        )
+        photos, has_rivals = present_photos(job, found), methods.TEXT_METHOD in order.recipe.parts
+        selection = select(job, photos, order.seed, order.per_class, order.all, single_class=has_rivals)
+        trained = train(job, found, selection, order)
     workspace.pinned_run = None
     return trained
 

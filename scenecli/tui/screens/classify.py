@@ -1,6 +1,7 @@
 """New photos, each with its top labels."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -30,8 +31,8 @@ TOP = 3
 
 
 class Classify(Page):
-    HELP = """Labels a file, or every photo in a folder, with the dataset's latest run or another. The photos are not
-        added to any dataset."""
+    HELP = """Labels a file, or every photo in a folder, with the dataset's latest run or another; with no run, with
+        the built-in scenes. The photos are not added to any dataset."""
     AUTO_FOCUS = "#results"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f", "choose_photos", "file or folder"),
@@ -81,15 +82,12 @@ class Classify(Page):
         run = self.run
         self.set_class(not self.results, "-empty")
         self.headline.update(
-            hint("r", plain("run ") + plain(run_title(run) if run else "none yet", "bold"))
+            hint("r", plain("run ") + plain(run_title(run) if run else "none: built-in scenes", "bold"))
             + "   "
             + hint("f", plain("photos ") + plain(short_path(str(self.path or "")), "bold"))
         )
 
     def action_choose_photos(self) -> None:
-        if self.run is None:
-            raise SceneError("This dataset has no run yet. Press 2 to train one, or r to choose another's.")
-
         def chosen(path: Path) -> None:
             self.path = path
             self._start()
@@ -113,13 +111,15 @@ class Classify(Page):
         self.app.ask(Picker("Run", choices, self.run.run if self.run else None), chosen)
 
     def _start(self) -> None:
-        if self.path is not None and (run := self.run) is not None:
+        if self.path is not None:
             if self._launch is not None:
                 self._launch.cancel()
             self.results, self.table.empty = [], "Classifying…"
-            self.table.border_title = f"Labels by run {run.run}"
-            arguments = ["classify", str(self.path), "--run", str(run.run), "--top", str(TOP), "--jsonl"]
-            self._launch = self.app.launch(arguments, f"run {run.run}", self._heard)
+            run = self.run
+            title, choice = (f"run {run.run}", ["--run", str(run.run)]) if run else ("built-in scenes", ["--builtin"])
+            self.table.border_title = f"Labels by {title}"
+            arguments = ["classify", str(self.path), *choice, "--top", str(TOP), "--jsonl"]
+            self._launch = self.app.launch(arguments, title, self._heard)
             self._list()
         self.sync()
 
@@ -156,8 +156,7 @@ class Classify(Page):
 def _result(line: dict[str, Any]) -> Result:
     if line["label"] is None:
         return Unreadable(line["path"], None, line["error"])
-    top = [Guess(guess["label"], guess["confidence"]) for guess in line["top"]]
-    return Classification(line["path"], line["run"], line["label"], line["confidence"], line["unfamiliar"], top)
+    return replace(Classification(**line), top=[Guess(**guess) for guess in line["top"]])
 
 
 def _sureness(result: Result) -> tuple[bool, float]:

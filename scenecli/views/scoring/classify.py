@@ -13,8 +13,11 @@ from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
 
 CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
+# Last, so that the other columns keep their places. To `add`, a column called "group" would mean related photos.
+ADDED_CSV_COLUMNS = ("score", "scene_group")
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
+HEADERS = ("Label", "Group", ">Confidence", "Or else", "Photo")
 
 
 def label_view(result: Classification | Unreadable) -> Text:
@@ -22,20 +25,23 @@ def label_view(result: Classification | Unreadable) -> Text:
 
 
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
-    rows = []
-    for result in results:
-        if isinstance(result, Unreadable):
-            rows.append([label_view(result), Text(), Text(), plain(f"{short_path(result.path)}: {result.error}")])
-            continue
-        others = [guess for guess in result.top[1:] if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
-        runners_up = plain(", ".join(map(_guess, others)), "dim")
-        rows.append(
-            [label_view(result), plain(confidence_text(result.confidence)), runners_up, plain(short_path(result.path))]
-        )
-    calibrated = any(isinstance(result, Classification) and result.confidence is not None for result in results)
-    columns = [0, *([1] if calibrated else []), *([2] if any(row[2] for row in rows) else []), 3]
-    headers = ["Label", ">Confidence", "Or else", "Photo"]
-    return Lines([headers[place] for place in columns], [[row[place] for place in columns] for row in rows])
+    """A column that no photo fills is left out."""
+    rows = [_cells(result, every_guess) for result in results]
+    headers = [header for header in HEADERS if header in ("Label", "Photo") or any(row.get(header) for row in rows)]
+    return Lines(headers, [[row.get(header, Text()) for header in headers] for row in rows])
+
+
+def _cells(result: Classification | Unreadable, every_guess: bool) -> dict[str, Text]:
+    if isinstance(result, Unreadable):
+        return {"Label": label_view(result), "Photo": plain(f"{short_path(result.path)}: {result.error}")}
+    others = [guess for guess in result.top[1:] if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
+    return {
+        "Label": label_view(result),
+        "Group": plain(result.group if result.group and result.accepted else ""),
+        ">Confidence": plain("" if result.confidence is None else confidence_text(result.confidence)),
+        "Or else": plain(", ".join(map(_guess, others)), "dim"),
+        "Photo": plain(short_path(result.path)),
+    }
 
 
 def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool) -> RenderableType:

@@ -1,0 +1,97 @@
+"""The built-in scenes, and their use as rivals, with the real CLIP."""
+
+import csv
+import io
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import scenecli
+from benchmarks.everyday import RENAMED
+from benchmarks.unrelated import unrelated_pictures
+from scenecli.model.builtin import entries, scene_groups
+from scenecli.sources.labels import class_key
+
+
+@pytest.fixture(autouse=True)
+def own_cache():
+    """These tests share the session's cache, so that the names are read once."""
+
+
+@pytest.fixture
+def cat():
+    import skimage.data
+
+    Image.fromarray(skimage.data.chelsea()).save("cat.png")
+    return "cat.png"
+
+
+def test_the_names_are_distinct_and_each_scene_has_a_group():
+    assert len({class_key(entry.name) for entry in entries()}) == len(entries())
+    assert [entry.name for entry in entries()[: len(scene_groups())]] == list(scene_groups())
+    assert len(scene_groups()) >= 365
+    assert set(RENAMED.values()) <= set(scene_groups())
+
+
+def test_real_photos_are_named_with_no_project(scene, data):
+    for name, group in [("kitchen", "home"), ("lighthouse", "landmark")]:
+        answers = scene("classify", data / "places100/train" / name, "--top", 5, "--json").json
+        assert sum(name in [guess["label"] for guess in each["top"]] for each in answers) >= 12
+        assert sum(each["group"] == group for each in answers) >= 8
+
+
+def test_with_no_model_classify_names_scenes_and_says_how_to_teach(scene, unseen):
+    outcome = scene("classify", unseen, "--no-unfamiliar", "--json")
+    assert "scene train" in outcome.err
+    assert not Path(".scenes").exists()
+    assert len(outcome.json) == 15
+    for each in outcome.json:
+        assert (each["group"], each["labels"], each["run"]) == (scene_groups()[each["label"]], [each["label"]], None)
+        assert 0 < each["confidence"] < 1
+        assert 1 > each["score"] == each["top"][0]["score"] > each["top"][1]["score"]
+    rows = list(csv.DictReader(io.StringIO(scene("classify", unseen, "--csv").out)))
+    assert [row["scene_group"] for row in rows] == [each["group"] for each in outcome.json]
+    assert "Group" in scene("classify", unseen, "--no-unfamiliar").out
+
+
+def test_a_model_takes_over_unless_the_built_in_scenes_are_asked_for(scene, project, photos, unseen):
+    photo = next(unseen.glob("*/*"))
+    project.add(photos)
+    (before,) = project.classify(photo)
+    project.train(method="color")
+    assert (before.run, project.classify(photo)[0].run) == (None, 1)
+    assert project.classify(photo, builtin=True) == [before]
+    project.add(unseen)
+    assert "No model has been trained on unseen" in scene("classify", photo, status=1).err
+    assert "only one of" in scene("classify", photo, "--builtin", "--run", 1, status=2).err
+
+
+def test_what_is_no_scene_is_unknown(scene, cat):
+    pictures = unrelated_pictures()
+    for kind, own in pictures.items():
+        own[0].save(f"{kind}.png")
+    answers = scene("classify", cat, *(f"{kind}.png" for kind in pictures), "--into", "out", "--json").json
+    assert [(each["accepted"], each["labels"], each["folder"]) for each in answers] == [(False, [], "_unknown")] * 5
+
+
+def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, project, sample, unseen, cat, monkeypatch):
+    shutil.copytree(sample / "city", "mine/7")
+    trained = scene("train", "mine", "-m", "clip")
+    assert "cannot be measured" in " ".join(trained.out.split())
+    assert "%" not in trained.out
+    assert "accuracy says nothing" in scene("evaluate").err
+    assert "one class" in scene("explain", cat, status=1).err
+    project.export(1, "model.scene")
+    monkeypatch.delattr("scenecli.features.backbones.two_towers.TwoTowers.embed_text")
+    monkeypatch.setenv("SCENE_CACHE", "empty")
+    model = scenecli.load("model.scene")
+    assert sum(each.labels == ["7"] for each in model.classify(sorted(unseen.glob("city/*")))) >= 3
+    assert not any(each.accepted for each in model.classify([cat, *unseen.glob("beach/*")]))
+
+
+def test_a_single_class_is_refused_where_it_could_not_be_told_from_the_rest(scene, sample):
+    shutil.copytree(sample / "city", "mine/city")
+    assert "4 clearly different" in scene("train", "mine", "-m", "clip", "--per-class", 3, status=1).err
+    assert "only one class" in scene("train", "mine", "-m", "color", status=1).err
