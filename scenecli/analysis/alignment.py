@@ -9,16 +9,21 @@ from functools import cache
 
 import numpy as np
 
+from scenecli.features.unit import unit_rows
+
 # Interpolation weights are tabulated at this many places in a pixel.
 SUBPIXELS = 16
 # No step goes further, and no placement beyond these: what shares less of a picture is no longer slightly cropped.
 LONGEST_STEP = 0.08
 LARGEST_SCALE = 1.4
 LARGEST_SHIFT = 0.2
+LARGEST_TURN = 0.08  # radians
+# Keeps a picture from sliding along an axis on which it does not change.
+DAMPING = 0.1
 # In grey levels. Detail much fainter than this is the noise of JPEG, and all that is much stronger counts alike.
 FAINT = 3.0
 # Added to each picture's pixels of detail, as a share of all pixels, so that a lone mark in a plain sky proves little.
-DOUBT = 0.02
+DOUBT = 0.03
 
 
 def grid(side: int) -> np.ndarray:
@@ -55,26 +60,29 @@ def _slope(side: int) -> np.ndarray:
 
 
 class Overlay:
-    """The part that both pictures of each pair show. `first` and `second` are shaped (n, side, side)."""
+    """The part that both pictures of each pair show. `first` and `second` are shaped (n, side, side).
 
-    def __init__(self, first: np.ndarray, second: np.ndarray, placements: np.ndarray) -> None:
-        self.side = side = first.shape[1]
+    Contrast counts up to about `strong` grey levels. Where that is low, a bright subject that has moved cannot pull
+    the pictures away from the background that they share.
+    """
+
+    def __init__(self, first: np.ndarray, second: np.ndarray, placements: np.ndarray, strong: float) -> None:
+        self.side, self.strong = first.shape[1], strong
         self.scale, self.shift = placements[..., :1], placements[..., 1:]
         low = np.maximum(-0.5, (-0.5 - self.shift) / self.scale)
         high = np.minimum(0.5, (0.5 - self.shift) / self.scale)
         self.centre, self.extent = (low + high) / 2, high - low
-        places = self.centre + self.extent * grid(side)
+        places = self.centre + self.extent * grid(self.side)
         self.first = _sampled(first, self.scale * places + self.shift)
         self.second = _sampled(second, places)
 
     def step(self) -> tuple[np.ndarray, np.ndarray]:
         """The correlation of each pair, broad shading aside, and a better placement."""
-        first, second = _shapes(self.first), _shapes(self.second)
-        count, places, slope = len(first), grid(self.side), _slope(self.side)
-        mean = (first + second) / 2
-        down, across = slope @ mean, mean @ slope.T
+        first, second = self._shapes(self.first), self._shapes(self.second)
+        count, places = len(first), grid(self.side)
+        down, across = _slopes((first + second) / 2)
         moves = np.stack([down * places[:, None], down, across * places, across], axis=1).reshape(count, 4, -1)
-        normal = moves @ moves.mT + np.eye(4, dtype=np.float32) / 10
+        normal = moves @ moves.mT + DAMPING * np.eye(4, dtype=np.float32)
         found = np.linalg.solve(normal, moves @ (second - first).reshape(count, -1, 1)).reshape(count, 2, 2)
         stretch, slide = np.split(found.clip(-LONGEST_STEP, LONGEST_STEP), 2, axis=2)
         scale = (self.scale * (1 + stretch)).clip(1 / LARGEST_SCALE, LARGEST_SCALE)
@@ -83,20 +91,38 @@ class Overlay:
 
     def shared_detail(self) -> np.ndarray:
         """A correlation of the fine detail: about the share of it that is the same in both."""
-        first, second = _detail(self.first), _detail(self.second)
+        first, second = map(_detail, self._levelled())
         doubt = DOUBT * self.side**2
         return _dots(first, second) / np.sqrt((_dots(first, first) + doubt) * (_dots(second, second) + doubt))
+
+    def _levelled(self) -> tuple[np.ndarray, np.ndarray]:
+        """Both pictures turned to meet halfway. A hand turns a camera so little that the first order will do."""
+        first, second = self._shapes(self.first), self._shapes(self.second)
+        move = _turning((first + second) / 2)
+        angles = _dots(move, second - first) / (_dots(move, move) + DAMPING)
+        half = angles.clip(-LARGEST_TURN, LARGEST_TURN)[:, None, None] / 2
+        return self.first + half * _turning(self.first), self.second - half * _turning(self.second)
+
+    def _shapes(self, pictures: np.ndarray) -> np.ndarray:
+        blur = _blur(self.side)
+        shapes = np.tanh((pictures - blur @ pictures @ blur.T) / self.strong)
+        return unit_rows(shapes.reshape(len(shapes), -1)).reshape(shapes.shape)
 
 
 def _sampled(pictures: np.ndarray, places: np.ndarray) -> np.ndarray:
     weights = sampler(places, pictures.shape[1])
-    return weights[:, 0] @ pictures @ weights[:, 1].mT
+    return weights[:, 0] @ pictures.astype(np.float32) @ weights[:, 1].mT
 
 
-def _shapes(pictures: np.ndarray) -> np.ndarray:
-    blur = _blur(pictures.shape[1])
-    shapes = pictures - blur @ pictures @ blur.T
-    return shapes / np.sqrt(_dots(shapes, shapes) + 1e-3)[:, None, None]
+def _slopes(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slope = _slope(pictures.shape[1])
+    return slope @ pictures, pictures @ slope.T
+
+
+def _turning(pictures: np.ndarray) -> np.ndarray:
+    """How fast each pixel changes as the picture turns."""
+    (down, across), places = _slopes(pictures), grid(pictures.shape[1])
+    return down * places - across * places[:, None]
 
 
 def _detail(pictures: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ MIDDLE = 0.8
 FREQUENCIES = 7
 # Each outline is filed in this many cells, since a relative's falls near it and not on it.
 FILINGS = 4
+# No cell holds more than this many times the mean.
+FULLEST = 16
 CANDIDATES = 4
 LEAST_COSINE = 0.65
 
@@ -43,10 +45,13 @@ class Index:
         # Entry 2n is picture n, and 2n + 1 is its mirror image.
         self.entries = np.concatenate([_outlines(_with_mirrors(part), windows=1) for part in parts])
         # Centres drawn from the entries are dense where those are, so a long video is spread over many cells.
-        count = min(len(self.entries), isqrt(FILINGS * askers))
+        count = min(len(self.entries), 1 + isqrt(FILINGS * askers))
         self.centres = self.entries[np.random.default_rng(0).choice(len(self.entries), count, replace=False)]
         filed = np.concatenate(list(parallel_map(self._nearest_cells, blocks(len(self.entries), count, 1 << 19))))
-        self.cells = [rows // filed.shape[1] for rows in _rows_by_value(filed.ravel(), count)]
+        # Only outlines that are all but equal overfill a cell, and then some of them can stand for the rest.
+        most = FULLEST * filed.size // count
+        cells = _rows_by_value(filed.ravel(), count)
+        self.cells = [rows[:: 1 + len(rows) // most] // filed.shape[1] for rows in cells]
 
     def _nearest_cells(self, block: slice) -> np.ndarray:
         cosines, nearest = self.entries[block] @ self.centres.T, []

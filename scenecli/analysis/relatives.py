@@ -6,6 +6,7 @@ pairs that still agree are compared in fine detail. Two shots of one horizon sha
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,23 @@ from scenecli.analysis.outlines import PLACEMENTS, Index, best_of_each
 from scenecli.parallel import blocks, parallel_map
 from scenecli.progress import Progress
 
+
+class Sieve(NamedTuple):
+    """Steps of alignment, and the correlation that a pair needs before each. For `strong`, see `Overlay`."""
+
+    least: tuple[float, ...]
+    strong: float
+
+
+COARSE = Sieve(least=(0.5, 0.7, 0.8), strong=30)
+FINE = Sieve(least=(0.2, 0.35, 0.5), strong=4)
 # Of the grey squares whose detail is compared.
 DETAIL_SIDE = 48
-# The least correlation of two fingerprints before each step of their alignment.
-SAME_SHAPES = (0.5, 0.7, 0.8)
 SAME_DETAIL = 0.55
 ASKED_TOGETHER = 1024
-COMPARED_TOGETHER = 128
+COMPARED_TOGETHER = 256
+# Of the pairs between two families, in one batch.
+TRIES = 4
 
 # From rows, to their pictures as uint8 shaped (n, DETAIL_SIDE, DETAIL_SIDE).
 Squares = Callable[[np.ndarray], np.ndarray]
@@ -30,20 +41,19 @@ def joined(
     fingerprints: np.ndarray, families: np.ndarray, new: np.ndarray, squares: Squares, progress: Progress
 ) -> np.ndarray:
     """The families once the rows in `new` have met their relatives. A family is known by its first row."""
-    index, askers = Index(fingerprints, len(new)), new
-    progress.stage("Looking for relatives", len(new))
+    index, askers, stage = Index(fingerprints, len(new)), new, "Looking for relatives"
     while len(askers):
-        before = families
+        progress.stage(stage, len(askers))
         batches = [askers[block] for block in blocks(len(askers), 1, ASKED_TOGETHER)]
-        found = parallel_map(partial(_links, index, before, squares), batches)
-        links = []
-        for batch, some in zip(batches, found, strict=True):
-            links.append(some)
-            progress.advance(len(batch) if askers is new else 0)
-        pairs = np.concatenate(links)
-        families = merged(families, pairs["first"], pairs["second"])
-        # Near relatives crowd out far ones, so whoever found a relative asks again, of the other families.
-        askers = np.unique(pairs["first"])
+        answers = []
+        for batch, answer in zip(batches, parallel_map(partial(_ask, index, families, squares), batches), strict=True):
+            answers.append(answer)
+            progress.advance(len(batch))
+        proposed, proven = map(np.concatenate, zip(*answers, strict=True))
+        families = merged(families, proven["first"], proven["second"])
+        # Near relatives crowd out far ones, so whoever met its own family asks again, of the others.
+        askers = np.unique(proposed["first"][families[proposed["first"]] == families[proposed["second"]]])
+        stage = "Joining families"
     return families
 
 
@@ -58,44 +68,54 @@ def merged(families: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.nd
     return families
 
 
-def _links(index: Index, families: np.ndarray, squares: Squares, askers: np.ndarray) -> np.ndarray:
-    """The candidates that prove to be relatives."""
-    pairs = index.candidates(askers, families)
-    ends = np.sort([families[pairs["first"]], families[pairs["second"]]], axis=0)
-    pairs = best_of_each(pairs, ends[0] * len(families) + ends[1], 2)
-    pairs, placements = _aligned(index.fingerprints, pairs)
-    scores = [np.zeros(0)]
-    for block in blocks(len(pairs), 1, COMPARED_TOGETHER):
-        scores.append(_shared_detail(squares, pairs[block], placements[block]))
-    return pairs[np.concatenate(scores) > SAME_DETAIL]
+def _ask(index: Index, families: np.ndarray, squares: Squares, askers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that were proposed, and those that were proven: one for each asker at most, which is all it needs."""
+    proposed = index.candidates(askers, families)
+    pairs = best_of_each(proposed, families[proposed["first"]] * len(families) + families[proposed["second"]], TRIES)
+    pairs = pairs[np.argsort(-pairs["cosine"], kind="stable")]
+    proven = [pairs[:0]]
+    while len(pairs):
+        best = np.unique(pairs["first"], return_index=True)[1]
+        tried, pairs = pairs[best], np.delete(pairs, best)
+        for block in blocks(len(tried), 1, COMPARED_TOGETHER):
+            proven.append(_proven(tried[block], index.fingerprints, squares))
+            pairs = pairs[~np.isin(pairs["first"], proven[-1]["first"])]
+    return proposed, np.concatenate(proven)
 
 
-def _aligned(fingerprints: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs whose fingerprints can be laid over each other, and their placements."""
-    placements = PLACEMENTS[pairs["window"]]
-    for least in SAME_SHAPES:
-        kept = np.zeros(len(pairs), bool)
-        for block in blocks(len(pairs), 1, 512):
-            first, second = _facing(
-                fingerprints, pairs["first"][block], pairs["second"][block], pairs["mirrored"][block]
-            )
-            correlations, placements[block] = Overlay(first, second, placements[block]).step()
-            kept[block] = correlations > least
-        pairs, placements = pairs[kept], placements[kept]
-    return pairs, placements
+def _proven(pairs: np.ndarray, fingerprints: np.ndarray, squares: Squares) -> np.ndarray:
+    """The pairs that are relatives."""
+    first, second = fingerprints[pairs["first"]], _facing(fingerprints[pairs["second"]], pairs)
+    rows, placements = _aligned(first, second, PLACEMENTS[pairs["window"]], COARSE)
+    if not len(pairs := pairs[rows]):
+        return pairs
+    first, second = squares(pairs["first"]), _facing(squares(pairs["second"]), pairs)
+    same = _same_detail(first, second, placements)
+    # Fingerprints follow a large subject that has moved. The camera may have stood still all the while.
+    again = ~same & ~pairs["mirrored"]
+    same[again] = _same_detail(first[again], second[again], PLACEMENTS[[0] * again.sum()])
+    return pairs[same]
 
 
-def _shared_detail(squares: Squares, pairs: np.ndarray, placements: np.ndarray) -> np.ndarray:
-    rows, places = np.unique([pairs["first"], pairs["second"]], return_inverse=True)
-    first, second = _facing(squares(rows), places[0], places[1], pairs["mirrored"])
-    for _ in range(2):
-        placements = Overlay(first, second, placements).step()[1]
-    return Overlay(first, second, placements).shared_detail()
+def _same_detail(first: np.ndarray, second: np.ndarray, placements: np.ndarray) -> np.ndarray:
+    rows, placements = _aligned(first, second, placements, FINE)
+    same = np.zeros(len(first), bool)
+    if len(rows):
+        same[rows] = Overlay(first[rows], second[rows], placements, FINE.strong).shared_detail() > SAME_DETAIL
+    return same
 
 
-def _facing(
-    pictures: np.ndarray, first: np.ndarray, second: np.ndarray, mirrored: np.ndarray
+def _aligned(
+    first: np.ndarray, second: np.ndarray, placements: np.ndarray, sieve: Sieve
 ) -> tuple[np.ndarray, np.ndarray]:
-    others = pictures[second]
-    others[mirrored] = others[mirrored, :, ::-1]
-    return pictures[first].astype(np.float32), others.astype(np.float32)
+    """The rows whose pictures can be laid over each other, and their placements."""
+    rows = np.arange(len(first))
+    for least in sieve.least:
+        if len(rows):
+            correlations, placements = Overlay(first[rows], second[rows], placements, sieve.strong).step()
+            rows, placements = rows[correlations > least], placements[correlations > least]
+    return rows, placements
+
+
+def _facing(pictures: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return np.where(pairs["mirrored"][:, None, None], pictures[:, :, ::-1], pictures)
