@@ -1,20 +1,15 @@
 """What `audit` finds in scene15, and what `label --suggest` saves.
 
 python -m benchmarks.labels DATA flips      75 training labels flipped at random, among the first 75 suspects
-python -m benchmarks.labels DATA copies     the leaks that scene15 has, and planted copies
 python -m benchmarks.labels DATA suggest    accuracy from suggested photos against random ones, label for label
 """
 
 import numpy as np
-from PIL import Image
 
 from benchmarks import scene15
 
 FLIPS = 75
 DRAWS = 5
-PLANTED = 30
-# Scale and JPEG quality.
-COPIES = {"half size": (0.5, 75), "quarter size": (0.25, 75), "enlarged": (1.5, 75), "quality 15": (1, 15)}
 ROUNDS, PER_ROUND = 3, 30
 
 
@@ -42,28 +37,6 @@ def flips(bench):
             f"Auditing {split or 'train and test'}: {caught.mean() / FLIPS:.1%} of the flips are among the first "
             f"{FLIPS} suspects ({caught.tolist()}), {mended.sum() / caught.sum():.1%} of them with the right suggestion"
         )
-
-
-def copies(bench):
-    rows = bench.rows("train", "test")
-    with bench.dataset(rows):
-        audit = bench.project.audit(method=bench.method)
-    findings = ("duplicates", "near_duplicates", "leaks", "near_leaks", "conflicts", "suspect_labels", "outliers")
-    print("As it comes:", ", ".join(f"{len(getattr(audit, name))} {name}" for name in findings))
-
-    test, planted = bench.rows("test"), {}
-    chosen = np.random.default_rng(0).choice(len(test), (len(COPIES), PLANTED), replace=False)
-    for (kind, (factor, quality)), numbers in zip(COPIES.items(), chosen, strict=True):
-        for number in numbers:
-            copy = test[number]._replace(path=str(bench.project.folder / f"{number}.jpg"), split="train")
-            with Image.open(test[number].path) as image:
-                image.resize([round(side * factor) for side in image.size]).save(copy.path, quality=quality)
-            planted[copy] = kind, test[number].path
-    with bench.dataset(rows + list(planted)):
-        leaks = [set(each.paths) for each in bench.project.audit(method=bench.method).near_leaks]
-    for kind in COPIES:
-        pairs = [{copy.path, original} for copy, (own, original) in planted.items() if own == kind]
-        print(f"Planted, {kind}: {sum(any(pair <= leak for leak in leaks) for pair in pairs)} of {PLANTED} found")
 
 
 def suggest(bench):
@@ -94,4 +67,4 @@ def suggest(bench):
 
 
 if __name__ == "__main__":
-    scene15.run(__doc__, {"flips": flips, "copies": copies, "suggest": suggest})
+    scene15.run(__doc__, {"flips": flips, "suggest": suggest})

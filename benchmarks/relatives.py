@@ -98,12 +98,11 @@ def stored(project):
 
 
 def timed_add(project, *arguments):
-    """Wall seconds, processor seconds and peak memory."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     measured = scene(project, "add", *arguments)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return f"{measured.seconds:.2f} s ({busy:.2f} s of processor time), {measured.megabytes:,.0f} MB"
+    return f"{measured.seconds:.2f} s ({busy:.2f} s of processor time)"
 
 
 def planted(data, home, arguments):

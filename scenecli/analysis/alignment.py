@@ -6,6 +6,7 @@ Gauss-Newton steps on the part that both pictures show (Lucas and Kanade, 1981).
 """
 
 from functools import cache
+from math import hypot
 
 import numpy as np
 
@@ -24,6 +25,14 @@ DAMPING = 0.1
 FAINT = 3.0
 # Added to each picture's pixels of detail, as a share of all pixels, so that a lone mark in a plain sky proves little.
 DOUBT = 0.03
+# In pixels, in every direction of a half turn.
+SLIDE = 4
+SLIDES = [
+    (down, across)
+    for down in range(SLIDE + 1)
+    for across in range(-SLIDE, SLIDE + 1)
+    if round(hypot(down, across)) == SLIDE
+]
 
 
 def grid(side: int) -> np.ndarray:
@@ -89,11 +98,16 @@ class Overlay:
         shift = self.shift + self.scale * (slide * self.extent - stretch * self.centre)
         return _dots(first, second), np.concatenate([scale, shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT)], axis=2)
 
-    def shared_detail(self) -> np.ndarray:
-        """A correlation of the fine detail: about the share of it that is the same in both."""
+    def shared_detail(self) -> tuple[np.ndarray, np.ndarray]:
+        """The correlation of the fine detail, and the highest that it has when one picture is slid a few pixels.
+
+        The first is about the share of detail that is the same in both. Two stretches of one straight road share
+        much, but they do so wherever along it they are laid.
+        """
         first, second = map(_detail, self._levelled())
-        doubt = DOUBT * self.side**2
-        return _dots(first, second) / np.sqrt((_dots(first, first) + doubt) * (_dots(second, second) + doubt))
+        inner = _inner(first, 0, 0)
+        slid = [_correlation(inner, _inner(second, down, across)) for down, across in SLIDES]
+        return _correlation(first, second), np.max(slid, axis=0)
 
     def _levelled(self) -> tuple[np.ndarray, np.ndarray]:
         """Both pictures turned to meet halfway. A hand turns a camera so little that the first order will do."""
@@ -129,6 +143,16 @@ def _detail(pictures: np.ndarray) -> np.ndarray:
     # Differences along both axes at once are blind to a horizon, a wall or a border, which different photos share.
     down = pictures[:, 2:] - pictures[:, :-2]
     return np.tanh((down[:, :, 2:] - down[:, :, :-2]) / FAINT)
+
+
+def _inner(pictures: np.ndarray, down: int, across: int) -> np.ndarray:
+    end = pictures.shape[1] - SLIDE
+    return pictures[:, SLIDE + down : end + down, SLIDE + across : end + across]
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    doubt = DOUBT * first.shape[1] ** 2
+    return _dots(first, second) / np.sqrt((_dots(first, first) + doubt) * (_dots(second, second) + doubt))
 
 
 def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -28,10 +28,14 @@ FINE = Sieve(least=(0.2, 0.35, 0.5), strong=4)
 # Of the grey squares whose detail is compared.
 DETAIL_SIDE = 48
 SAME_DETAIL = 0.55
+# Of the detail that does not also match when the pictures are slid apart, the share that must match in place.
+SAME_PLACE = 0.45
+LEAST_LEAD = 0.15
 ASKED_TOGETHER = 1024
 COMPARED_TOGETHER = 256
-# Of the pairs between two families, in one batch.
-TRIES = 4
+# The most pairs that are tried in one round.
+TRIES_BETWEEN_FAMILIES = 3
+TRIES_BY_FAMILY = 8
 
 # From rows, to their pictures as uint8 shaped (n, DETAIL_SIDE, DETAIL_SIDE).
 Squares = Callable[[np.ndarray], np.ndarray]
@@ -41,19 +45,13 @@ def joined(
     fingerprints: np.ndarray, families: np.ndarray, new: np.ndarray, squares: Squares, progress: Progress
 ) -> np.ndarray:
     """The families once the rows in `new` have met their relatives. A family is known by its first row."""
-    index, askers, stage = Index(fingerprints, len(new)), new, "Looking for relatives"
+    index, askers = Index(fingerprints, len(new)), new
+    prove = partial(_proven, fingerprints=fingerprints, squares=squares)
     while len(askers):
-        progress.stage(stage, len(askers))
-        batches = [askers[block] for block in blocks(len(askers), 1, ASKED_TOGETHER)]
-        answers = []
-        for batch, answer in zip(batches, parallel_map(partial(_ask, index, families, squares), batches), strict=True):
-            answers.append(answer)
-            progress.advance(len(batch))
-        proposed, proven = map(np.concatenate, zip(*answers, strict=True))
-        families = merged(families, proven["first"], proven["second"])
-        # Near relatives crowd out far ones, so whoever met its own family asks again, of the others.
-        askers = np.unique(proposed["first"][families[proposed["first"]] == families[proposed["second"]]])
-        stage = "Joining families"
+        pairs = _proposed(index, askers, families, progress)
+        before, families = families, _tried(pairs, families, prove, progress)
+        # Near relatives crowd out far ones, so a family that has grown asks again, of the others.
+        askers = askers[np.isin(families[askers], families[families != before])]
     return families
 
 
@@ -68,19 +66,43 @@ def merged(families: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.nd
     return families
 
 
-def _ask(index: Index, families: np.ndarray, squares: Squares, askers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that were proposed, and those that were proven: one for each asker at most, which is all it needs."""
-    proposed = index.candidates(askers, families)
-    pairs = best_of_each(proposed, families[proposed["first"]] * len(families) + families[proposed["second"]], TRIES)
-    pairs = pairs[np.argsort(-pairs["cosine"], kind="stable")]
-    proven = [pairs[:0]]
+def _proposed(index: Index, askers: np.ndarray, families: np.ndarray, progress: Progress) -> np.ndarray:
+    progress.stage("Looking for relatives", len(askers))
+    batches, found = [askers[block] for block in blocks(len(askers), 1, ASKED_TOGETHER)], []
+    for batch, some in zip(batches, parallel_map(partial(index.candidates, families=families), batches), strict=True):
+        found.append(some)
+        progress.advance(len(batch))
+    pairs = np.concatenate(found)
+    pairs = best_of_each(pairs, _both_families(pairs, families), TRIES_BETWEEN_FAMILIES)
+    return best_of_each(pairs, families[pairs["first"]], TRIES_BY_FAMILY)
+
+
+def _tried(
+    pairs: np.ndarray, families: np.ndarray, prove: Callable[[np.ndarray], np.ndarray], progress: Progress
+) -> np.ndarray:
+    """The families once every pair is settled. Each family tries its best pair first, which often settles the rest."""
+    progress.stage("Comparing pictures", len(pairs))
+    count = 1.0
     while len(pairs):
-        best = np.unique(pairs["first"], return_index=True)[1]
-        tried, pairs = pairs[best], np.delete(pairs, best)
-        for block in blocks(len(tried), 1, COMPARED_TOGETHER):
-            proven.append(_proven(tried[block], index.fingerprints, squares))
-            pairs = pairs[~np.isin(pairs["first"], proven[-1]["first"])]
-    return proposed, np.concatenate(proven)
+        chosen = best_of_each(pairs, families[pairs["first"]], int(count))
+        chosen = best_of_each(chosen, _both_families(chosen, families), 1)
+        batches = (chosen[block] for block in blocks(len(chosen), 1, COMPARED_TOGETHER))
+        proven = np.concatenate(list(parallel_map(prove, batches)))
+        families = merged(families, proven["first"], proven["second"])
+        done = np.isin(
+            pairs["first"] * len(families) + pairs["second"], chosen["first"] * len(families) + chosen["second"]
+        )
+        done |= families[pairs["first"]] == families[pairs["second"]]
+        progress.advance(int(done.sum()))
+        # A large family with many false candidates must not take a turn for each.
+        pairs, count = pairs[~done], min(count * 1.5, len(pairs))
+    return families
+
+
+def _both_families(pairs: np.ndarray, families: np.ndarray) -> np.ndarray:
+    """A number that is the same for all pairs between two families, whichever asked."""
+    one, other = families[pairs["first"]], families[pairs["second"]]
+    return np.minimum(one, other) * len(families) + np.maximum(one, other)
 
 
 def _proven(pairs: np.ndarray, fingerprints: np.ndarray, squares: Squares) -> np.ndarray:
@@ -101,7 +123,8 @@ def _same_detail(first: np.ndarray, second: np.ndarray, placements: np.ndarray) 
     rows, placements = _aligned(first, second, placements, FINE)
     same = np.zeros(len(first), bool)
     if len(rows):
-        same[rows] = Overlay(first[rows], second[rows], placements, FINE.strong).shared_detail() > SAME_DETAIL
+        shared, slid = Overlay(first[rows], second[rows], placements, FINE.strong).shared_detail()
+        same[rows] = (shared > SAME_DETAIL) & (shared - slid > np.maximum(SAME_PLACE * (1 - slid), LEAST_LEAD))
     return same
 
 
