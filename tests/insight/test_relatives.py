@@ -49,7 +49,8 @@ def jpeg(photo, **options):
 
 
 def stored(store, photos, **options):
-    pictures = [Picture(content_hash(data), *preview(data)) for data in (jpeg(photo, **options) for photo in photos)]
+    files = [jpeg(photo, **options) for photo in photos]
+    pictures = [Picture(content_hash(data), 200, 150, preview(data).thumbnail) for data in files]
     images.save_pictures(store, pictures)
     return [picture.hash for picture in pictures]
 
