@@ -26,6 +26,8 @@ class Copy(NamedTuple):
     # None in `UNKNOWN` and `UNSURE`.
     label: str | None
     original_name: str
+    # A hash of the original's path, which would be private.
+    origin: str
     hash: str
     size: int
     # What it points to, if it is a link.

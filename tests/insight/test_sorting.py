@@ -120,6 +120,8 @@ def test_sorting_again_moves_our_copies_and_nothing_of_a_persons(trained, photos
     data = edited.read_bytes()
     edited.unlink()
     edited.write_bytes(data + b"note")
+    retagged = photos / "beach/beach-004.jpg"
+    retagged.write_bytes(retagged.read_bytes() + b"keywords")
     trained.merge_classes("beach", "coast")
     trained.train(method="color")
 
@@ -185,3 +187,23 @@ def test_a_sorted_folder_takes_no_datasets_place_but_its_own(trained, photos):
     os.rename("unmounted", photos)
     trained.add(photos)
     assert labels(trained, "photos") == before
+
+
+def test_guesses_join_a_dataset_without_overruling_it_even_while_it_is_away(trained, photos):
+    trained.classify_into(photos, "out", unfamiliar=False)
+    os.rename("out/city", "out/town")
+    before = labels(trained, "photos")
+    photos.rename("unmounted")
+    trained.add("out", dataset="photos")
+    os.rename("unmounted", photos)
+    shutil.rmtree("out")
+    trained.add(photos)
+    assert labels(trained, "photos") == before
+
+
+def test_a_folder_below_the_sorted_one_still_holds_guesses(trained, photos):
+    trained.classify_into(photos, "out", unfamiliar=False)
+    for name in ("beach", "city"):
+        os.renames(f"out/{name}", f"out/some/{name}")
+    trained.add("out/some")
+    assert set(labels(trained, "some").values()) == {("beach", True), ("city", True)}

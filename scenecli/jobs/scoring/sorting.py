@@ -15,6 +15,7 @@ from scenecli.errors import UnreadableImage, UsageError
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
 from scenecli.jobs.arguments import photos_in
+from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
 from scenecli.results.scoring import Classification, Placed, Unreadable
 from scenecli.sources.entries import SORTING_RECORD
@@ -26,6 +27,7 @@ from scenecli.sources.walk import walk
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 LONGEST_STEM_BYTES = 200
+COMPARED_SIDE = 256
 
 
 def folder_names(classes: Sequence[str]) -> dict[str, str]:
@@ -101,15 +103,15 @@ class _Sorter:
         self._history: dict[str, list[Path]] = defaultdict(list)
         for path, copy in self._recorded.items():
             self._history[copy.hash].append(path)
+        self._by_origin = {copy.origin: copy for copy in self._recorded.values()}
         self._taken = {class_key(str(path)) for path in self._recorded}
         self._planned: set[Path] = set()
 
     def sort(self, source: Path, folder: str, label: str | None) -> tuple[str, Path]:
         """The action, and where the photo is after it."""
         data = read_file(source)
-        content = content_hash(data)
-        for path in self._unread.pop(len(data), ()):
-            self._holders[hash_of(path)].append(path)
+        origin = content_hash(os.fsencode(source.resolve()))[:16]
+        content = self._known_as(source, data, origin)
         holders = self._holders[content]
         if theirs := [path for path in holders if not self._is_ours(path, content)]:
             return "keep", theirs[0]
@@ -132,8 +134,31 @@ class _Sorter:
                     return ("keep" if path.exists() else "skip"), path
                 self._drop_dangling(path)
         target = str(source.resolve()) if self._link else None
-        holders.append(self._add(source, Copy(folder, source.name, label, source.name, content, len(data), target)))
+        new = Copy(
+            folder=folder,
+            name=source.name,
+            label=label,
+            original_name=source.name,
+            origin=origin,
+            hash=content,
+            size=len(data),
+            target=target,
+        )
+        holders.append(self._add(source, new))
         return ("link" if self._link else "copy"), holders[-1]
+
+    def _known_as(self, source: Path, data: bytes, origin: str) -> str:
+        """The photo's hash or, if only its metadata has changed since it was sorted, its hash of that time."""
+        content, earlier = content_hash(data), self._by_origin.get(origin)
+        if self._holding(content, len(data)) or earlier is None:
+            return content
+        files = [path for path in self._holding(earlier.hash, earlier.size) if path.exists()]
+        return earlier.hash if files and _same_pixels(files[0], source) else content
+
+    def _holding(self, content: str, size: int) -> list[Path]:
+        for path in self._unread.pop(size, ()):
+            self._holders[hash_of(path)].append(path)
+        return self._holders[content]
 
     def _is_ours(self, path: Path, content: str) -> bool:
         """Whether the file there, which has this content, is just as a sorting left it."""
@@ -180,6 +205,13 @@ class _Sorter:
     def _note(self, copy: Copy) -> None:
         if not self._dry_run:
             add_to_record(self._root, copy)
+
+
+def _same_pixels(first: Path, second: Path) -> bool:
+    try:
+        return open_image(first, COMPARED_SIDE).tobytes() == open_image(second, COMPARED_SIDE).tobytes()
+    except UnreadableImage:
+        return False
 
 
 def _names_for(copy: Copy) -> Iterator[str]:
