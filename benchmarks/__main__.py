@@ -22,6 +22,7 @@ SUITE = {
     "relatives": ["DATA planted", "DATA found", "DATA videos", "DATA add", "DATA scale"],
     "interfaces": ["DATA"],
     "dashboard": [""],
+    "pixels": ["DATA deep", "DATA memory"],
     "scanning": [""],
     "scale": ["DATA --size 28", "DATA --images 100 1000"],
     "faults": ["DATA/sun8"],

@@ -30,6 +30,12 @@ FORMATS = (
 )
 SIGNATURE_BYTES = 48
 PHOTO_SUFFIXES = tuple(f".{suffix}" for known in FORMATS for suffix in known.suffixes.split())
+# Pictures that are not read. They are counted where they are passed over.
+UNSUPPORTED_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffixes in ("jxl jp2 j2k jpf jxr exr hdr psd psb xcf", "ppm pgm pbm pnm tga pcx dds qoi dcm fits x3f")
+    for suffix in suffixes.split()
+)
 
 
 def format_of(data: bytes) -> Format | None:

@@ -24,9 +24,13 @@ TOO_MANY_PIXELS = f"over the limit of {MAX_PIXELS // 1_000_000} megapixels"
 
 # Pillow keeps four bytes a pixel, and the way to sRGB makes a copy.
 BYTES_PER_PIXEL = 8
+# Of 16 MB each.
+SHARED_BLOCKS = 24
 _memory = Budget(200_000_000 * max(2, cores()))
 
-# Pillow has only process-wide switches for these two, and `catch_warnings` is not safe across threads.
+# Pillow has only process-wide switches for these, and `catch_warnings` is not safe across threads.
+# Its freed blocks go to one pool. Else malloc would keep a large photo's worth for each thread.
+Image.core.set_blocks_max(max(Image.core.get_blocks_max(), SHARED_BLOCKS))
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.progress import Progress
 from scenecli.results.datasets import SPLITS
 from scenecli.sources.labels import split_named
 from scenecli.sources.reading import Reading, ReadingFlags
@@ -50,12 +51,16 @@ def listed(paths: Paths) -> list[str]:
     return found
 
 
-def photos_in(paths: Paths) -> list[str]:
+def photos_in(paths: Paths, progress: Progress) -> list[str]:
     """Files as they are named, and the photos under folders."""
-    from scenecli.sources.walk import find_photos
+    from scenecli.sources.walk import find_photos, passed_over
 
     named = listed(paths)
-    if not (found := list(find_photos(named))):
+    others: list[str] = []
+    found = list(find_photos(named, others))
+    for line in passed_over(others, only_photos=True):
+        progress.note(line)
+    if not found:
         raise SceneError(f"There are no photos in {some(named)}." if named else "No paths were given.")
     return found
 

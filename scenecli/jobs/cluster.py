@@ -19,13 +19,15 @@ from cachetools import LRUCache
 from scenecli.config.hardware import has_vnni
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.model.extractor import Extractor, Input, content_of, digest
-from scenecli.parallel import batched, bounded_map
+from scenecli.parallel import bounded_map
 from scenecli.progress import Progress
 
 CONNECT_SECONDS = 4
 # How long a scheduler may be without any worker before the job gives up.
 WORKERLESS_SECONDS = 30
 BATCHES_PER_THREAD = 3
+# A batch is cut short once its files hold this much.
+BATCH_BYTES = 16_000_000
 EXTRACTORS_KEPT_LOADED = 4
 
 _loaded: LRUCache[str, Extractor] = LRUCache(EXTRACTORS_KEPT_LOADED)
@@ -133,13 +135,11 @@ class RemoteExtractor(Extractor):
     def describe_all(self, sources: Sequence[Input], progress: Progress, view: int = 0) -> Iterator[np.ndarray | str]:
         expected = digest(self.description)
 
-        def submit(batch: list[Input]) -> _Task:
-            return self.cluster.submit(
-                _describe, self.parcel, _Parcel([_content(each) for each in batch]), view, expected
-            )
+        def submit(batch: list[Any]) -> _Task:
+            return self.cluster.submit(_describe, self.parcel, _Parcel(batch), view, expected)
 
         in_flight = self.cluster.batches_in_flight()
-        return itertools.chain.from_iterable(bounded_map(submit, batched(sources, self.feature.batch_size), in_flight))
+        return itertools.chain.from_iterable(bounded_map(submit, _batches(sources, self.feature.batch_size), in_flight))
 
 
 class _Parcel:
@@ -150,6 +150,17 @@ class _Parcel:
 
     def itself(self) -> "_Parcel":
         return self
+
+
+def _batches(sources: Sequence[Input], size: int) -> Iterator[list[Any]]:
+    batch = []
+    for source in sources:
+        batch.append(_content(source))
+        if len(batch) == size or sum(len(each) for each in batch if isinstance(each, bytes)) >= BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _content(source: Input) -> Any:

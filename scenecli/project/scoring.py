@@ -143,7 +143,8 @@ class Scoring(Workspace):
         """`classify`, giving each result as it is ready."""
         from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
 
-        files, way = photos_in(paths), classify if choice.get("model") is None else classify_uncached
+        files = photos_in(paths, self.progress)
+        way = classify if choice.get("model") is None else classify_uncached
         yield from way(self, chosen_model(self, Choice(**choice)), files, top)
 
     def classify_into(
@@ -164,7 +165,8 @@ class Scoring(Workspace):
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
         into = output_folder(folder)
-        files, way = photos_outside(into, listed(paths)), classify if choice.get("model") is None else classify_uncached
+        files = photos_outside(into, listed(paths), self.progress)
+        way = classify if choice.get("model") is None else classify_uncached
         model = chosen_model(self, Choice(**choice))
         results = way(self, model, files, top)
         return list(sort_into(results, files, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scenecli.images.formats import SIGNATURE_BYTES, format_of, named_like_photo
+from scenecli.images.formats import SIGNATURE_BYTES, UNSUPPORTED_SUFFIXES, format_of, named_like_photo
 from scenecli.sources.entries import SORTING_RECORD, STAMP, Skipped, reason
 from scenecli.sources.labels import natural_order
 
@@ -54,8 +54,8 @@ def walk(root: str) -> Iterator[Folder]:
         yield folder
 
 
-def find_photos(paths: Iterable[str]) -> Iterator[str]:
-    """Files as they are given, and the photos under folders.
+def find_photos(paths: Iterable[str], others: list[str]) -> Iterator[str]:
+    """Files as they are given, and the photos under folders. The names of the other files there join `others`.
 
     Dangling links and unreadable folders are among them, so that the attempt to read them reports the fault.
     """
@@ -64,6 +64,7 @@ def find_photos(paths: Iterable[str]) -> Iterator[str]:
             yield path
             continue
         for folder in walk(path):
+            others += folder.others
             inside = os.path.join(path, *folder.parts)
             for name in natural_order(photo[0] for photo in folder.photos):
                 yield os.path.join(inside, name)
@@ -71,20 +72,24 @@ def find_photos(paths: Iterable[str]) -> Iterator[str]:
                 yield os.path.join(path, skipped.path)
 
 
-def passed_over(names: Iterable[str]) -> list[str]:
-    """At most one line that counts files that are not photos, by kind."""
+def passed_over(names: Iterable[str], only_photos: bool = False) -> list[str]:
+    """A line that counts the photos of unsupported formats, and one that counts other files, each by kind."""
     kinds = Counter(
         "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix"
         for name in names
         if name not in (STAMP, SORTING_RECORD)
     )
-    if not kinds:
-        return []
+    photos = Counter({kind: kinds.pop(kind) for kind in UNSUPPORTED_SUFFIXES & kinds.keys()})
+    lines = [f"Passed over photos in unsupported formats: {_counts(photos)}."] if photos else []
+    return lines if only_photos or not kinds else [*lines, f"Passed over files that are not photos: {_counts(kinds)}."]
+
+
+def _counts(kinds: Counter[str]) -> str:
     commonest = sorted(kinds, key=lambda kind: (-kinds[kind], kind))
     counts = [f"{kinds[kind]:,} {kind}" for kind in commonest[:5]]
     if rest := sum(kinds[kind] for kind in commonest[5:]):
         counts.append(f"{rest:,} other")
-    return [f"Passed over files that are not photos: {', '.join(counts)}."]
+    return ", ".join(counts)
 
 
 def _identity(path: str | Path) -> _Identity:

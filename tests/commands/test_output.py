@@ -90,7 +90,7 @@ def imported_by(*arguments):
 def test_start_up_loads_nothing_heavy(project, sample):
     project.train(sample, method="color")
     project.evaluate()
-    heavy = {"torch", "sklearn", "numba", "scipy", "matplotlib", "textual", "alembic"}
+    heavy = {"torch", "sklearn", "numba", "scipy", "matplotlib", "textual", "alembic", "tifffile", "rawpy"}
     assert not imported_by("--help") & (heavy | {"numpy", "sqlalchemy"})
     for query in ("runs", "show", "datasets"):
         assert not imported_by(query) & (heavy | {"numpy"})

@@ -73,13 +73,13 @@ def test_litter_is_passed_over_in_one_line(tree, look, tmp_path):
         ".git/x/1.jpg",
         "__MACOSX/a/1.jpg",
         "a/Thumbs.db",
-        "a/1.CR2",
+        "a/1.XMP",
         "a/2.mov",
         "n.txt",
     ]
     scan = look(tree("a/1.jpg", "b/1.jpg", *litter, root=tmp_path / ".cache/photos"))
     assert [entry.path for entry in scan.entries] == ["a/1.jpg", "b/1.jpg"]
-    assert scan.notes == ["Passed over files that are not photos: 5 hidden, 1 .cr2, 1 .mov, 1 .txt."]
+    assert scan.notes == ["Passed over files that are not photos: 5 hidden, 1 .mov, 1 .txt, 1 .xmp."]
 
 
 def test_a_file_without_suffix_is_judged_by_content(tree, look):
@@ -154,7 +154,7 @@ def test_unusable_sources_name_the_remedy(tree, look, source, message):
 def test_find_photos_keeps_files_and_walks_folders_lazily_in_natural_order(tree):
     root = tree("10.jpg", "2.jpg", "d10/1.jpg", "d9/1.png", ".hidden.jpg", "notes.txt")
     (root / "lost.jpg").symlink_to("nowhere")
-    paths = find_photos(["gone.xyz", str(root)])
+    paths = find_photos(["gone.xyz", str(root)], [])
     assert [next(paths), next(paths)] == ["gone.xyz", f"{root}/2.jpg"]
     tree("d10/2.jpg")
     assert list(paths) == [f"{root}/{name}" for name in ("10.jpg", "lost.jpg", "d9/1.png", "d10/1.jpg", "d10/2.jpg")]

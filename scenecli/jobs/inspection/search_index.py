@@ -25,7 +25,7 @@ from scenecli.jobs.job import Job
 from scenecli.model.extractor import File, digest
 from scenecli.model.model import pack, unpack
 from scenecli.results.datasets import Skipped
-from scenecli.sources.walk import is_hidden, walk
+from scenecli.sources.walk import is_hidden, passed_over, walk
 from scenecli.user_cache import cache_folder
 from store import images
 from store.datasets import Dataset
@@ -88,6 +88,8 @@ def compared(job: Job, place: Place, embedding: Embedding, query: Query) -> tupl
         if (cosines := _from_file(last, seen, query(seen))) is not None:
             if isinstance(place, Dataset):
                 job.note(f"Dataset: {place.name}")
+            for line in passed_over(last.watched[len(last.paths) :], only_photos=True):
+                job.note(line)
             job.skip(last.skipped)
             return last, cosines
 
@@ -158,7 +160,7 @@ def _name_of(job: Job, place: Place) -> object:
 
 def _loose(job: Job, named: Sequence[str], last: Listing | None) -> list[File]:
     """Photos that are in no dataset. Only those that have changed since the `last` listing are read."""
-    paths = list(dict.fromkeys(photos_in(named)))
+    paths = list(dict.fromkeys(photos_in(named, job)))
     known = dict(zip(zip(last.paths, last.stamps.tolist(), strict=False), last.hashes, strict=True)) if last else {}
     hashes = {path: known.get((path, stamp)) for path, stamp in zip(paths, _stamps(paths).tolist(), strict=True)}
     unread, skipped = [path for path in paths if hashes[path] is None], []

@@ -87,7 +87,6 @@ def _place(workspace: Workspace, among: Paths | None, dataset: str | None) -> Pl
     if not workspace.exists:
         raise UsageError("There is no dataset here. Name a folder of photos to look in, as the last argument.")
     workspace.open_store().check_writable()
-    workspace.open_store().check_writable()
     return workspace.find_dataset(dataset)
 
 

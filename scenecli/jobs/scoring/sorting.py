@@ -17,6 +17,7 @@ from scenecli.images.decode import content_hash, read_file
 from scenecli.jobs.arguments import photos_in
 from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
+from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Placed, Unreadable
 from scenecli.sources.entries import SORTING_RECORD
 from scenecli.sources.labels import class_key
@@ -42,9 +43,9 @@ def folder_names(classes: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def photos_outside(folder: Path, paths: Sequence[str]) -> list[str]:
+def photos_outside(folder: Path, paths: Sequence[str], progress: Progress) -> list[str]:
     """The photos of `paths`, less those that an earlier sorting put in `folder`, unless they were asked for."""
-    found = photos_in(paths)
+    found = photos_in(paths, progress)
     if any(Path(os.path.abspath(path)).is_relative_to(folder) for path in paths):
         return found
     return [path for path in found if not Path(os.path.abspath(path)).is_relative_to(folder)]
