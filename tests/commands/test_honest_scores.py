@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from scenecli import SceneError
+from scenecli import Project, SceneError
 from store import runs
 from tests.commands.test_histories import frame
 
@@ -102,3 +102,19 @@ def test_a_figure_on_few_photos_says_so(scene, project, photos):
     for command in ("evaluate", "show", "runs"):
         assert "% of 6" in scene(command).out
         assert "100.0%  " not in scene(command).out.replace("to 100.0%", "")
+
+
+def test_an_imported_model_is_not_scored_on_retagged_training_photos(project, photos, tmp_path):
+    project.export(project.train(photos, method="tiny").run, "model.scene")
+    for path in photos.glob("*/*"):
+        path.write_bytes(path.read_bytes() + b"a keyword")
+    with Project(tmp_path, store="elsewhere.db") as elsewhere:
+        elsewhere.import_("model.scene")
+        assert elsewhere.evaluate(on=photos).excluded >= 36
+        assert elsewhere.evaluate(on=photos, keep_duplicates=True).images == 45
+
+
+def test_photos_that_share_no_class_with_the_model_are_refused(project, photos, bursts):
+    project.train(photos, method="tiny")
+    with pytest.raises(SceneError, match="these photos are of a, b, c"):
+        project.evaluate(on=bursts)

@@ -1,6 +1,7 @@
 """Score a model on photos whose labels are known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from scenecli.analysis import metrics
 from scenecli.errors import SceneError
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
-from scenecli.jobs.scoring.exam import Exam, exam_for
+from scenecli.jobs.scoring.exam import Exam, exam_for, nothing_unseen
 from scenecli.jobs.training.selection import labels_of
 from scenecli.model.decision import Verdicts
 from scenecli.model.model import Model
@@ -34,11 +35,23 @@ def evaluate(job: Job, run: Run, model: Model, target: Target, dataset: str | No
 
 def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     """Judge the exam's photos, and store the evaluation."""
+    labels = set(labels_of(exam.photos))
+    if len(model.classes) > 1 and not {*map(class_key, labels)} & {*map(class_key, model.classes)}:
+        raise SceneError(
+            f"Run {run.id} knows {some(model.classes)}, but these photos are of {some(natural_order(labels))}, so "
+            "there is nothing to score. Give the classes the same names, or use `scene classify`."
+        )
     model.check_weights(job)
     descriptors = Descriptors(job, model.extractors)
     runs.keep_extractors(job.store, run.id, descriptors.ids)
     if not (kept := descriptors.fill(exam.photos)):
         raise SceneError("None of the photos could be read, so there is nothing to score.")
+
+    if exam.unchecked and not exam.target.keep_duplicates:
+        usable, kept = kept, _unlike_references(model, descriptors, kept)
+        exam = replace(exam, excluded=exam.excluded + len(usable) - len(kept))
+        if not kept:
+            raise nothing_unseen(run)
 
     job.stage("Scoring", len(kept))
     judged = []
@@ -60,6 +73,16 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
         job.store, run.id, exam.target, as_json(evaluation), made, [m.label == m.predicted for m in unseen]
     )
     return evaluation
+
+
+def _unlike_references(model: Model, descriptors: Descriptors, photos: list[Photo]) -> list[Photo]:
+    """Where the store has no picture of the training photos, the vectors that the model keeps of them must serve."""
+    if (familiarity := model.decision.familiarity) is None:
+        return photos
+    stacks = map(descriptors.load, batched(photos, JUDGED_TOGETHER))
+    closeness = np.concatenate([familiarity.closeness(model.transform(each), each) for each in stacks])
+    seen = {photo.unit for photo, own in zip(photos, closeness, strict=True) if own == 1}
+    return [photo for photo in photos if photo.unit not in seen]
 
 
 def _join_classes(known: list[str], labels: list[str]) -> tuple[list[str], np.ndarray]:

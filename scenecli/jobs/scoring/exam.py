@@ -31,6 +31,8 @@ class Exam:
     # How many were left out as relatives of those, and how many because their label is a model's guess.
     excluded: int
     guessed: int
+    # Whether the run was fitted on photos that this store has never seen, whose relatives may still be in `photos`.
+    unchecked: bool
 
 
 @contextmanager
@@ -64,12 +66,20 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
             "Every label here is a model's guess, so there is nothing to score. Confirm some with `scene label`."
         )
     if not (kept := [photo for photo in known if target.keep_duplicates or photo.unit not in seen]):
-        raise SceneError(
-            f"Run {run.id} saw every one of these photos in training, or a relative of it. "
-            f"Run `scene evaluate {run.id}` with --on PHOTOS for new ones, or with --keep-duplicates for these. "
-            "Or run `scene split --test 20`, and train again."
-        )
-    return Exam(target, kept, seen, excluded=len(known) - len(kept), guessed=len(photos) - len(known))
+        raise nothing_unseen(run)
+    hashes = list({photo.hash for photo in fitted})
+    unchecked = run.origin == "import" and len(images.sizes(job.store, hashes)) < len(hashes)
+    return Exam(
+        target, kept, seen, excluded=len(known) - len(kept), guessed=len(photos) - len(known), unchecked=unchecked
+    )
+
+
+def nothing_unseen(run: Run) -> SceneError:
+    return SceneError(
+        f"Run {run.id} saw every one of these photos in training, or a relative of it. "
+        f"Run `scene evaluate {run.id}` with --on PHOTOS for new ones, or with --keep-duplicates for these. "
+        "Or run `scene split --test 20`, and train again."
+    )
 
 
 def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple[list[Photo], Target]:
