@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
@@ -68,7 +68,6 @@ def find(
     state: str | None = "present",
     label: str | None = None,
     split: str | None = None,
-    hashes: Sequence[str] | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Photo]:
@@ -77,10 +76,21 @@ def find(
     for column, wanted in ((images.c.state, state), (images.c.label, label), (images.c.split, split)):
         if wanted is not None:
             query = query.where(column == wanted)
-    if hashes is not None:
-        query = query.where(images.c.hash.in_(hashes))
     with store.read() as connection:
         rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
+    return _photos(store, rows)
+
+
+def with_hashes(store: Store, dataset_id: int, hashes: Sequence[str]) -> list[Photo]:
+    """A dataset's photos that have these contents, in any state."""
+    # Adding 0 keeps SQLite from going through the whole dataset by its index.
+    query = select(*_COLUMNS).where(images.c.dataset_id + 0 == dataset_id)
+    with store.read() as connection:
+        rows = [row for group in in_groups(hashes) for row in connection.execute(query.where(images.c.hash.in_(group)))]
+    return _photos(store, rows)
+
+
+def _photos(store: Store, rows: Sequence[Any]) -> list[Photo]:
     return [Photo._make((number, store.located(path), *rest, "")) for number, path, *rest in rows]
 
 

@@ -1,12 +1,14 @@
 """CLIP (Radford et al., 2021), from open_clip's checkpoints: photos and texts as unit vectors in one space."""
 
 import functools
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 from PIL.Image import Image, Resampling
 
 from scenecli.config.runtime import Runtime
@@ -18,6 +20,7 @@ from scenecli.features.engines.causal_text import CausalText
 from scenecli.features.engines.network import Network, open_tensors
 from scenecli.features.engines.transformer import HEAD_WIDTH, Activation, Block, Linear, Tensors, VisionTransformer
 from scenecli.features.resize import squash
+from scenecli.progress import Progress
 
 MEAN = (0.48145466, 0.4578275, 0.40821073)
 STD = (0.26862954, 0.26130258, 0.27577711)
@@ -97,15 +100,20 @@ class Clip(TwoTowers[ClipSettings]):
 
     def text_rows(self, texts: Sequence[str], tokenizer: Any, weights: Path) -> np.ndarray:
         """A text is cut after 75 tokens."""
+        tower = self._text_tower(weights)
+        tokenizer.enable_truncation(len(tower.positions))
+        return tower([tokenizer.encode(text).ids for text in texts])
+
+    # The latest stays loaded, so that a shell's next search starts warm.
+    @cached(LRUCache(1), key=lambda self, _: (self.repository, self.weights_id(Progress())), lock=threading.Lock())
+    def _text_tower(self, weights: Path) -> CausalText:
         tensors = open_tensors(weights)
-        tower = CausalText(
+        return CausalText(
             embedding=token_table(weights, "token_embedding.weight"),
             positions=tensors("positional_embedding"),
             blocks=self._blocks(tensors, "transformer", self.architecture.text_depth),
             head=_unbiased(tensors("text_projection")).after_norm(tensors, "ln_final"),
         )
-        tokenizer.enable_truncation(len(tower.positions))
-        return tower([tokenizer.encode(text).ids for text in texts])
 
     def module(self, weights: Path) -> Any:
         """timm's model of the image tower."""

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +42,19 @@ class TwoTowers(Backbone[S], TextFeature[S]):
             return unit_rows(self.text_rows(encodable, tokenizer, path))
 
     def tokenizer(self, progress: Progress) -> Any:
-        from tokenizers import Tokenizer
-
         path = self.weights.file(progress, TOKENIZER)
         with self.reading(path):
-            try:
-                return Tokenizer.from_file(str(path))
-            except Exception as error:  # It raises nothing narrower.
-                raise WrongWeights(error) from error
+            return _tokenizer(path, path.stat().st_ctime_ns)
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(path: Path, changed_ns: int) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        return Tokenizer.from_file(str(path))
+    except Exception as error:  # It raises nothing narrower.
+        raise WrongWeights(error) from error
 
 
 def token_table(weights: Path, name: str) -> Callable[[int], np.ndarray]:

@@ -19,7 +19,6 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.results.inspection import Match
 from scenecli.wording import counted, some
 from store import images
-from store.database import in_groups
 from store.datasets import Dataset
 from store.images import Photo
 
@@ -98,11 +97,8 @@ def _nearest_in(job: Job, place: Place, embedding: Embedding, query: Query, coun
     photos = [Photo(0, listing.paths[row], listing.hashes[row]) for row in rows]
     if isinstance(place, Dataset):
         # Labels and splits change without any file changing, so they are read afresh.
-        stored = {
-            (photo.path, photo.hash): photo
-            for group in in_groups([photo.hash for photo in photos])
-            for photo in images.find(job.store, place.id, state=None, hashes=group)
-        }
+        found = images.with_hashes(job.store, place.id, [photo.hash for photo in photos])
+        stored = {(photo.path, photo.hash): photo for photo in found}
         photos = [stored.get((photo.path, photo.hash), photo) for photo in photos]
     return list(map(_match, photos, cosines[rows]))
 
