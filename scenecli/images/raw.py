@@ -29,6 +29,6 @@ def embedded(data: bytes) -> Embedded:
     except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError) as error:
         raise UnreadableImage("unsupported camera RAW (it holds no preview that can be read)") from error
     except rawpy.LibRawFileUnsupportedError as error:
-        raise UnreadableImage("unsupported camera RAW (LibRaw does not know its layout)") from error
+        raise UnreadableImage("unsupported camera RAW (LibRaw does not know its layout, or it is cut short)") from error
     picture = preview.data if isinstance(preview.data, bytes) else Image.fromarray(preview.data.squeeze())
     return Embedded(picture, ORIENTATIONS[sizes.flip & 7], sizes.width > sizes.height)

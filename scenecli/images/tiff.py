@@ -19,6 +19,8 @@ BITS, COMPRESSION, PHOTOMETRIC, DESCRIPTION, MAKE, ORIENTATION, SAMPLES = 258, 2
 SUB_IMAGES, EXTRA_SAMPLES, SAMPLE_FORMAT, PROFILE, GDAL_NO_DATA, DNG_VERSION = 330, 338, 339, 34675, 42113, 50706
 WHITE_IS_ZERO, GREY, RGB, YCBCR, MOSAIC, LINEAR_RAW = 0, 1, 2, 6, 32803, 34892
 ALPHAS = {1, 2}
+# Pillow cannot parse its header.
+BIG_ENDIAN_BIGTIFF = b"MM\0+"
 # None, the faxes, LZW, JPEG, Deflate, PackBits, LZMA and Zstandard.
 PILLOW_COMPRESSIONS = {1, 2, 3, 4, 5, 6, 7, 8, 32771, 32773, 32809, 32946, 34925, 50000}
 # Given an array of height, width and a few bands, tifffile writes a page for each row, and notes the shape.
@@ -30,6 +32,8 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 def encoding_of(data: bytes, bands: Bands | None) -> Literal["tiff", "samples", "raw"]:
     """From the first directory alone. A plain "tiff" is for Pillow, which also reports a damaged header."""
+    if data.startswith(BIG_ENDIAN_BIGTIFF):
+        return "samples"
     try:
         tags = _first_tags(data)
         photometric, count = tags.get(PHOTOMETRIC, GREY), tags.get(SAMPLES, 1)
@@ -41,10 +45,10 @@ def encoding_of(data: bytes, bands: Bands | None) -> Literal["tiff", "samples", 
             return "samples"
         if bands and photometric in (GREY, RGB, YCBCR) and (count >= max(3, *bands) or (count == 1 and tags.next)):
             return "samples"
-        if photometric not in (WHITE_IS_ZERO, GREY, RGB):
+        if photometric not in (WHITE_IS_ZERO, GREY, RGB, YCBCR):
             return "tiff"
         deep = max(tags.get(BITS, (1,))) > 8 or set(tags.get(SAMPLE_FORMAT, (1,))) != {1}
-        if photometric == RGB:
+        if photometric in (RGB, YCBCR):
             return "samples" if deep or count > 4 else "tiff"
         grey = count == 1 or (count == 2 and ALPHAS.issuperset(tags.get(EXTRA_SAMPLES, (0,))))
         folded = count == 1 and _PAGE_FOR_EACH_ROW.match(str(tags.get(DESCRIPTION)))
@@ -103,8 +107,7 @@ class Tiff(NamedTuple):
         declares_alpha = values.shape[2] in (2, 4) and ALPHAS.intersection(page.extrasamples[-1:])
         if alpha_allowed and declares_alpha and values.dtype == np.uint8:
             values, alpha = values[..., :-1], values[..., -1]
-        declared = page.tags.valueof(GDAL_NO_DATA)
-        no_data = float(declared.replace(",", ".")) if declared else None
+        no_data = page.nodata if GDAL_NO_DATA in page.tags else None
         return Samples(values, page.bitspersample, no_data, alpha, page.photometric == WHITE_IS_ZERO)
 
 

@@ -6,8 +6,10 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 
 from scenecli import Progress, Project
+from scenecli.images.decode import decode
 
 pytest.importorskip("distributed")
 
@@ -80,3 +82,15 @@ def test_an_unreachable_scheduler_gets_one_line(scene, sample, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         assert scene("train", sample, "--cluster", address, status=1).err.startswith("Error: No Dask scheduler answers")
+
+
+def test_workers_see_deep_bands_as_the_client_does(cluster, project, photos):
+    for path in sorted(photos.glob("*/*.jpg")):
+        tifffile.imwrite(path.with_suffix(".tif"), np.asarray(decode(path.read_bytes(), 224), "u2") * 16)
+        path.unlink()
+    with Project(store="remote.db", cluster=cluster[0]) as remote:
+        for bands in "1,2,3", "3,2,1":
+            for name, each in ("local.npz", project), ("remote.npz", remote):
+                each.add(photos, bands=bands)
+                each.extract(method="color", out=name)
+            np.testing.assert_array_equal(np.load("remote.npz")["features"], np.load("local.npz")["features"])

@@ -64,6 +64,7 @@ def as_trained_on(data, bands=None):
         (SCENE / 8 + 272, RGB),
         *((WIDE * 16, RGB | {"compression": name}) for name in ("lzw", "zstd", "packbits", "lzma", "lerc", "jpeg2000")),
         (SCENE, BANDS),
+        (SCENE, RGB | {"bigtiff": True, "byteorder": ">"}),
         (SCENE, RGB | {"compression": "lerc"}),
         (SCENE, RGB | {"compression": "webp", "compressionargs": {"lossless": True}}),
     ],
@@ -74,6 +75,10 @@ def test_a_tiff_gives_back_the_picture_that_it_was_made_from(values, options):
 
 def test_a_deep_colour_png_keeps_its_low_bits():
     np.testing.assert_array_equal(as_trained_on(imagecodecs.png_encode(WIDE * 4)), SCENE)
+
+
+def test_twelve_bit_jpeg_inside_a_tiff():
+    assert np.abs(as_trained_on(tiff(WIDE * 16, **RGB, compression="jpeg", bitspersample=12)) - SCENE).mean() < 2
 
 
 def test_white_is_zero_is_inverted():
