@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import mmap
 import os
 import zlib
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from scenecli.files import replacing
+
+_CHECKSUM_BYTES = 4
 
 
 def cache_folder() -> Path:
@@ -26,18 +29,25 @@ def remembered(kind: str, key: Any, make: Callable[[], bytes]) -> bytes:
     A file appears whole or not at all, so racing processes are safe. A damaged one is made again, and a cache that
     cannot be written costs only time.
     """
+    return bytes(mapped(kind, key, make, alignment=_CHECKSUM_BYTES))
+
+
+def mapped(kind: str, key: Any, make: Callable[[], bytes], alignment: int) -> memoryview:
+    """As `remembered`, with no copy. If it comes from disk, its address is a multiple of `alignment`."""
     path = cache_folder() / kind / hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
-    with contextlib.suppress(OSError), path.open("rb", buffering=0) as file:
-        checksum, content = file.read(4), file.read()
-        if content and checksum == _checksum(content):
-            return content
+    # An empty file cannot be mapped, which is a ValueError.
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
+        stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        if len(stored) > alignment and stored[:_CHECKSUM_BYTES] == _checksum(stored[alignment:]):
+            return stored[alignment:]
     content = make()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
-            draft.write(_checksum(content) + content)
-    return content
+            draft.write(_checksum(content).ljust(alignment))
+            draft.write(content)
+    return memoryview(content)
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)

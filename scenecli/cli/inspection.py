@@ -122,7 +122,9 @@ def verify(
     image: Annotated[str, Argument(metavar="IMAGE", help="Any photo.")],
     only: Annotated[
         list[str] | None,
-        Option("--method", "-m", metavar="METHOD", help="color, spm, sift, fisher, classifiers, dinov2 or vgg16."),
+        Option(
+            "--method", "-m", metavar="METHOD", help="color, spm, sift, fisher, classifiers, clip, dinov2 or vgg16."
+        ),
     ] = None,
 ) -> None:
     """Check the fast paths against their literal definitions."""

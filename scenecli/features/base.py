@@ -9,7 +9,6 @@ A module that defines a feature imports nothing heavier than NumPy and Pillow un
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
@@ -75,8 +74,8 @@ class Feature(ABC, Generic[S]):
         """The hash of the pretrained weights, if there are any. Fetches them when they are not on disk."""
         return None
 
-    def weight_files(self) -> dict[str, Path]:
-        """The files of the pretrained weights, by their place inside a `Runtime.weights` folder."""
+    def weight_files(self) -> dict[str, np.ndarray]:
+        """The bytes of the weights that `describe` needs, by their file's place inside a `Runtime.weights` folder."""
         return {}
 
     def load(self, progress: Progress) -> None:

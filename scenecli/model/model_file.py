@@ -41,11 +41,11 @@ class ModelFile:
     weights: str | None = None
 
 
-def write_model(path: Path, content: ModelFile, weight_files: Mapping[str, Path]) -> None:
+def write_model(path: Path, content: ModelFile, weight_files: Mapping[str, np.ndarray]) -> None:
     spec, own = content.model.saved()
     arrays = {f"model/{name}": np.asarray(array, order="C") for name, array in own.items()}
     arrays["seen"] = np.frombuffer(bytes.fromhex("".join(content.seen)), np.uint8).reshape(-1, 32)
-    arrays |= {f"weights/{name}": np.memmap(file, np.uint8, "r") for name, file in weight_files.items()}
+    arrays |= {f"weights/{name}": data for name, data in weight_files.items()}
     checksums = {name: _checksum(array) for name, array in arrays.items()}
     header = json.dumps({"model": spec, "run": content.run, "checksums": checksums})
     metadata = {

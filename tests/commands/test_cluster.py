@@ -94,3 +94,12 @@ def test_workers_see_deep_bands_as_the_client_does(cluster, project, photos):
                 each.add(photos, bands=bands)
                 each.extract(method="color", out=name)
             np.testing.assert_array_equal(np.load("remote.npz")["features"], np.load("local.npz")["features"])
+
+
+def test_clip_on_a_cluster_gives_the_local_descriptors_to_the_bit(cluster, sample):
+    with Project(store="remote.db", cluster=cluster[0], device="cpu") as remote, Project(device="cpu") as local:
+        for where, out in ((local, "local.npz"), (remote, "remote.npz")):
+            where.add(sample)
+            assert where.extract(method="clip", out=out).computed == 45
+    with np.load("local.npz") as here, np.load("remote.npz") as far:
+        np.testing.assert_array_equal(far["features"], here["features"])

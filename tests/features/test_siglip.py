@@ -1,13 +1,19 @@
 """A small random SigLIP stands in for the 1.5 GB one, which benchmarks/backbones.py checks."""
 
+from dataclasses import replace
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
 from scenecli.config.runtime import Runtime
+from scenecli.errors import SceneError
+from scenecli.features.backbones import base as backbone
 from scenecli.features.backbones import siglip
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
+from scenecli.progress import Progress
 
 WORDS = {"<pad>": 0, "<unk>": 1, "a": 2, "beach": 3, "forest": 4}
 
@@ -55,5 +61,23 @@ def test_texts_match_transformers(small):
     theirs = torch.nn.functional.normalize(model.text_model(ids).pooler_output)
     np.testing.assert_allclose(feature.embed_text(["A Beach", "forest " * 99, "", "\udcff"]), theirs, atol=1e-5)
     assert feature.embed_text([]).shape == (0, 128)
-    assert all(path == folder / place for place, path in feature.weight_files().items())
-    assert len(feature.weight_files()) == 2
+
+
+def test_the_image_tower_alone_stands_for_the_weights(small, tmp_path):
+    assert_image_tower_suffices(Siglip(SiglipSettings(), Runtime("cpu", "float32", small[1])), tmp_path)
+
+
+def assert_image_tower_suffices(whole, folder):
+    ((place, content),) = whole.weight_files().items()
+    assert len(content) < 0.9 * whole.weights.file(Progress()).stat().st_size
+    (folder / place).parent.mkdir(parents=True)
+    (folder / place).write_bytes(content)
+    cut = type(whole)(whole.settings, replace(whole.runtime, weights=folder))
+    assert cut.weights_id(Progress()) == whole.weights_id(Progress())
+    photos = [Image.new("RGB", (9, 9), "teal")]
+    expected = whole.describe(photos, {})
+    with mock.patch.object(backbone, "_loaded", {}):
+        np.testing.assert_array_equal(cut.describe(photos, {}), expected)
+    np.testing.assert_array_equal(cut.weight_files()[place], content)
+    with pytest.raises(SceneError, match=f"{whole.tensors_name} is missing"):
+        cut.embed_text(["a beach"])

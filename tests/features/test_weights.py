@@ -67,7 +67,10 @@ def hub(tmp_path, monkeypatch):
 
 
 class Counter(Progress):
-    total, done = None, 0
+    total, done, said = None, 0, ""
+
+    def note(self, text):
+        self.said = text
 
     def stage(self, name, total=None):
         self.total = total
@@ -80,6 +83,7 @@ def test_weights_are_downloaded_once_with_progress_and_then_need_no_request(hub)
     progress = Counter()
     assert Weights("some/model").sha256(progress) == SHA256
     assert (progress.total, progress.done) == (3, 3)
+    assert progress.said == "Downloading some/model/model.safetensors once: 3 MB."
     hub.clear()
     assert Weights("some/model").file(progress).read_bytes() == CONTENT
     assert hub == []
@@ -107,9 +111,9 @@ def test_a_folder_is_the_only_place_looked_in(hub, tmp_path):
 
 def test_weight_files_make_a_weights_folder(tmp_path):
     from_hub = Dinov2(Dinov2Settings(), Runtime())
-    for place, path in from_hub.weight_files().items():
+    for place, content in from_hub.weight_files().items():
         (tmp_path / place).parent.mkdir(parents=True)
-        (tmp_path / place).symlink_to(path)
+        (tmp_path / place).write_bytes(content)
     from_folder = Dinov2(Dinov2Settings(), Runtime(weights=tmp_path))
     assert from_folder.weights_id(Progress()) == from_hub.weights_id(Progress())
 

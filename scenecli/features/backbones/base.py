@@ -36,6 +36,10 @@ class Backbone(Feature[S]):
     tensors_name: ClassVar[str] = TENSORS
     _runner: Runner | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's workers pass features to each other. Each loads its own network, which cannot be sent."""
+        return vars(self) | {"_runner": None}
+
     @property
     @abstractmethod
     def repository(self) -> str:
@@ -71,8 +75,8 @@ class Backbone(Feature[S]):
     def weights_id(self, progress: Progress) -> str:
         return self.weights.sha256(progress)
 
-    def weight_files(self) -> dict[str, Path]:
-        return {f"{self.repository}/{self.tensors_name}": self.weights.file(Progress())}
+    def weight_files(self) -> dict[str, np.ndarray]:
+        return {f"{self.repository}/{self.weights.tensors}": np.memmap(self.weights.file(Progress()), np.uint8, "r")}
 
     def load(self, progress: Progress) -> None:
         if self._runner is not None:

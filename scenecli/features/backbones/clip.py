@@ -63,6 +63,7 @@ class ClipSettings:
 class Clip(TwoTowers[ClipSettings]):
     Settings = ClipSettings
     tensors_name = "open_clip_model.safetensors"
+    image_tower = "visual."
     prompts = (
         "a photo of a {}.",
         "a low resolution photo of a {}.",

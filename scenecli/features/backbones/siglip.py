@@ -40,6 +40,7 @@ class SiglipSettings:
 class Siglip(TwoTowers[SiglipSettings]):
     Settings = SiglipSettings
     repository = "google/siglip2-base-patch16-224"
+    image_tower = "vision_model."
     least_side = SIDE
     batch_size = 4
 

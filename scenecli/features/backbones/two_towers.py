@@ -2,40 +2,66 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from PIL.Image import Image
 
 from scenecli.features.backbones.base import Backbone
+from scenecli.features.backbones.weights import Weights
 from scenecli.features.base import Arrays, S, TextFeature
 from scenecli.features.engines.network import WrongWeights
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 
 TOKENIZER = "tokenizer.json"
+# What an exported model carries. It goes by the hash of the whole file, which its metadata holds.
+IMAGE_TOWER = "image_tower.safetensors"
+_CUT_FROM = "cut_from_sha256"
 
 
 class TwoTowers(Backbone[S], TextFeature[S]):
+    # How the names of the image tower's tensors begin.
+    image_tower: ClassVar[str]
+
     @abstractmethod
     def text_rows(self, texts: Sequence[str], tokenizer: Any, weights: Path) -> np.ndarray:
         """The text tower's output for each text."""
 
-    def weight_files(self) -> dict[str, Path]:
-        files = super().weight_files()
-        # Only texts need the tokenizer, so a model that reads none is exported without fetching it.
-        if tokenizer := self.weights.on_disk(TOKENIZER):
-            files[f"{self.repository}/{TOKENIZER}"] = tokenizer
-        return files
+    @property
+    def weights(self) -> Weights:
+        whole = super().weights
+        only_image_tower = not whole.on_disk(whole.tensors) and whole.on_disk(IMAGE_TOWER)
+        return replace(whole, tensors=IMAGE_TOWER) if only_image_tower else whole
+
+    def weights_id(self, progress: Progress) -> str:
+        from safetensors import safe_open
+
+        if self.weights.tensors != IMAGE_TOWER:
+            return super().weights_id(progress)
+        path = self.weights.file(progress)
+        with self.reading(path):
+            return (safe_open(path, "numpy").metadata() or {}).get(_CUT_FROM, "")
+
+    def weight_files(self) -> dict[str, np.ndarray]:
+        """A model holds the vectors of its texts, so it needs neither the text tower nor the tokenizer."""
+        from safetensors import safe_open
+        from safetensors.numpy import save
+
+        file = safe_open(self.weights.file(Progress()), "numpy")
+        tower = {name: file.get_tensor(name) for name in file.offset_keys() if name.startswith(self.image_tower)}
+        content = save(tower, {_CUT_FROM: self.weights_id(Progress())})
+        return {f"{self.repository}/{IMAGE_TOWER}": np.frombuffer(content, np.uint8)}
 
     def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
         return unit_rows(super().describe(images, codebook))
 
     def embed_text(self, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
         progress = progress or Progress()
-        path, tokenizer = self.weights.file(progress), self.tokenizer(progress)
+        path, tokenizer = self.weights.file(progress, self.tensors_name), self.tokenizer(progress)
         # The tokenizer refuses the lone surrogates that stand for a file name's undecodable bytes.
         encodable = [text.encode(errors="replace").decode() for text in texts]
         with self.reading(path):

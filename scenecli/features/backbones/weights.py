@@ -69,6 +69,8 @@ class Weights:
         try:
             # The download itself retries for minutes when there is no network, so ask once first.
             size = hub.get_hf_file_metadata(hub.hf_hub_url(self.repository, name), timeout=_PATIENCE_SECONDS).size
+            if size:
+                progress.note(f"Downloading {self.repository}/{name} once: {max(1, round(size / 10**6)):,} MB.")
             progress.stage(f"Downloading {self.repository} (MB)", size // 10**6 if size else None)
             return Path(hub.hf_hub_download(self.repository, name, tqdm_class=_megabyte_bar(progress)))
         # The hub's HTTP client, whose errors come through unwrapped, differs between its releases.

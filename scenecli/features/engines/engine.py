@@ -7,6 +7,7 @@ of every backbone that runs on it, and stored models load as before.
 import functools
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -19,7 +20,7 @@ from scenecli.features.engines.network import Network, Runner, open_tensors
 from scenecli.features.engines.transformer import VisionTransformer, patches
 from scenecli.parallel import interruptible, one_blas_thread
 from scenecli.progress import Progress
-from scenecli.user_cache import remembered
+from scenecli.user_cache import mapped, remembered
 
 
 @dataclass(frozen=True)
@@ -65,51 +66,40 @@ class TorchEngine(Engine):
 class Int8Engine(Engine):
     """On a CPU, with no torch. The two engines share a precision, so no version may be given to both."""
 
-    @abstractmethod
-    def convert(self, network: VisionTransformer) -> bytes:
-        """The network in the form that is kept on disk."""
-
-    @abstractmethod
-    def run(self, converted: bytes) -> Runner: ...
-
-    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
-        def convert() -> bytes:
-            read = self.network.transformer
-            assert read
-            progress.stage("Preparing the network for this CPU (once)")
-            # BLAS's threads spin against each other on these small matrices when the cores are busy.
-            with one_blas_thread():
-                return interruptible(lambda: self.convert(read(open_tensors(weights))))
-
-        return self.run(remembered("networks", key, convert))
+    def converted(self, convert: Callable[[VisionTransformer], bytes], weights: Path, progress: Progress) -> bytes:
+        read = self.network.transformer
+        assert read
+        progress.stage("Preparing the network for this CPU (once)")
+        # BLAS's threads spin against each other on these small matrices when the cores are busy.
+        with one_blas_thread():
+            return interruptible(lambda: convert(read(open_tensors(weights))))
 
 
 class VnniEngine(Int8Engine):
     version = 2
 
-    def convert(self, network: VisionTransformer) -> bytes:
-        from scenecli.features.engines.vnni.layout import Packed
-
-        return Packed.of(network).to_bytes()
-
-    def run(self, converted: bytes) -> Runner:
-        from scenecli.features.engines.vnni.layout import Packed
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
+        from scenecli.features.engines.vnni.layout import ALIGNMENT, Packed
         from scenecli.features.engines.vnni.runner import VnniRunner
 
-        return VnniRunner(Packed.from_bytes(converted))
+        def pack() -> bytes:
+            return self.converted(lambda network: Packed.of(network).to_bytes(), weights, progress)
+
+        return VnniRunner(Packed.from_bytes(mapped("packed", key, pack, ALIGNMENT)))
 
 
 class OnnxEngine(Int8Engine):
     version = 1
 
-    def convert(self, network: VisionTransformer) -> bytes:
-        from scenecli.features.engines.int8_graph import int8_graph
-
-        return int8_graph(network)
-
-    def run(self, converted: bytes) -> Runner:
+    def start(self, weights: Path, key: list[Any], progress: Progress) -> Runner:
         import onnxruntime
 
+        def write_graph() -> bytes:
+            from scenecli.features.engines.int8_graph import int8_graph
+
+            return self.converted(int8_graph, weights, progress)
+
+        graph = remembered("networks", key, write_graph)
         # For a program that imported ONNX Runtime before scenecli could turn its telemetry off.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -117,7 +107,7 @@ class OnnxEngine(Int8Engine):
         options.log_severity_level = 4
         # The graph is already written with the fused operators that pay.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        session = onnxruntime.InferenceSession(converted, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         patch_side = math.isqrt(session.get_inputs()[0].shape[-1] // 3)
 
         def describe(pixels: np.ndarray) -> np.ndarray:

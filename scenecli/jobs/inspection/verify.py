@@ -13,7 +13,7 @@ from scenecli.results.inspection import Check, Verified
 
 # Modules of scenecli.reference. Those of the second row need pretrained weights.
 HAND_MADE = ("color", "spm", "sift", "fisher", "classifiers")
-PRETRAINED = ("dinov2", "vgg16")
+PRETRAINED = ("clip", "dinov2", "vgg16")
 LEAST_SIDE = 500
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from scenecli.errors import SceneError
+from scenecli.features.base import Arrays
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.model.model import Model, pack
@@ -22,7 +23,7 @@ FINISHED = ("training_error", "validation_accuracy", "seconds", "details")
 
 
 def export_model(store: Store, progress: Progress, run: Run, model: Model, path: Path, with_weights: bool) -> None:
-    weight_files: dict[str, Path] = {}
+    weight_files: Arrays = {}
     if with_weights:
         model.check_weights(progress)
         weight_files = {name: file for each in model.extractors for name, file in each.feature.weight_files().items()}

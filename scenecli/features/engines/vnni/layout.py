@@ -116,13 +116,16 @@ class Packed:
             return {"kind": "array", "shape": value.shape, "dtype": value.dtype.name, "offset": offset}
 
         description = json.dumps(self, default=describe).encode()
+        description += b" " * (-(4 + len(description)) % ALIGNMENT)
         return len(description).to_bytes(4) + description + data
 
     @classmethod
     def from_bytes(cls, content: bytes | memoryview) -> "Packed":
         end = 4 + int.from_bytes(content[:4])
-        data = aligned((len(content) - end,), np.uint8)
-        data[:] = np.frombuffer(content, np.uint8, offset=end)
+        data = np.frombuffer(content, np.uint8, offset=end)
+        if data.ctypes.data % ALIGNMENT:
+            unaligned, data = data, aligned(data.shape, np.uint8)
+            data[:] = unaligned
         kinds: dict[str, Any] = {kind.__name__: kind for kind in (Layer, PackedBlock, Packed)}
         kinds["array"] = lambda **place: np.ndarray(buffer=data, **place)
         return json.loads(bytes(content[4:end]), object_hook=lambda values: kinds[values.pop("kind")](**values))
