@@ -11,7 +11,7 @@ from scenecli.errors import UnreadableImage
 from scenecli.images.rendering import Bands
 
 if TYPE_CHECKING:
-    from tifffile import TiffPage, TiffPageSeries
+    from tifffile import TiffFile, TiffPage, TiffPageSeries
 
     from scenecli.images.samples import Samples
 
@@ -67,10 +67,17 @@ def _first_tags(data: bytes) -> Any:
     return tags
 
 
-def _has_mosaic(data: bytes) -> bool:
-    import tifffile
+@contextlib.contextmanager
+def _tiff_file(data: bytes) -> Iterator["TiffFile"]:
+    from tifffile import TiffFile
 
-    with tifffile.TiffFile(io.BytesIO(data)) as file:
+    # Its objects refer to one another, and would hold an open buffer's bytes until the next garbage collection.
+    with io.BytesIO(data) as buffer, TiffFile(buffer) as file:
+        yield file
+
+
+def _has_mosaic(data: bytes) -> bool:
+    with _tiff_file(data) as file:
         return any(getattr(page, "photometric", None) in (MOSAIC, LINEAR_RAW) for page in file.pages.first.pages or ())
 
 
@@ -113,9 +120,7 @@ class Tiff(NamedTuple):
 
 @contextlib.contextmanager
 def opened(data: bytes) -> Iterator[Tiff]:
-    import tifffile
-
-    with tifffile.TiffFile(io.BytesIO(data)) as file:
+    with _tiff_file(data) as file:
         page = file.pages.first
         _check_supported(page)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):

@@ -3,6 +3,7 @@
 import io
 import random
 import struct
+import sys
 
 import imagecodecs
 import numpy as np
@@ -79,6 +80,13 @@ def test_a_deep_colour_png_keeps_its_low_bits():
 
 def test_twelve_bit_jpeg_inside_a_tiff():
     assert np.abs(as_trained_on(tiff(WIDE * 16, **RGB, compression="jpeg", bitspersample=12)) - SCENE).mean() < 2
+
+
+def test_a_decoded_tiffs_bytes_are_let_go_at_once():
+    data = tiff(WIDE, **RGB)
+    holders = sys.getrefcount(data)
+    preview(data)
+    assert sys.getrefcount(data) == holders
 
 
 def test_white_is_zero_is_inverted():
