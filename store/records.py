@@ -35,8 +35,9 @@ class Trial(TypedDict, total=False):
     # What the experiment varied, with this run's values, and a hash by which it knows the run again.
     point: dict[str, Any]
     key: str
-    # Of a repeat only: how its photos were drawn, and whether its model stays.
+    # Of a repeat only: how its photos were drawn or how many folds there are, and whether its model stays.
     draw: dict[str, Any]
+    folds: int
     keep_model: bool
 
 

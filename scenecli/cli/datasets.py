@@ -10,7 +10,7 @@ from scenecli.cli.options import JSON, READING, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.wording import short_path
 
-IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash")
+IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash", "group")
 
 
 @command(JSON, READING)

@@ -59,7 +59,10 @@ def sweep(
 @command(TABLE, RUNTIME, CLUSTER)
 def repeat(
     call: Call,
-    draws: Annotated[int, Option("--draws", "-n", metavar="N", help="How many draws of each size.")] = 10,
+    draws: Annotated[
+        int | None, Option("--draws", "-n", metavar="N", help="How many draws of each size; 10 unless given.")
+    ] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="Cross-validate on all the photos, in K folds.")] = None,
     train: Annotated[str | None, Option(metavar="N,N...", help="Training photos; several sizes give a curve.")] = None,
     test: Annotated[int | None, Option(metavar="N", help="Test photos; all of them unless given.")] = None,
     per_class: Annotated[bool, Option("--per-class", help="--train and --test count each class's photos.")] = False,
@@ -73,7 +76,7 @@ def repeat(
     keep_models: Annotated[bool, Option("--keep-models", help="Keep each model, not only its scores.")] = False,
     out: Plot = None,
 ) -> None:
-    """Train and score on random draws: mean and deviation.
+    """Train and score on random draws, or on folds: mean and deviation.
 
     With neither --train nor --test, only the seed varies.
     """
@@ -84,6 +87,7 @@ def repeat(
         raise UsageError(f"--train takes whole numbers, such as 100 or 10,30,100, not '{train}'.")
     result = call.project.repeat(
         draws,
+        folds=folds,
         train=sizes,
         test=test,
         per_class=per_class,
@@ -97,7 +101,7 @@ def repeat(
         keep_models=keep_models,
         out=out,
     )
-    call.show(result, repeat_view, result.draws)
+    call.show(result, repeat_view, result.predictions or result.draws)
 
 
 @command(JSON, RUNTIME)

@@ -37,6 +37,13 @@ def confidence_text(confidence: float | None) -> str:
     return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
 
 
+def plus_minus(deviation: float) -> str:
+    """Draws that did not differ have measured no spread, which is not the same as a spread of zero."""
+    if not deviation:
+        return "each time"
+    return f"± {deviation * 100:.1f}" if deviation >= 0.0005 else "± <0.1"
+
+
 def brief(value: Any) -> str:
     """A value as `--set` takes it, with long numbers rounded."""
     if isinstance(value, dict):

@@ -90,9 +90,8 @@ def sweep_curve(sweep: Sweep) -> LinePlot:
 def repeat_curve(repeat: Repeat) -> LinePlot:
     """The learning curve; or, for one size, each draw in turn."""
     if len(repeat.sizes) < 2:
-        return LinePlot(
-            {"": [(draw.seed, draw.accuracy) for draw in repeat.draws]}, "seed", "Test accuracy", joined=False
-        )
+        points = [(draw.fold or draw.seed, draw.accuracy) for draw in repeat.draws]
+        return LinePlot({"": points}, "fold" if repeat.folds else "seed", "Test accuracy", joined=False)
     return LinePlot(
         {"": [(size.train or 0, size.accuracy) for size in repeat.sizes]},
         "training photos" + (" per class" if repeat.per_class else ""),

@@ -1,6 +1,6 @@
 """Sweeps and repeats as rows of text, for the report and the terminal alike."""
 
-from scenecli.documents.captions import brief, settings_line
+from scenecli.documents.captions import brief, plus_minus, settings_line
 from scenecli.results.experiments import Repeat, Sweep, SweepTrial
 from scenecli.wording import ABSENT, counted, duration, interval, percent, score
 
@@ -45,12 +45,24 @@ def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
         ]
         for size in repeat.sizes
     ]
-    return [">Train", ">Test", ">Draws", ">Accuracy ± SD", ">Lowest", ">Highest", ">Mean per class"], rows
+    return [
+        ">Train",
+        ">Test",
+        ">Folds" if repeat.folds else ">Draws",
+        ">Accuracy ± SD",
+        ">Lowest",
+        ">Highest",
+        ">Mean per class",
+    ], rows
 
 
 def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
     rows = [("Method", f"{repeat.method} with {repeat.classifier}")]
-    if any(size.train for size in repeat.sizes):
+    if repeat.folds:
+        right = sum(each.label == each.predicted for each in repeat.predictions) / max(1, len(repeat.predictions))
+        rows.append(("Photos", f"all splits together, in {repeat.folds} folds"))
+        rows.append(("Out of fold", f"{score(right, len(repeat.predictions))} right over all the folds together"))
+    elif any(size.train for size in repeat.sizes):
         source = (
             "from all splits together" if repeat.pool else "for training from the train split, for testing from test"
         )
@@ -71,4 +83,4 @@ def _descriptors(trial: SweepTrial) -> str:
 
 
 def _spread(mean: float, deviation: float | None) -> str:
-    return percent(mean) + ("" if deviation is None else f" ± {deviation * 100:.1f}")
+    return percent(mean) if deviation is None else f"{percent(mean)} {plus_minus(deviation)}"

@@ -42,8 +42,9 @@ class Experiments(Workspace):
 
     def repeat(
         self,
-        draws: int = 10,
+        draws: int | None = None,
         *,
+        folds: int | None = None,
         train: int | Sequence[int] | None = None,
         test: int | None = None,
         per_class: bool = False,
@@ -58,14 +59,16 @@ class Experiments(Workspace):
         out: PathLike | None = None,
     ) -> Repeat:
         """Train and score on seeded draws of `train` and `test` photos, in all or `per_class`. Several `train` sizes
-        make a learning curve, and with no sizes only the seed varies. `pool` draws from every split.
+        make a learning curve, and with no sizes only the seed varies. `pool` draws from every split. There are ten
+        `draws` unless said otherwise. `folds` cross-validates on all the labelled photos instead.
 
         Scores and predictions are kept. Models are kept only on request, as each may have a vocabulary of its own.
         """
-        from scenecli.jobs.experiments.repeat import RepeatRequest, repeat
+        from scenecli.jobs.experiments.repeat import USUAL_DRAWS, RepeatRequest, repeat
 
         path, sizes = plot_path(out), sorted({train} if isinstance(train, int) else set(train or ()))
-        request = RepeatRequest(draws, sizes, test, per_class, pool, seed, keep_models)
+        draws = (1 if folds else USUAL_DRAWS) if draws is None else draws
+        request = RepeatRequest(draws, sizes, test, per_class, pool or bool(folds), seed, keep_models, folds)
         result = repeat(self, dataset, name, request, resolve(self.config, method, classifier, settings))
         return replace(result, out=plotted(result, path))
 

@@ -40,6 +40,7 @@ class ImageRow:
     split: str | None
     missing: bool
     hash: str
+    group: str | None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scenecli.results.runs import RunDetail
-from scenecli.results.scoring import Comparison, Evaluation
+from scenecli.results.scoring import ClassScore, Comparison, Evaluation
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Draw:
     # The size that was asked for; None for the whole train split.
     train: int | None
     seed: int
+    # From 1, in a cross-validation.
+    fold: int | None
     status: str
     error: str | None
     validation_accuracy: float | None
@@ -74,6 +76,17 @@ class DrawSize:
 
 
 @dataclass(frozen=True)
+class FoldPrediction:
+    """What the model that never saw this photo made of it."""
+
+    path: str
+    label: str
+    predicted: str
+    fold: int
+    confidence: float | None
+
+
+@dataclass(frozen=True)
 class Repeat:
     name: str
     dataset: str | None
@@ -86,6 +99,10 @@ class Repeat:
     # Smallest first.
     sizes: list[DrawSize]
     draws: list[Draw]
+    # Of a cross-validation only. The classes' figures are of all the folds' predictions together.
+    folds: int | None
+    classes: list[ClassScore]
+    predictions: list[FoldPrediction]
     out: str | None = None
 
 

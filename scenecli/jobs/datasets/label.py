@@ -160,7 +160,14 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     for each in datasets.list_all(store):
         if any(os.path.realpath(source.path) == os.path.realpath(path) for source in each.sources):
             raise UsageError(f"{os.fspath(file)} is a source of {each.name}. Export to another file.")
-    if not (photos := [photo for photo in images.find(store, found.id) if photo.label]):
+    every = images.find(store, found.id, state=None)
+    # A person's label is worth keeping even while its photo is away.
+    photos = [
+        each
+        for each in every
+        if each.label and (each.state == "present" or (each.state == "missing" and each.own_label))
+    ]
+    if not photos:
         raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")
     # Paths below the file's own folder are relative, so that the list can move with the photos.
     beside = os.path.join(os.path.realpath(path.parent), "")

@@ -31,7 +31,7 @@ def list_images(
     photos = images.find(
         store, dataset.id, state=state, label=label, split=checked_split(split), limit=limit, offset=offset
     )
-    return [ImageRow(photo.path, photo.label, photo.split, missing, photo.hash) for photo in photos]
+    return [ImageRow(photo.path, photo.label, photo.split, missing, photo.hash, photo.group_name) for photo in photos]
 
 
 def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:

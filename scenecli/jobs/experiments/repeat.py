@@ -1,11 +1,11 @@
-"""Train and score one recipe on many seeded draws of photos.
+"""Train and score one recipe on many seeded draws of photos, or on the folds of a cross-validation.
 
 A draw is an ordinary training on its own training photos, so its vocabulary and its tuning see nothing else. It
 depends only on its seed and its sizes: for one seed, a larger size holds every smaller one and has the same test.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from scenecli.config import methods
@@ -15,6 +15,7 @@ from scenecli.features.base import LearnedFeature
 from scenecli.jobs.arguments import check_seed
 from scenecli.jobs.datasets.add import present_photos
 from scenecli.jobs.datasets.units import with_units
+from scenecli.jobs.experiments.folds import cross_validation
 from scenecli.jobs.experiments.summary import repeat_summary
 from scenecli.jobs.experiments.trials import Trials, experiment_job
 from scenecli.jobs.job import Job
@@ -37,6 +38,7 @@ from store.images import Photo
 from store.records import Trial
 from store.runs import Run
 
+USUAL_DRAWS = 10
 MOST_DRAWS = 2000
 
 
@@ -60,15 +62,21 @@ class RepeatRequest:
     pool: bool
     seed: int
     keep_models: bool
+    # For cross-validation, in place of draws.
+    folds: int | None = None
 
     def __post_init__(self) -> None:
+        if self.folds is not None and not 2 <= self.folds <= MOST_DRAWS:
+            raise UsageError(f"--folds takes a number from 2 to {MOST_DRAWS:,}, not {self.folds}.")
+        if self.folds and (self.draws > 1 or self.train or self.test or self.per_class):
+            raise UsageError("--folds scores every photo once. Leave out --draws, --train, --test and --per-class.")
         if any(count is not None and count < 1 for count in (self.draws, self.test, *self.train)):
             raise UsageError("--draws, --train and --test take numbers from 1 up.")
         check_seed(self.seed)
         check_seed(self.seed + self.draws - 1)
         if (total := self.draws * len(self.sizes)) > MOST_DRAWS:
             raise UsageError(f"That is {total:,} draws in all, and the limit is {MOST_DRAWS:,}. Ask for fewer.")
-        if self.pool and not self.train:
+        if self.pool and not (self.train or self.folds):
             raise UsageError("--pool needs --train N, to say how many of the photos to train on.")
         if self.per_class and not (self.train or self.test):
             raise UsageError("--per-class needs --train N or --test N, to say how many photos of each class.")
@@ -76,6 +84,12 @@ class RepeatRequest:
     @property
     def sizes(self) -> list[Sizes]:
         return [Sizes(count, self.test, self.per_class, self.pool) for count in self.train or (None,)]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    orders: list[Order]
+    photos_of: Callable[[Order], Selection]
 
 
 def repeat(
@@ -97,28 +111,45 @@ def _train_each(
     photos = [photo for photo in everything if photo.label]
     whole = select(parent, everything, request.seed, use_all=request.pool)
     tests = [photo for photo in photos if photo.split == "test"]
-    if not (tests or request.pool):
-        raise SceneError(f"{dataset.name} has no test photos. Make a split with `scene split`, or use --pool.")
-    candidates = whole.train if request.pool else apart(tests, [*whole.train, *whole.val])
-    unseen = _distinct([photo for photo in candidates if not photo.guessed])
-    _check(parent, request, whole, unseen)
+    plan = _folds(whole, request, recipe) if request.folds else _draws(parent, whole, tests, request, recipe)
     learned = [part for part in recipe.parts if issubclass(methods.feature_type(part), LearnedFeature)]
 
     def work(job: Job, order: Order, run: Run | None) -> None:
-        sizes = Sizes(**order.trial.get("draw", asdict(request.sizes[0])))
         marks = experiments.cache_marks(job.store)
         if run is None or run.accuracy is None:
-            selection = drawn(whole, unseen, sizes, order.seed)
+            selection = plan.photos_of(order)
             run = run or find_run(job.store, train(job, dataset, selection, order).run)
             model = model_of(job.store, run, job.runtime)
             score(job, run, model, exam(job, run, selection.test or tests, Target("test", None, False)))
         if not request.keep_models:
             experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
 
+    return Trials(parent, front_end, "repeat", name, dataset, asdict(request), plan.orders, photos).run(work)
+
+
+def _folds(whole: Selection, request: RepeatRequest, recipe: Recipe) -> _Plan:
+    folds = cross_validation(whole.train, request.folds or 0, request.seed)
+    orders = [
+        Order(recipe, request.seed, trial=Trial(point={"fold": fold}, folds=len(folds), keep_model=request.keep_models))
+        for fold in range(1, len(folds) + 1)
+    ]
+    return _Plan(orders, lambda order: folds[order.trial["point"]["fold"] - 1].without(()))
+
+
+def _draws(job: Job, whole: Selection, tests: Sequence[Photo], request: RepeatRequest, recipe: Recipe) -> _Plan:
+    if not (tests or request.pool):
+        raise SceneError("The dataset has no test photos. Make a split with `scene split`, or use --pool or --folds.")
+    candidates = whole.train if request.pool else apart(tests, [*whole.train, *whole.val])
+    unseen = _distinct([photo for photo in candidates if not photo.guessed])
+    _check(job, request, whole, unseen)
+
+    def photos_of(order: Order) -> Selection:
+        return drawn(whole, unseen, Sizes(**order.trial.get("draw", asdict(request.sizes[0]))), order.seed)
+
     # Seed by seed, so that an interrupted learning curve already has every size.
     seeds = range(request.seed, request.seed + request.draws)
     orders = [_order(recipe, sizes, seed, request.keep_models) for seed in seeds for sizes in request.sizes]
-    return Trials(parent, front_end, "repeat", name, dataset, asdict(request), orders, photos).run(work)
+    return _Plan(orders, photos_of)
 
 
 def drawn(whole: Selection, unseen: Sequence[Photo], sizes: Sizes, seed: int) -> Selection:

@@ -6,10 +6,12 @@ from pathlib import Path
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
 from scenecli.outputs import output_path
-from scenecli.results.experiments import Draw, DrawSize, Repeat, Sweep, SweepTrial
+from scenecli.results.experiments import Draw, DrawSize, FoldPrediction, Repeat, Sweep, SweepTrial
+from scenecli.results.scoring import ClassScore
+from scenecli.sources.labels import natural_order
 from store import evaluations, runs
 from store.database import Store
-from store.evaluations import Target
+from store.evaluations import StoredEvaluation, Target
 from store.experiments import Experiment
 from store.runs import Run
 
@@ -65,12 +67,13 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
     own, request = runs.of_experiment(store, experiment.id), experiment.plan["request"]
     draws, sizes = [], []
     for count, of_size in by_size(own).items():
-        scores = {run.id: summary for run in of_size if (summary := _first_score(store, run))}
+        scores = {run.id: stored.summary for run in of_size if (stored := _first_score(store, run))}
         draws += [
             Draw(
                 run=run.id,
                 train=count,
                 seed=run.seed,
+                fold=point_of(run).get("fold"),
                 status=run.status,
                 error=run.error,
                 validation_accuracy=run.validation_accuracy,
@@ -82,6 +85,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
         ]
         if scores:
             sizes.append(_size(count, [run for run in of_size if run.id in scores], list(scores.values())))
+    predictions = _out_of_fold(store, own) if request.get("folds") else []
     return Repeat(
         name=experiment.name,
         dataset=experiment.dataset,
@@ -92,13 +96,37 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
         pool=request["pool"],
         sizes=sizes,
         draws=draws,
+        folds=request.get("folds"),
+        classes=_class_scores(predictions) if predictions else [],
+        predictions=predictions,
     )
 
 
-def _first_score(store: Store, run: Run) -> dict[str, float] | None:
+def _first_score(store: Store, run: Run) -> StoredEvaluation | None:
     """The evaluation that the repeat itself made."""
     tests = [each for each in evaluations.of_run(store, run.id) if each.target == Target("test", None, False)]
-    return tests[-1].summary if tests else None
+    return tests[-1] if tests else None
+
+
+def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
+    made = [
+        FoldPrediction(each.path, each.label, each.predicted, point_of(run)["fold"], each.confidence)
+        for run in folds
+        if (stored := _first_score(store, run))
+        for each in evaluations.predictions_of(store, stored.id)
+    ]
+    return sorted(made, key=lambda each: each.path)
+
+
+def _class_scores(made: Sequence[FoldPrediction]) -> list[ClassScore]:
+    import numpy as np
+
+    from scenecli.analysis import metrics
+
+    classes = natural_order({each.label for each in made} | {each.predicted for each in made})
+    place = {name: number for number, name in enumerate(classes)}
+    true, predicted = np.array([(place[each.label], place[each.predicted]) for each in made]).T
+    return metrics.class_scores(classes, metrics.confusion_matrix(true, predicted, len(classes)))
 
 
 def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, float]]) -> DrawSize:

@@ -57,7 +57,7 @@ class Trials:
     ) -> None:
         """`photos` are all that the trials may use. If they change, no earlier trial counts."""
         self._job, self._dataset, self._front_end = job, dataset, _Numbered(front_end)
-        self._noun = "trial" if kind == "sweep" else "draw"
+        self._noun = "trial" if kind == "sweep" else "fold" if request["folds"] else "draw"
         common = [job.runtime.precision, digest(sorted(map(_meaning, photos))), *(bands_of(dataset) or ())]
         keys = [digest([*common, *_identity(job, order)]) for order in orders]
         plan = Plan(request=request, trials=digest(keys), job=job.id, complete=False)

@@ -90,7 +90,7 @@ def collapsed(experiment: Experiment, trials: Sequence[Run]) -> RunSummary:
         largest = list(by_size(finished).values())[-1]
         accuracy, deviation = spread(run.accuracy for run in largest)
         validation, _ = spread(run.validation_accuracy for run in largest)
-        sizes = {key: value for key, value in point_of(largest[0]).items() if key != "seed"}
+        sizes = {key: value for key, value in point_of(largest[0]).items() if key not in ("seed", "fold")}
         summary = summary_of(largest[0], experiment, sizes)
         summary = replace(summary, accuracy=accuracy, deviation=deviation, validation_accuracy=validation)
     return replace(
@@ -118,9 +118,9 @@ def point_of(run: Run) -> dict[str, Any]:
 
 
 def by_size(draws: Iterable[Run]) -> dict[int | None, list[Run]]:
-    """A repeat's runs by the number of training photos asked for, smallest first, and then by seed."""
+    """A repeat's runs by the number of training photos asked for, smallest first, and then by seed or fold."""
     sizes = defaultdict(list)
-    for run in sorted(draws, key=lambda run: (point_of(run).get("train", 0), run.seed)):
+    for run in sorted(draws, key=lambda run: (point_of(run).get("train", 0), run.seed, point_of(run).get("fold", 0))):
         sizes[point_of(run).get("train")].append(run)
     return sizes
 
@@ -146,11 +146,13 @@ def command_of(run: Run) -> str:
     _, *flags = train_arguments(
         run.dataset, run.method, run.classifier, run.seed, request["settings"], request["per_class"], request["all"]
     )
+    adding = "" if run.dataset else f"scene add {UNKNOWN_PHOTOS} && "
+    if folds := request.get("trial", {}).get("folds"):
+        return adding + shlex.join(["scene", "repeat", "--folds", str(folds), "--keep-models", *flags])
     if not (draw := request.get("trial", {}).get("draw")):
         return shlex.join(["scene", "train", *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags])
     sizes = [word for key in ("train", "test") if draw[key] for word in (f"--{key}", str(draw[key]))]
     switches = [f"--{key.replace('_', '-')}" for key in ("per_class", "pool") if draw[key]]
-    adding = "" if run.dataset else f"scene add {UNKNOWN_PHOTOS} && "
     return adding + shlex.join(["scene", "repeat", "--draws", "1", *sizes, *switches, "--keep-models", *flags])
 
 

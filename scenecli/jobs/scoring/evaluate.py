@@ -36,7 +36,11 @@ def evaluate(job: Job, run: Run, model: Model, target: Target, dataset: str | No
 def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     """Judge the exam's photos, and store the evaluation."""
     labels = set(labels_of(exam.photos))
-    if len(model.classes) > 1 and not {*map(class_key, labels)} & {*map(class_key, model.classes)}:
+    if (
+        exam.target.source
+        and len(model.classes) > 1
+        and not {*map(class_key, labels)} & {*map(class_key, model.classes)}
+    ):
         raise SceneError(
             f"Run {run.id} knows {some(model.classes)}, but these photos are of {some(natural_order(labels))}, so "
             "there is nothing to score. Give the classes the same names, or use `scene classify`."

@@ -93,6 +93,8 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     photos = [photo for photo in present_photos(job, dataset) if photo.label]
     splits = {photo.split for photo in photos}
     split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
+    if photos and all(photo.guessed for photo in photos):
+        return photos, target
     if split not in splits:
         raise SceneError(
             f"{dataset.name} has no {split} photos. Make a split with `scene split`, or `scene evaluate --on`."

@@ -48,6 +48,7 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
                 labels=np.array(labels_of(photos)),
                 paths=np.array([photo.path for photo in photos]),
                 splits=np.array([photo.split or "" for photo in photos]),
+                groups=np.array([photo.group_name or "" for photo in photos]),
             )
     computed, cached = sum(each.computed for each in views), sum(each.cached for each in views)
     return Extracted(

@@ -7,6 +7,7 @@ from scenecli.documents.experiments import repeat_facts, repeat_table
 from scenecli.results.experiments import Repeat
 from scenecli.views.experiments.heading import heading, written
 from scenecli.views.plot import PlotView
+from scenecli.views.scoring.evaluate import per_class_view
 from scenecli.views.text import Lines, facts, plain
 
 
@@ -14,4 +15,5 @@ def repeat_view(repeat: Repeat) -> RenderableType:
     plot: list[RenderableType] = [PlotView(repeat_curve(repeat)), ""] if len(repeat.draws) > 1 and repeat.sizes else []
     about = facts([*heading("Repeat", repeat), *repeat_facts(repeat), *written(repeat)])
     headers, rows = repeat_table(repeat)
-    return Group(*plot, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))
+    classes: list[RenderableType] = [per_class_view(repeat.classes), ""] if repeat.classes else []
+    return Group(*plot, *classes, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))

@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
-from scenecli.documents.captions import brief
+from scenecli.documents.captions import brief, plus_minus
 from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import STATUS_STYLES, plain, table
@@ -95,7 +95,7 @@ def _notes(run: RunSummary) -> list[tuple[str, str]]:
     notes += [(run.name, "bold")] if run.name else []
     notes += [(f"[{tag}]", "magenta") for tag in run.tags]
     if run.trials:
-        spread = "" if run.deviation is None else f", ±{run.deviation * 100:.1f}"
+        spread = "" if run.deviation is None else f", {plus_minus(run.deviation)}"
         notes.append(
             (f"({counted(run.trials, 'trial' if run.experiment_kind == 'sweep' else 'draw')}{spread})", "cyan")
         )

@@ -1,10 +1,12 @@
 """An evaluation in the terminal."""
 
+from collections.abc import Sequence
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.documents.captions import run_title, scored_on
-from scenecli.results.scoring import Evaluation
+from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.text import bar, facts, plain, table
 from scenecli.wording import counted, interval, score, share, some
@@ -15,7 +17,9 @@ PAIRS_SHOWN = 5
 def evaluation_view(evaluation: Evaluation) -> RenderableType:
     """The headline comes last, where it stays on the screen."""
     matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
-    return Group(per_class_view(evaluation), "", matrix, "", *_confused(evaluation), headline_view(evaluation))
+    return Group(
+        per_class_view(evaluation.per_class), "", matrix, "", *_confused(evaluation), headline_view(evaluation)
+    )
 
 
 def headline_view(evaluation: Evaluation) -> RenderableType:
@@ -65,7 +69,7 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
     return facts(rows)
 
 
-def per_class_view(evaluation: Evaluation) -> RenderableType:
+def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:
     return table(
         ["Class", ">Photos", ">Accuracy", "", ">Precision?", ">F1?"],
         (
@@ -77,7 +81,7 @@ def per_class_view(evaluation: Evaluation) -> RenderableType:
                 share(row.precision, row.images),
                 share(row.f1, row.images),
             ]
-            for row in evaluation.per_class
+            for row in classes
         ),
     )
 
