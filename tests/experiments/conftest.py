@@ -24,13 +24,13 @@ def two(added):
 @pytest.fixture
 def decoded(monkeypatch):
     """How often each photo has been decoded for a feature, by content hash."""
-    counts, decode = Counter(), extractor.decode
+    counts, decode = Counter(), extractor.decoded
 
-    def counting(data, least_side):
+    def counting(data, *how):
         counts.update([content_hash(data)])
-        return decode(data, least_side)
+        return decode(data, *how)
 
-    monkeypatch.setattr(extractor, "decode", counting)
+    monkeypatch.setattr(extractor, "decoded", counting)
     return counts
 
 
