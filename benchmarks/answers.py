@@ -14,6 +14,7 @@ from benchmarks import scene15
 from benchmarks.unrelated import unrelated_pictures
 from scenecli import Progress
 from scenecli.analysis import occlusion
+from scenecli.classifiers.names import words_of
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.explain import scores_of
 from scenecli.model.calibration import confidences
@@ -65,7 +66,7 @@ def _judged(project, model, photos):
     with project.job("benchmark", "unfamiliar") as job:
         embedding = Embedding.of_model(model, job)
         blocks = [descriptors for _, descriptors in embedding.descriptors(job, embedding.described(job, photos))]
-    closeness = np.concatenate([model.decision.familiarity.closeness(model.transform(each)) for each in blocks])
+    closeness = np.concatenate([model.decision.familiarity.closeness(model.transform(each), each) for each in blocks])
     return closeness, np.concatenate([model.scores(each) for each in blocks])
 
 
@@ -107,7 +108,7 @@ def _blurred(image, region):
 def zero_shot(bench):
     project, rows = bench.project, bench.rows("train", "test")
     with bench.dataset(rows):
-        project.train(classifier="zero-shot")
+        project.train(method=bench.method, classifier="zero-shot")
         scored, model = project.evaluate(), project.model()
     print(
         f"zero-shot from the folders' names: mean per-class accuracy {scored.mean_class_accuracy:.1%}, "
@@ -115,8 +116,12 @@ def zero_shot(bench):
     )
     print("weakest:", ", ".join(f"{c.class_} {c.accuracy:.0%}" for c in sorted(scored.per_class, key=_accuracy)[:3]))
     with bench.dataset(bench.rows("test")):
-        texts = dict(zip(model.classes, model.classifier.sentences(), strict=True))
-        hits = [match.label == name for name, text in texts.items() for match in project.search(text, top=10)]
+        texts = {name: f"a photo of a {words_of(name)}." for name in model.classes}
+        hits = [
+            match.label == name
+            for name, text in texts.items()
+            for match in project.search(text, top=10, method=bench.method)
+        ]
     print(f"search for each class's sentence: {sum(hits)} of the {len(hits)} first matches are of that class")
 
 

@@ -45,7 +45,7 @@ class Decision:
         if self.others is not None:
             unfamiliar = (vectors @ self.others.T).max(axis=1) > scores.max(axis=1)
         else:
-            unfamiliar = self.familiarity.unfamiliar(vectors, descriptors) if self.familiarity else None
+            unfamiliar = self.familiarity.unfamiliar(vectors, descriptors, ranking[:, 0]) if self.familiarity else None
         accepted = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
         return Verdicts(
             ranking=ranking,

@@ -34,6 +34,8 @@ RIVALS_SHARE = 2 / 3
 # say little about a class's limits, so the threshold rises to it, but never past the median or the STRICTEST-th lowest.
 CLOSE = 0.45
 STRICTEST = 8
+# With rivals, photos of one scene have a mean cosine near 0.4, and a jumble such as a class `other` one near 0.08.
+JUMBLED = 0.14
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Familiarity:
     # None if there were too few photos to set one.
     threshold: float | None = None
     rivals: Rivals | None = None
+    # By class number, in place of `threshold`. Only for a model with a catch-all class.
+    class_thresholds: np.ndarray | None = None
 
     @classmethod
     def fit(
@@ -88,7 +92,8 @@ class Familiarity:
 
         held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
-        return replace(known, threshold=_threshold(closeness[np.isfinite(closeness)], rivals is not None))
+        known = replace(known, threshold=_threshold(closeness, strict=rivals is not None))
+        return known._with_catch_alls(closeness, known.labels[held]) if rivals else known
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         assert self.sketch.centre is not None
@@ -96,6 +101,8 @@ class Familiarity:
         arrays = {"centre": self.sketch.centre, "references": self.references, "labels": self.labels}
         if self.rivals:
             spec["rivals_part"], arrays["rivals"] = self.rivals.part, self.rivals.vectors
+        if self.class_thresholds is not None:
+            arrays["class_thresholds"] = self.class_thresholds
         return spec, arrays
 
     @classmethod
@@ -106,6 +113,7 @@ class Familiarity:
             labels=arrays["labels"],
             threshold=spec["threshold"],
             rivals=Rivals(spec["rivals_part"], arrays["rivals"]) if "rivals" in arrays else None,
+            class_thresholds=arrays.get("class_thresholds"),
         )
 
     def closeness(self, vectors: np.ndarray, descriptors: Sequence[np.ndarray] = ()) -> np.ndarray:
@@ -117,8 +125,24 @@ class Familiarity:
             parts.append(np.where(nearest.max(axis=1) > COPY, 1, closeness))
         return np.concatenate(parts)
 
-    def unfamiliar(self, vectors: np.ndarray, descriptors: Sequence[np.ndarray] = ()) -> np.ndarray | None:
-        return None if self.threshold is None else self.closeness(vectors, descriptors) < self.threshold
+    def unfamiliar(
+        self, vectors: np.ndarray, descriptors: Sequence[np.ndarray] = (), best: np.ndarray | None = None
+    ) -> np.ndarray | None:
+        """`best` holds the class that each photo is taken for."""
+        if self.threshold is None:
+            return None
+        least = self.threshold if self.class_thresholds is None or best is None else self.class_thresholds[best]
+        return self.closeness(vectors, descriptors) < least
+
+    def _with_catch_alls(self, held_out: np.ndarray, labels: np.ndarray) -> "Familiarity":
+        """A catch-all's photos are close to nothing, and would lower the threshold of the real classes."""
+        members = [self._directions[self.labels == label] for label in range(self.labels.max() + 1)]
+        jumbled = np.array([len(own) > 2 and _mean_cosine(own) < JUMBLED for own in members])
+        of_real_classes = _threshold(held_out[~jumbled[labels]], strict=True)
+        if not jumbled.any() or of_real_classes is None:
+            return self
+        of_catch_alls = _threshold(held_out, strict=False) or 0.0
+        return replace(self, class_thresholds=np.where(jumbled, of_catch_alls, of_real_classes))
 
     def _held_out(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The closeness of these references to the others; −∞ for one that has too few others."""
@@ -148,13 +172,20 @@ def _joined(points: np.ndarray, rivals: Rivals | None, descriptors: Sequence[np.
     return np.hstack([points * (1 - RIVALS_SHARE) ** 0.5, rivals.profiles(descriptors) * RIVALS_SHARE**0.5])
 
 
-def _threshold(held_out: np.ndarray, with_rivals: bool) -> float | None:
-    if len(held_out) < LEAST_HELD_OUT:
+def _threshold(held_out: np.ndarray, strict: bool) -> float | None:
+    ordered = np.sort(held_out[np.isfinite(held_out)])
+    if len(ordered) < LEAST_HELD_OUT:
         return None
-    ordered, places = np.sort(held_out), len(held_out) + 1
-    lenient = float(ordered[max(1, int(FLAGGED * places)) - 1])
-    strict = float(ordered[min(STRICTEST, places // 2) - 1])
-    return max(lenient, min(CLOSE, strict)) if with_rivals else lenient
+    places = len(ordered) + 1
+    lowest = float(ordered[max(1, int(FLAGGED * places)) - 1])
+    highest = float(ordered[min(STRICTEST, places // 2) - 1])
+    return max(lowest, min(CLOSE, highest)) if strict else lowest
+
+
+def _mean_cosine(directions: np.ndarray) -> float:
+    """Over all pairs of different rows."""
+    count = len(directions)
+    return float(np.square(directions.sum(axis=0)).sum() - count) / (count * (count - 1))
 
 
 def held_out_cosines(

@@ -58,6 +58,19 @@ def test_classes_that_one_rival_claims_alike_are_still_told_from_strangers():
     assert flagged[classes >= 3].mean() > 0.9
 
 
+def test_a_catch_all_keeps_its_photos_and_lets_no_strangers_into_the_real_classes():
+    scenes = np.random.default_rng(5).normal(size=(200, 64)).astype(np.float32)
+    noise = np.random.default_rng(6).normal(size=(300, 64)).astype(np.float32)
+    examples = scenes[[0] * 5 + [1] * 5 + list(range(2, 62))] + noise[:70]
+    labels = np.repeat([0, 1, 2], [5, 5, 60])
+    known = Familiarity.fit(examples, labels, np.arange(70), False, Rivals(0, scenes / 5), [examples])
+    known = Familiarity.restore(*known.saved())
+    own, strangers = scenes[0] + noise[70:120], scenes[100:] + noise[200:]
+    assert known.unfamiliar(own, [own], np.full(50, 0)).mean() < 0.1
+    assert known.unfamiliar(strangers, [strangers], np.full(100, 0)).all()
+    assert known.unfamiliar(strangers, [strangers], np.full(100, 2)).mean() < 0.2
+
+
 def test_closeness_follows_its_definition():
     vectors, labels = drawn(range(3), 30, seed=1)
     queries = drawn(range(5), 4, seed=2)[0]
