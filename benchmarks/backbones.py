@@ -3,12 +3,11 @@
 python -m benchmarks.backbones DATA speed [METHOD…]       time per photo on all cores, at the same input size
 python -m benchmarks.backbones DATA accuracy [METHOD…]    cross-validated accuracy, fast precision against float32
 python -m benchmarks.backbones DATA equality              the large models against torchvision and transformers
-python -m benchmarks.backbones DATA cold                  a new process describes one photo, against `import timm`
+python -m benchmarks.backbones DATA engines [METHOD…]     CPU time per photo on one core, in the two int8 engines
 """
 
 import argparse
-import subprocess
-import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from PIL import Image
 
 from benchmarks.timing import race, report
 from scenecli.config.runtime import Runtime
+from scenecli.features.backbones.clip import Clip, ClipSettings
 from scenecli.features.backbones.dinov2 import MODEL, Dinov2, Dinov2Settings
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
@@ -26,6 +26,7 @@ from scenecli.progress import Progress
 from scenecli.reference import vgg16 as vgg16_reference
 
 FEATURES = {
+    "clip": lambda runtime: Clip(ClipSettings(), runtime),
     "dinov2": lambda runtime: Dinov2(Dinov2Settings(), runtime),
     "siglip": lambda runtime: Siglip(SiglipSettings(), runtime),
     "timm": lambda runtime: TimmModel(TimmSettings(), runtime),
@@ -33,12 +34,7 @@ FEATURES = {
     "vgg16-numpy": lambda runtime: Vgg16(Vgg16Settings(engine="numpy"), runtime),
 }
 FAST, FLOAT32 = Runtime(device="cpu"), Runtime(device="cpu", precision="float32")
-COLD_START = """
-import sys
-from PIL import Image
-from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings, Runtime
-Dinov2(Dinov2Settings(), Runtime()).describe([Image.open(sys.argv[1]).convert("RGB")], {})
-"""
+ONNX = Runtime(device="cpu", own_kernels=False)
 
 
 def training_photos(data, count):
@@ -132,30 +128,33 @@ def equality(images):
     print(f"siglip texts against transformers: largest difference {gap:.1e}")
 
 
-def cold(path):
-    def python(*arguments):
-        return lambda: subprocess.run([sys.executable, "-c", *arguments], check=True)
-
-    report("cold start", race({"dinov2": python(COLD_START, path), "import timm": python("import timm")}, rounds=3))
+def engines(name, images):
+    ours, onnx = (FEATURES[name](runtime) for runtime in (FAST, ONNX))
+    contenders = {
+        type(ours.engine).__name__: lambda: ours.describe(images, {}),
+        "ONNX Runtime": lambda: onnx.describe(images, {}),
+    }
+    report(name, race(contenders, rounds=3, clock=time.thread_time), len(images))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("check", choices=["speed", "accuracy", "equality", "cold"])
+    parser.add_argument("check", choices=["speed", "accuracy", "equality", "engines"])
     parser.add_argument("methods", nargs="*", help=", ".join(FEATURES))
-    parser.add_argument("--photos", type=int, help="16 for speed and 1,500 for accuracy, unless given")
+    parser.add_argument("--photos", type=int, help="1,500 for accuracy and otherwise 16, unless given")
     options = parser.parse_args()
     if options.check == "speed":
         for name in options.methods or FEATURES:
             speed(name, read(training_photos(options.data, options.photos or 16)))
     elif options.check == "accuracy":
-        for name in options.methods or ["dinov2", "siglip"]:
+        for name in options.methods or ["clip", "dinov2", "siglip"]:
             accuracy(name, training_photos(options.data, options.photos or 1500))
     elif options.check == "equality":
         equality(read(training_photos(options.data, 2)))
     else:
-        cold(training_photos(options.data, 1)[0])
+        for name in options.methods or ["clip", "dinov2", "siglip"]:
+            engines(name, read(training_photos(options.data, options.photos or 16)))
 
 
 if __name__ == "__main__":
