@@ -65,7 +65,10 @@ class Weights:
 
     def _download(self, name: str, progress: Progress) -> Path:
         import huggingface_hub as hub
+        from huggingface_hub import constants
 
+        # For a program that imported the hub's client before scenecli could turn its telemetry off.
+        constants.HF_HUB_DISABLE_TELEMETRY = True
         try:
             # The download itself retries for minutes when there is no network, so ask once first.
             size = hub.get_hf_file_metadata(hub.hf_hub_url(self.repository, name), timeout=_PATIENCE_SECONDS).size
