@@ -76,7 +76,12 @@ def content_hash(data: bytes) -> str:
 def decoded(data: bytes, least_side: int, rendering: Rendering | None) -> Iterator[Image.Image]:
     """`decode`, with the photo counted against the memory that all threads share. Decode no other inside the block."""
     with contextlib.ExitStack() as held:
-        yield _shrunk(data, max(round(least_side * _HEADROOM), _SHRINK_FLOOR), rendering, held)
+        yield _shrunk(data, kept_side(least_side), rendering, held)
+
+
+def kept_side(least_side: int) -> int:
+    """Callers for which this is equal get the same pixels."""
+    return max(round(least_side * _HEADROOM), _SHRINK_FLOOR)
 
 
 def decode(data: bytes, least_side: int, rendering: Rendering | None = None) -> Image.Image:

@@ -11,7 +11,8 @@ from scenecli.images.rendering import Rendering
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.rendering import key_of, rendered
-from scenecli.model.extractor import Extractor, File, digest
+from scenecli.model.extractor import Extractor, File, digest, sharing
+from scenecli.model.shared_pixels import SharedPixels
 from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.datasets import Skipped
@@ -28,6 +29,10 @@ class Content(Protocol):
 
 
 C = TypeVar("C", bound=Content)
+
+
+def _title(method: str, view: int) -> str:
+    return f"Describing ({method}{f', view {view}' if view else ''})"
 
 
 class _Shelf:
@@ -49,8 +54,7 @@ class _Shelf:
         reasons: dict[str, str] = {}
         if wanted:
             self.extractor.load(progress)
-            title = f"Describing ({self.extractor.method}{f', view {self.view}' if self.view else ''})"
-            progress.stage(title, len(wanted))
+            progress.stage(_title(self.extractor.method, self.view), len(wanted))
             reasons = self._compute(wanted, progress)
         computed = len(wanted) - len(reasons)
         self.computed += computed
@@ -110,6 +114,13 @@ class _Cache:
             reasons |= shelf.fill([photos[row] for row in rows], progress)
         return reasons
 
+    def lacking(self, photos: Sequence[Content]) -> set[str]:
+        """The hashes that have no descriptor yet."""
+        hashes = {photo.hash for photo in photos}
+        for shelf, rows in self._placed(photos):
+            hashes -= set(cache.cached_hashes(self.job.store, shelf.id, [photos[row].hash for row in rows]))
+        return hashes
+
     def load(self, photos: Sequence[Content]) -> np.ndarray:
         placed = self._placed(photos)
         stacks = [shelf.load([photos[row] for row in rows]) for shelf, rows in placed]
@@ -139,6 +150,9 @@ class Descriptors:
 
     def __init__(self, job: Job, extractors: Sequence[Extractor], view: int = 0) -> None:
         self._job = job
+        self._view = view
+        self._pixels = SharedPixels()
+        extractors = extractors if job.cluster else sharing(extractors, self._pixels)
         self._caches = [_Cache(job, extractor, view) for extractor in extractors]
 
     @property
@@ -158,11 +172,35 @@ class Descriptors:
 
     def fill(self, photos: Sequence[C]) -> list[C]:
         """Compute those that the store lacks. Returns the photos that now have them, and names the others."""
-        reasons: dict[str, str] = {}
-        for each in self._caches:
-            reasons |= each.fill([photo for photo in photos if photo.hash not in reasons], self._job)
+        new = self._lacked_by_all(photos) if self._caches[0].extractor.shared else set()
+        reasons = self._fill_by_window([photo for photo in photos if photo.hash in new]) if new else {}
+        reasons |= self._fill_in_turn([photo for photo in photos if photo.hash not in new], self._job)
         self._job.skip([Skipped(photo.path, reasons[photo.hash]) for photo in photos if photo.hash in reasons])
         return [photo for photo in photos if photo.hash not in reasons]
+
+    def _lacked_by_all(self, photos: Sequence[Content]) -> set[str]:
+        first, *others = self._caches
+        lacking = first.lacking(photos)
+        return lacking.intersection(*(each.lacking(photos) for each in others)) if lacking else lacking
+
+    def _fill_by_window(self, photos: Sequence[Content]) -> dict[str, str]:
+        """A few photos at a time pass through every extractor, so each is decoded once."""
+        extractors = [each.extractor for each in self._caches]
+        for extractor in extractors:
+            extractor.load(self._job)
+        self._job.stage(_title("+".join(each.method for each in extractors), self._view), len(photos))
+        reasons: dict[str, str] = {}
+        for window in batched(photos, extractors[0].window()):
+            reasons |= self._fill_in_turn(window, Progress())
+            self._job.advance(len(window))
+        return reasons
+
+    def _fill_in_turn(self, photos: Sequence[Content], progress: Progress) -> dict[str, str]:
+        reasons: dict[str, str] = {}
+        for each in self._caches:
+            reasons |= each.fill([photo for photo in photos if photo.hash not in reasons], progress)
+        self._pixels.clear()
+        return reasons
 
     def load(self, photos: Sequence[Content]) -> list[np.ndarray]:
         """One stack per extractor, with a row for each of these filled photos."""
@@ -180,5 +218,6 @@ class Descriptors:
                 if good := [file for file in files if file.hash not in by_hash]:
                     by_hash |= zip((file.hash for file in good), own.load(good), strict=True)
                 described.append([by_hash[each.hash] if isinstance(each, File) else each.reason for each in found])
+            self._pixels.clear()
             self._job.advance(len(some_paths))
             yield some_paths, described

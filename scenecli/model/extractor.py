@@ -6,8 +6,9 @@ import json
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from PIL.Image import Image
 from scenecli.errors import UnreadableImage
 from scenecli.features.base import Arrays, Feature
 from scenecli.images.augment import view_of
-from scenecli.images.decode import DECODER_VERSION, content_hash, decoded, file_behind, normalise, read_file
+from scenecli.images.decode import DECODER_VERSION, content_hash, decoded, file_behind, kept_side, normalise, read_file
 from scenecli.images.rendering import Rendering
+from scenecli.model.shared_pixels import SharedPixels
 from scenecli.parallel import batched, cores, parallel_map
 from scenecli.progress import Progress
 
@@ -79,6 +81,7 @@ class Extractor:
     codebook: Arrays
     weights: str | None
     rendering: Rendering = field(default=Rendering(), kw_only=True)
+    shared: SharedPixels | None = field(default=None, kw_only=True)
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -107,7 +110,7 @@ class Extractor:
             images.clear()
 
         def take(source: Input) -> None:
-            with opened(source, self.feature.least_side, self.rendering) as image:
+            with self._opened(source) as image:
                 image = view_of(image, view)
                 self.feature.check_size(*image.size)
                 images.append(image)
@@ -123,6 +126,12 @@ class Extractor:
         described = iter(descriptors)
         return [reasons[place] if place in reasons else next(described) for place in range(len(sources))]
 
+    def _opened(self, source: Input) -> contextlib.AbstractContextManager[Image]:
+        decode = partial(opened, source, self.feature.least_side, self.rendering)
+        if self.shared is None or not isinstance(source, File | str | Path):
+            return decode()
+        return self.shared.opened((source, kept_side(self.feature.least_side), self.rendering), decode)
+
     def describe_all(self, sources: Sequence[Input], progress: Progress, view: int = 0) -> Iterator[np.ndarray | str]:
         """`describe_batch` on every core."""
         if not sources:
@@ -131,3 +140,8 @@ class Extractor:
         size = min(self.feature.batch_size, math.ceil(len(sources) / cores()))
         for described in parallel_map(lambda batch: self.describe_batch(batch, view), batched(sources, size)):
             yield from described
+
+
+def sharing(extractors: Sequence[Extractor], shared: SharedPixels) -> Sequence[Extractor]:
+    """The same extractors, decoding each photo once between them. Clear `shared` after each window of photos."""
+    return [replace(each, shared=shared) for each in extractors] if len(extractors) > 1 else extractors

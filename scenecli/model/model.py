@@ -18,8 +18,9 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
 from scenecli.images.rendering import Rendering
 from scenecli.model.decision import Decision, Verdicts
-from scenecli.model.extractor import Extractor, Input
+from scenecli.model.extractor import Extractor, Input, sharing
 from scenecli.model.familiarity import Familiarity
+from scenecli.model.shared_pixels import SharedPixels
 from scenecli.model.transform import Transform
 from scenecli.parallel import batched
 from scenecli.progress import Progress
@@ -147,7 +148,8 @@ class Model:
         """`classify`, a window at a time."""
         self.check_weights(progress)
         for sources in batched(photos, self.extractors[0].window()):
-            described = [list(each.describe_all(sources, progress)) for each in self.extractors]
+            extractors = sharing(self.extractors, SharedPixels())
+            described = [list(each.describe_all(sources, progress)) for each in extractors]
             paths = [os.fspath(source) if isinstance(source, str | os.PathLike) else None for source in sources]
             yield from self.label(paths, described, top)
             progress.advance(len(sources))
