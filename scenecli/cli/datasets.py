@@ -16,7 +16,7 @@ IMAGE_COLUMNS = ("path", "label", "split", "missing", "hash", "group")
 @command(JSON, READING)
 def add(
     call: Call,
-    source: Annotated[str, Argument(metavar="SOURCE", help="A folder, list or zip of photos.")],
+    source: Annotated[str, Argument(metavar="SOURCE", help="A folder, list or archive of photos.")],
     dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset to join or make.")] = None,
     split: Annotated[
         str | None, Option("--split", metavar="SPLIT", help="Put all of it in train, val or test; auto stops that.")
@@ -25,11 +25,15 @@ def add(
         bool | None,
         Option("--unlabelled/--labelled", help="Keep the photos as a pool with no labels, or stop doing so."),
     ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show how it would be read, and store nothing.")] = False,
 ) -> None:
     """Register photos, or bring them up to date."""
     from scenecli.views.datasets.add import added_view
 
-    call.show(call.project.add(source, dataset=dataset, split=split, unlabelled=unlabelled, **call.reading), added_view)
+    call.show(
+        call.project.add(source, dataset=dataset, split=split, unlabelled=unlabelled, dry_run=dry_run, **call.reading),
+        added_view,
+    )
 
 
 @command(TABLE)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from scenecli.config.settings import parse_value
 from scenecli.errors import UsageError
 
-Source = Annotated[str | None, Argument(metavar="SOURCE", help="A folder, list or zip of labelled photos.")]
+Source = Annotated[str | None, Argument(metavar="SOURCE", help="A folder, list or archive of labelled photos.")]
 RunArgument = Annotated[str | None, Argument(metavar="RUN", help="An id, name or tag. The latest run unless given.")]
 TextMethod = Annotated[
     str | None,
@@ -35,6 +35,22 @@ RUNTIME = {
 }
 _READING: dict[str, Any] = {"rich_help_panel": "How to read the source"}
 READING = {
+    "class_depth": Annotated[
+        str | None,
+        Option("--class-depth", metavar="N", help="The level of folders that names the classes.", **_READING),
+    ],
+    "columns": Annotated[
+        str | None,
+        Option("--columns", metavar="ROLE=COLUMN", help="A list's path, label, split and group columns.", **_READING),
+    ],
+    "lists": Annotated[
+        list[str] | None,
+        Option("--list", metavar="GLOB", help="Use only these lists in the folder; repeat for more.", **_READING),
+    ],
+    "exclude": Annotated[
+        list[str] | None,
+        Option("--exclude", metavar="GLOB", help="Leave out these files or folders; repeat for more.", **_READING),
+    ],
     "bands": Annotated[
         str | None, Option("--bands", metavar="R,G,B", help="The three bands of a TIFF to use, from 1.", **_READING)
     ],

@@ -38,9 +38,12 @@ def existing_source(source: PathLike) -> str:
 
 def reading_for(source: PathLike | None, flags: ReadingFlags) -> Reading:
     """How the flags say that `source` is read."""
+    if strange := sorted(flags.keys() - ReadingFlags.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument '{strange[0]}'")
     reading = Reading().with_flags(flags)
     if source is None and (given := [name for name, value in flags.items() if value is not None]):
-        raise UsageError(f"--{given[0].replace('_', '-')} says how to read a source. Name the source too.")
+        flag = "list" if given[0] == "lists" else given[0].replace("_", "-")
+        raise UsageError(f"--{flag} says how to read a source. Name the source too.")
     return reading
 
 

@@ -20,7 +20,7 @@ from scenecli.jobs.arguments import (
 from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
-from scenecli.sources.reading import ReadingFlags
+from scenecli.sources.reading import AUTO, Reading, ReadingFlags
 from store import images
 
 
@@ -44,21 +44,35 @@ class Datasets(Workspace):
         dataset: str | None = None,
         split: str | None = None,
         unlabelled: bool | None = None,
+        dry_run: bool = False,
         **reading: Unpack[ReadingFlags],
     ) -> Added:
-        """Register a folder, list or zip, or bring it up to date. What is left as None stays as it was."""
-        from scenecli.jobs.datasets.add import AUTO, add
+        """Register a folder, list or archive, or bring it up to date. What is left as None stays as it was.
+
+        `dry_run` only says what the source holds, and how it would be read.
+        """
+        from scenecli.jobs.datasets.add import Addition, add
+        from scenecli.jobs.datasets.preview import preview
+        from scenecli.sources.description import described
 
         if unlabelled and split:
             raise UsageError("Unlabelled photos belong to no split. Leave out --split.")
         path, split = existing_source(source), split if split == AUTO else checked_split(split)
         reading_for(path, reading)
+        addition = Addition(path, dataset, split, None if unlabelled is None else not unlabelled, reading)
+        if dry_run:
+            return preview(self, addition)
         with self.job("add", Path(path).name, create=True) as job:
-            update = add(job, path, dataset, split, None if unlabelled is None else not unlabelled, reading)
+            update = add(job, addition)
         self.pinned_dataset = self.pinned_run = None
-        summary = summary_of(update.dataset, images.counts(job.store), current=True)
+        settled = next(each.reading for each in update.dataset.sources if each.path == path)
         return Added(
-            **vars(summary), added=update.added, changed=update.changed, unchanged=update.unchanged, skipped=job.skipped
+            **vars(summary_of(update.dataset, images.counts(job.store), current=True)),
+            added=update.added,
+            changed=update.changed,
+            unchanged=update.unchanged,
+            skipped=job.skipped,
+            reading=described(Reading.from_json(settled)),
         )
 
     def datasets(self) -> list[DatasetSummary]:

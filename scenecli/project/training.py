@@ -87,12 +87,15 @@ class Training(Workspace):
         **reading: Unpack[ReadingFlags],
     ) -> DryRun:
         """What `train` would build: the vector's length and a network's layers. Nothing is stored."""
+        from scenecli.jobs.datasets.add import Addition
+        from scenecli.jobs.datasets.preview import look_ahead
         from scenecli.jobs.training.dry_run import plan
 
         recipe = resolve(self.config, method, classifier, settings)
         reading_for(source, reading)
         if source is not None:
-            return plan(recipe, self.runtime, existing_source(source))
+            addition = Addition(existing_source(source), dataset, flags=reading, training=True)
+            return plan(recipe, self.runtime, look_ahead(self, addition).scanned)
         if dataset is None and not (self.exists and datasets.list_all(self.open_store())):
             return plan(recipe, self.runtime, None)
         return plan(recipe, self.runtime, (self.open_store(), self.find_dataset(dataset)))

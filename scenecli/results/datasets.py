@@ -31,6 +31,9 @@ class Added(DatasetSummary):
     changed: int
     unchanged: int
     skipped: list[Skipped]
+    # How the source is read, in words.
+    reading: str = ""
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)

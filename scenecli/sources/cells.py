@@ -1,5 +1,6 @@
 """CSV cells that stay text in a spreadsheet, and come back as they were."""
 
+import math
 import re
 
 # A cell that already looks escaped gets one more apostrophe, so that the escape can always be undone.
@@ -14,3 +15,14 @@ def escape_cell(text: str) -> str:
 def unescape_cell(text: str) -> str:
     """The inverse of `escape_cell`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def cell_text(value: object) -> str:
+    """A value from JSON, a workbook or an array, as a CSV would hold it. Several values are joined by semicolons."""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, list):
+        return ";".join(map(cell_text, value))
+    return "" if value is None else str(value)

@@ -1,140 +1,219 @@
-"""Which column of a list is which, and where its data starts."""
+"""Which column of a list is which. Columns are known by their headers, and otherwise by their values."""
 
-import os
 import re
 from collections import Counter
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from scenecli.errors import SceneError
-from scenecli.images.formats import named_like_photo
 from scenecli.sources.entries import quoted
-from scenecli.sources.labels import SPLIT_WORDS, class_key, split_named
-from scenecli.sources.locate import Locator
-from scenecli.sources.tables import Row
-from scenecli.sources.walk import is_hidden
+from scenecli.sources.folder_names import plain_split
+from scenecli.sources.labels import SPLIT_WORDS, class_key, words_of
+from scenecli.sources.reading import NONE, ONE_HOT, ListPlan
+from scenecli.sources.refusals import AFRESH, Ambiguous, UnknownColumn, column_flag
+from scenecli.sources.sheet import HEADERS, Sheet, title_key
 
-# In order of preference, without spaces or punctuation.
-_LABEL_HEADERS = ("label", "labels", "labelname", "classname", "class", "category", "scene", "target", "classid")
-_SPLIT_HEADERS = ("split", "subset", "partition")
-_GROUP_HEADERS = ("group", "groupid")
-_PROBED_ROWS = 200
-_PROBED_CELLS = 2000
-
-
-class NotAList(SceneError):
-    """The file names no photo, so a folder that holds it can pass it over."""
+TRUTH = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
+# With fewer rows than this, a column's values say too little about what it is.
+_TELLING_ROWS = 8
+_MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
 
 
-class PhotosAbsent(SceneError):
-    """The list names photos, but none of them is on disk."""
+@dataclass(frozen=True)
+class Columns:
+    label: int | None = None
+    one_hot: tuple[int, ...] = ()
+    split: int | None = None
+    group: int | None = None
+    origin: int | None = None
+    # Whether a header or a flag says where the labels are, rather than their being what is left over.
+    declared: bool = False
+    # Whether a cell is one class, even if it looks like several labels.
+    whole: bool = False
+    # Where there is no label: the columns that could each be it.
+    rivals: tuple[int, ...] = ()
+
+    @property
+    def labels(self) -> bool:
+        return self.label is not None or bool(self.one_hot)
 
 
-class Columns(NamedTuple):
-    path: int
-    label: int | None
-    split: int | None
-    group: int | None
-    origin: int | None
-    label_is_a_choice: bool
-    body: list[Row]
+def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str] = frozenset()) -> Columns:
+    """`given` names columns by role. `classes` are the keys of the class folders that lie around the list."""
+    whole = "class" in given
+    given = {"label" if role == "class" else role: name for role, name in given.items() if role != "path"}
+    chosen = {role: _named(sheet, name) for role, name in given.items()}
+    for role, titles in (HEADERS | {"origin": ("labelorigin",)}).items():
+        if role not in chosen:
+            taken = (sheet.path, *chosen.values())
+            chosen[role] = next(
+                (n for t in titles for n, own in enumerate(sheet.titles) if own == t and n not in taken), None
+            )
+    if chosen["label"] is None and "label" not in given and sheet.is_own_output:
+        chosen["label"] = sheet.column_named("true") or sheet.column_named("new")
+    left = [n for n in range(sheet.width) if n not in (sheet.path, *chosen.values()) and any(sheet.values(n))]
+    _refuse_extra_cells(sheet, left)
+
+    has_label = chosen["label"] is not None
+    if chosen["split"] is None and "split" not in given:
+        chosen["split"] = _split_column(sheet, left, has_label or given.get("label") == NONE)
+        left = [column for column in left if column != chosen["split"]]
+    columns = Columns(
+        label=chosen["label"],
+        split=chosen["split"],
+        group=chosen["group"],
+        origin=chosen["origin"],
+        declared=has_label,
+        whole=whole,
+    )
+    if has_label or given.get("label") == NONE:
+        return columns
+    flags = tuple(column for column in left if _is_flag(sheet, column) and column < len(sheet.header))
+    if given.get("label") == ONE_HOT:
+        return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=True)
+    if len(flags) > 1:
+        single = sum(sum(is_true(row.cell(column)) for column in flags) == 1 for row in sheet.photos)
+        return replace(columns, one_hot=flags, declared=2 * single > len(sheet.photos))
+    candidates = _label_candidates(sheet, left, classes)
+    return replace(columns, label=candidates[0]) if len(candidates) == 1 else replace(columns, rivals=tuple(candidates))
 
 
-def find_paths(source: Path, rows: list[Row]) -> tuple[int, Locator]:
-    """The column whose values exist on disk: beside the list, or else in one of the folders beside it."""
-    probed = rows[:_PROBED_ROWS] + rows[_PROBED_ROWS :: len(rows) // _PROBED_ROWS + 1]
-    cells = [(column, cell) for row in probed for column, cell in enumerate(row.cells)]
-    named = [(column, cell) for column, cell in cells if named_like_photo(cell)]
-    without_suffix = [(column, cell) for column, cell in cells[:_PROBED_CELLS] if not os.path.splitext(cell)[1]]
-    root = str(source.parent)
+def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
+    """As they were settled. If the list has since been rebuilt, only a header can say where the labels went."""
+    numbered = plan.columns.get("class", plan.columns.get("label", "")).isdecimal()
+    try:
+        if not (numbered and sheet.width != plan.width):
+            return find_columns(sheet, plan.columns)
+    except UnknownColumn:
+        pass
+    gone = [name for role, name in plan.columns.items() if role in ("label", "class") and not name.isdecimal()]
+    kept = {
+        role: name
+        for role, name in plan.columns.items()
+        if name in (NONE, ONE_HOT) or (not name.isdecimal() and sheet.column_named(name) is not None)
+    }
+    columns = find_columns(sheet, kept)
+    if columns.declared or kept.get("label") == NONE:
+        return columns
+    change = f"no longer has the column '{gone[0]}'" if gone else "has other columns than when it was added"
+    raise SceneError(f"{sheet.source} {change}. Say where the labels are with `scene add` and --columns. {AFRESH}")
 
-    def hits(locator: Locator, among: list[tuple[int, str]]) -> Counter[int]:
-        return Counter(column for column, cell in among if locator.find(cell))
 
-    beside = Locator(root)
-    if found := hits(beside, named or without_suffix):
-        return found.most_common(1)[0][0], beside
-    if not named:
-        raise NotAList(f"{source} names no photos. A list has rows of path and label; an .npz, 'files' and 'labels'.")
+def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPlan:
+    """A role that has no column stays open, so that a `split` or `group` column may be added later."""
+    label = ONE_HOT if columns.one_hot else NONE if columns.label is None else sheet.name_of(columns.label)
+    names = {"path": sheet.name_of(sheet.path), "class" if columns.whole and columns.labels else "label": label}
+    for role, column in (("split", columns.split), ("group", columns.group)):
+        if column is not None or given.get(role) == NONE:
+            names[role] = NONE if column is None else sheet.name_of(column)
+    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width)
 
-    folders = [name for name in sorted(os.listdir(root)) if not is_hidden(name) and os.path.isdir(f"{root}/{name}")]
-    holders = {name: found for name in folders if (found := hits(Locator(root, name), named[:20]))}
-    if len(holders) > 1 and (split := split_named(source.stem)):
-        holders = {name: found for name, found in holders.items() if split_named(name) == split}
-    if len(holders) != 1:
-        line = next(row.line for row in probed if named[0][1] in row.cells)
-        raise PhotosAbsent(
-            f"{source}, line {line}: '{named[0][1]}' is not there, nor are the other photos. "
-            f"Give paths that are absolute, or relative to {root}."
+
+def unused(sheet: Sheet, columns: Columns) -> list[str]:
+    used = (sheet.path, columns.label, columns.split, columns.group, columns.origin, *columns.one_hot)
+    return [sheet.name_of(column) for column in range(sheet.width) if column not in used and any(sheet.values(column))]
+
+
+def label_choices(sheet: Sheet, columns: Columns) -> dict[str, list[str]]:
+    """The labels that the list could give, by the flag that picks them."""
+    if columns.one_hot:
+        return {column_flag("label", ONE_HOT): [sheet.header[column] for column in columns.one_hot]}
+    candidates = columns.rivals if columns.label is None else (columns.label,)
+    return {column_flag("label", sheet.name_of(column)): sheet.values(column) for column in candidates}
+
+
+def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
+    row = next(row for row in sheet.photos if row.cell(columns.rivals[-1]))
+    cells = quoted(row.cell(column) for column in columns.rivals)
+    return Ambiguous(
+        f"{sheet.source}, line {row.line}: the label could be any of {cells}.", label_choices(sheet, columns)
+    )
+
+
+def is_true(cell: str) -> bool:
+    return TRUTH.get(cell.casefold(), False)
+
+
+def flagged_split(sheet: Sheet, column: int) -> str | None:
+    """The split that a true/false column such as `is_valid` stands for."""
+    title = sheet.header[column] if column < len(sheet.header) else ""
+    split = plain_split(" ".join(word for word in words_of(title) if word not in ("is", "in", "for")))
+    return split if split and _is_flag(sheet, column) else None
+
+
+def _named(sheet: Sheet, name: str) -> int | None:
+    if name in (NONE, ONE_HOT):
+        return None
+    if (column := sheet.column_named(name)) is None:
+        known = quoted(sheet.header) if sheet.header else f"numbered from 1 to {sheet.width}"
+        raise UnknownColumn(f"{sheet.source} has no column '{name}'. Its columns are {known}.")
+    return column
+
+
+def _refuse_extra_cells(sheet: Sheet, columns: list[int]) -> None:
+    if sheet.header and (stray := [column for column in columns if column >= len(sheet.header)]):
+        line = next(row.line for row in sheet.photos if row.cell(stray[0]))
+        raise SceneError(
+            f"{sheet.source}, line {line}: more cells than the header has. Quote text that has a separator."
         )
-    ((name, found),) = holders.items()
-    return found.most_common(1)[0][0], Locator(root, name)
 
 
-def find_columns(source: Path, rows: list[Row], path: int, locator: Locator) -> Columns:
-    """Columns are known by their headers, and otherwise by their values."""
-
-    def names_photo(row: Row) -> bool:
-        return named_like_photo(row.cell(path)) or bool(locator.find(row.cell(path)))
-
-    start = next(place for place, row in enumerate(rows) if names_photo(row))
-    above = rows[:start]
-    known = {*_LABEL_HEADERS, *_SPLIT_HEADERS, *_GROUP_HEADERS}
-    header = next((row for row in reversed(above) if len(row.cells) > path and known & set(_titles(row))), None)
-    body = [row for row in rows[start:] if header is None or row.cells != header.cells]
-    titles = _titles(header) if header else []
-
-    def titled(names: tuple[str, ...]) -> int | None:
-        return next((titles.index(name) for name in names if name in titles and titles.index(name) != path), None)
-
-    label, split, group = titled(_LABEL_HEADERS), titled(_SPLIT_HEADERS), titled(_GROUP_HEADERS)
-    photos = [row for row in body if names_photo(row)]
-    unnamed = [
-        column
-        for column in range(max(len(row.cells) for row in photos))
-        if column not in (path, label, split, group) and any(row.cell(column) for row in photos)
-    ]
-    if header and (stray := [column for column in unnamed if column >= len(titles)]):
-        row = next(row for row in photos if row.cell(stray[0]))
-        raise SceneError(f"{source}, line {row.line}: more cells than the header has. Quote text that has a separator.")
-    if split is None:
-        split = _split_column(photos, unnamed, label_elsewhere=label is not None or len(unnamed) > 1)
-    candidates = [column for column in unnamed if column != split] if label is None else [label]
-    label = _label_column(source, photos, path, candidates)
-    return Columns(path, label, split, group, titled(("labelorigin",)), len(candidates) > 1, body)
+def _is_flag(sheet: Sheet, column: int) -> bool:
+    return all(not (cell := row.cell(column)) or cell.casefold() in TRUTH for row in sheet.photos)
 
 
-def _titles(row: Row) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells]
+def _all_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) -> tuple[int, ...]:
+    """One mistyped cell must not make a whole class vanish."""
+    for column in set(left) - set(flags):
+        odd = [row for row in sheet.photos if row.cell(column) and row.cell(column).casefold() not in TRUTH]
+        if 4 * len(odd) < len(sheet.photos):
+            raise SceneError(f"{sheet.source}, line {odd[0].line}: '{odd[0].cell(column)}' is neither 0 nor 1.")
+    if not flags:
+        raise UnknownColumn(f"{sheet.source} has no columns of 0 and 1 under a header.")
+    return flags
 
 
-def _split_column(photos: list[Row], columns: list[int], label_elsewhere: bool) -> int | None:
+def _split_column(sheet: Sheet, columns: list[int], has_label: bool) -> int | None:
     """Most values are enough, so that a typing error is reported, unless this may be a label such as `train`."""
     for column in reversed(columns):
-        counts = Counter(row.cell(column) for row in photos if row.cell(column))
+        counts = Counter(filter(None, sheet.values(column)))
         splits = sum(count for value, count in counts.items() if class_key(value) in SPLIT_WORDS)
-        if splits == counts.total() or (label_elsewhere and splits > counts.total() / 2):
+        if splits == counts.total() or ((has_label or len(columns) > 1) and splits > counts.total() / 2):
             return column
+    for column in columns:
+        # Without `is`, `train` may be one class among one-hot columns, and `valid` may mean usable.
+        if flagged_split(sheet, column):
+            title = sheet.titles[column]
+            if title.startswith("is") or (has_label and title != "valid"):
+                return column
     return None
 
 
-def _label_column(source: Path, photos: list[Row], path: int, candidates: list[int]) -> int | None:
-    def numbers_the_rows(column: int) -> bool:
-        return len({row.cell(column) for row in photos if row.cell(column).isdecimal()}) == len(photos)
+def _label_candidates(sheet: Sheet, columns: list[int], classes: frozenset[str]) -> list[int]:
+    """Of the columns that are left over, those with the best claim to be the label."""
+    folders = [set(re.split(r"[/\\]", class_key(path))[:-1]) for path in sheet.values(sheet.path)]
+    own = {
+        n: sum(class_key(cell) in names for cell, names in zip(sheet.values(n), folders, strict=True)) for n in columns
+    }
+    if columns and own[best := max(columns, key=lambda column: own[column])] >= 0.9 * len(folders):
+        return [best]
+    if named := [n for n in columns if classes.issuperset(map(class_key, filter(None, set(sheet.values(n)))))]:
+        return named
+    if len(sheet.photos) >= _TELLING_ROWS:
+        varied = [column for column in columns if len(set(sheet.values(column))) > 1]
+        columns = [column for column in varied or columns[: len(columns) == 1] if _repeats(sheet, column)]
+    elif len(columns) > 1:
+        columns = [
+            n for n in columns if len(set(filter(str.isdecimal, sheet.values(n)))) < len(sheet.photos)
+        ] or columns
+    return columns
 
-    def names_the_folders(column: int) -> bool:
-        return all(class_key(row.cell(column)) in re.split(r"[/\\]", class_key(row.cell(path)))[:-1] for row in photos)
 
-    if len(candidates) > 1:
-        candidates = (
-            [column for column in candidates if names_the_folders(column)]
-            or [column for column in candidates if not numbers_the_rows(column)]
-            or candidates
-        )
-    if len(candidates) > 1:
-        row = next(row for row in photos if row.cell(candidates[-1]))
-        cells = quoted(row.cell(column) for column in candidates)
-        raise SceneError(
-            f"{source}, line {row.line}: the label could be any of {cells}. Add a header that calls one column 'label'."
-        )
-    return candidates[0] if candidates else None
+def _repeats(sheet: Sheet, column: int) -> bool:
+    """As labels do, and ids, captions and measurements do not."""
+    values = list(filter(None, sheet.values(column)))
+    distinct = set(values)
+    title = sheet.header[column] if column < len(sheet.header) else ""
+    fractions = sum(bool(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", value)) for value in distinct)
+    measured = title_key(title) in _MEASUREMENTS or 2 * fractions > len(distinct)
+    return not measured and (len(distinct) <= 0.8 * len(values) or len(values) < _TELLING_ROWS)

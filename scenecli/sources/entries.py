@@ -11,7 +11,7 @@ from scenecli.wording import some
 MAX_LIST_BYTES = 200_000_000
 MAX_LIST_ROWS = 5_000_000
 
-# The file in an unpacked zip that says which zip it was.
+# The file in an unpacked archive that says which archive it was.
 STAMP = ".unpacked"
 # The file in which `classify --into` lists what it put in a folder.
 SORTING_RECORD = ".sorted-by-scene"
@@ -37,8 +37,7 @@ class Skipped(NamedTuple):
     reason: str
 
 
-class Scan(NamedTuple):
-    root: Path
+class Found(NamedTuple):
     entries: list[Entry]
     skipped: list[Skipped]
     notes: list[str]

@@ -16,8 +16,12 @@ SPLIT_WORDS: dict[str, Split] = {
     "val": "val",
     "valid": "val",
     "validation": "val",
+    "dev": "val",
     "test": "test",
     "testing": "test",
+    "eval": "test",
+    "evaluation": "test",
+    "holdout": "test",
 }
 
 _DIGITS = re.compile(r"([0-9]{1,100})")
@@ -53,9 +57,14 @@ def _natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
+def words_of(text: str) -> list[str]:
+    """In lower case, without numbers: `TestImages_01` has `test` and `images`."""
+    return _WORD.findall(_CAMEL_JOINT.sub(" ", text).casefold())
+
+
 def split_named(text: str) -> Split | None:
     """The split that `text` names in a whole word (`seg_train`, `TestImages`), if it names just one."""
-    words = [class_key(text), *_WORD.findall(_CAMEL_JOINT.sub(" ", text).casefold())]
+    words = [class_key(text), *words_of(text)]
     named = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}
     return named.pop() if len(named) == 1 else None
 

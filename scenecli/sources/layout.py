@@ -1,90 +1,67 @@
-"""Classes and splits from the names of folders."""
+"""Classes and splits from the names of folders, under a layout that is settled."""
 
-import re
 from collections import defaultdict
-from pathlib import Path
+from collections.abc import Collection, Mapping
+from itertools import takewhile
+from typing import NamedTuple
 
-from scenecli.errors import SceneError
-from scenecli.sources.entries import Entry, Scan, quoted
-from scenecli.sources.labels import SPLIT_WORDS, class_key, split_named
-from scenecli.sources.walk import Folder
-from scenecli.wording import counted
-
-_Parts = tuple[str, ...]
-_SPLIT_WORD = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)))
-
-
-def by_folders(root: Path, folders: list[Folder]) -> Scan:
-    """The photos of `root/<class>/…` or `root/<split>/<class>/…`. There may be none."""
-    holders = _class_holders(root, folders)
-    entries: list[Entry] = []
-    loose = 0
-    class_folders: dict[_Parts, int] = defaultdict(int)
-    for folder in folders:
-        holder = next((parts for parts in holders if folder.parts[: len(parts)] == parts), None)
-        label = folder.parts[len(holder)] if holder is not None and len(folder.parts) > len(holder) else ""
-        if holder is None or not label.strip():
-            loose += len(folder.photos)
-            continue
-        prefix, split = folder.prefix, holders[holder]
-        entries += [
-            Entry(prefix + name, label, split, None, size, mtime, ctime) for name, size, mtime, ctime in folder.photos
-        ]
-        class_folders[(*holder, label)] += len(folder.photos)
-
-    notes = []
-    if loose:
-        notes.append(f"Left out {counted(loose, 'photo')} outside any class folder.")
-    if empty := ["/".join(parts) for parts, photos in class_folders.items() if not photos]:
-        notes.append(f"Class folders with no photos: {quoted(empty)}.")
-    filled = [parts for parts, photos in class_folders.items() if photos]
-    if len(filled) == 1 and any(folder.photos and len(folder.parts) > len(filled[0]) for folder in folders):
-        notes.append(f"There is one class. If the folders inside it are the classes, add {root.joinpath(*filled[0])}.")
-    return Scan(root, entries, [], notes)
+from scenecli.sources.folder_names import is_container, plain_split, worded
+from scenecli.sources.labels import class_key, split_named
+from scenecli.sources.reading import OWN_FOLDER, Layout
+from scenecli.sources.split_folders import Parts, Position, positions_of
+from scenecli.sources.walk import is_library
 
 
-def _class_holders(root: Path, folders: list[Folder]) -> dict[_Parts, str | None]:
-    """The folders whose own folders are the classes, each with its split."""
-    # Only folders that lead to photos count, so `annotations` beside `train` and `test` changes nothing.
-    children: dict[_Parts, set[str]] = defaultdict(set)
-    for folder in folders:
-        if folder.photos:
-            for depth, name in enumerate(folder.parts):
-                children[folder.parts[:depth]].add(name)
-
-    top: _Parts = ()
-    while not _are_splits(top, children):
-        if len(children[top]) != 1:
-            _refuse_splits_among_classes(root, top, children)
-            return {(): None}
-        top += tuple(children[top])
-
-    holders: dict[_Parts, str | None] = {}
-    for name in children[top]:
-        holder, split = (*top, name), split_named(name)
-        # Archives often repeat the folder: seg_train/seg_train/<class>.
-        if children[holder] == {name} and children[(*holder, name)]:
-            holder += (name,)
-        holders[holder] = split
-    return holders
+class Classed(NamedTuple):
+    label: str
+    split: str | None
+    # The folders above the class, and those below it.
+    others: Parts
 
 
-def _are_splits(parent: _Parts, children: dict[_Parts, set[str]]) -> bool:
-    names = children[parent]
-    if not names or not all(map(split_named, names)):
-        return False
-    # `train_station` and `test_track` with photos directly inside are classes.
-    return any(children[(*parent, name)] for name in names) or all(class_key(name) in SPLIT_WORDS for name in names)
+def classes_of(folders: Collection[Parts], layout: Layout) -> dict[Parts, Classed]:
+    """Those of the `folders` that belong to a class."""
+    if layout == OWN_FOLDER:
+        return {parts: Classed(parts[-1], None, ()) for parts in folders if parts and parts[-1].strip()}
+    if layout.literal:
+        positions = {parts: _literal_position(parts, layout.first) for parts in folders}
+    else:
+        positions = positions_of(folders, layout.classes)
+    # A wrapping folder that was renamed still wraps. One that appears beside it does not.
+    wrapped = {parts: at for parts, at in positions.items() if at.levels[: len(layout.top)] == layout.top}
+    classed = {}
+    for parts, position in (wrapped or positions).items():
+        names = _class_names(position.levels, layout)
+        if "".join(names).strip() and (position.split or not layout.in_splits) and not any(map(is_library, parts)):
+            others = position.levels[: layout.first - 1] + position.levels[layout.first - 1 + len(names) :]
+            classed[parts] = Classed("/".join(names), position.split, others)
+    return classed
 
 
-def _refuse_splits_among_classes(root: Path, parent: _Parts, children: dict[_Parts, set[str]]) -> None:
-    """Stop where `train` and `test` hold class folders, but a stray sibling would turn them into classes."""
-    splits = {name for name in children[parent] if split_named(name) and children[(*parent, name)]}
-    # Splits are named alike (seg_train, seg_test). Classes are not (train_station, test_track).
-    stems = {_SPLIT_WORD.sub("", class_key(name)) for name in splits}
-    if len(splits) > len(stems):
-        others = children[parent] - splits
-        raise SceneError(
-            f"{root.joinpath(*parent)} has the split folders {quoted(splits)} beside {quoted(others)}. "
-            "Move what is not a split away, or add each split folder with --dataset NAME --split SPLIT."
-        )
+def holding_other_classes(classed: Mapping[Parts, Classed], settled: Collection[str]) -> list[str]:
+    """The labels, not among the `settled` ones, whose folders look like wrappers, or like parts, of known classes."""
+    old = set(map(class_key, settled))
+    known = set(map(class_key, worded({*settled, *(each.label for each in classed.values())})))
+    met: dict[str, set[str]] = defaultdict(set)
+    for each in classed.values():
+        if (key := class_key(each.label)) not in old:
+            met[each.label] |= set(map(class_key, each.others)) & known - {key}
+    rearranged = len(old & set().union(*met.values())) > 1
+    return sorted(label for label, classes in met.items() if len(classes) > 1 or (rearranged and classes))
+
+
+def _class_names(levels: Parts, layout: Layout) -> Parts:
+    names = levels[layout.first - 1 : layout.last]
+    if layout.last is None:
+        return names[:1] + tuple(takewhile(lambda name: worded([name]), names[1:]))
+    return names
+
+
+def _literal_position(parts: Parts, first: int) -> Position:
+    split = next(filter(None, map(split_named, reversed(parts[: first - 1]))), None)
+    return Position(parts, split, 0)
+
+
+def could_be_class(name: str) -> bool:
+    """Whether a folder's own name could say what its photos show. `train` could, and `train_images` could not."""
+    return bool(name.strip()) and not is_container(name) and (name.casefold() == "train" or not plain_split(name))

@@ -2,136 +2,163 @@
 
 import os
 import posixpath
-from collections import Counter
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
 from scenecli.results.datasets import SPLITS
-from scenecli.sources.columns import find_columns, find_paths
-from scenecli.sources.entries import Entry, Scan, Skipped, quoted
-from scenecli.sources.labels import as_number, class_key, split_named
-from scenecli.sources.tables import read_table
+from scenecli.sources.columns import Columns, flagged_split, is_true
+from scenecli.sources.entries import Entry, Skipped, quoted
+from scenecli.sources.folder_names import is_for_prediction, splits_among
+from scenecli.sources.labels import class_key, words_of
+from scenecli.sources.locate import split_of_list
+from scenecli.sources.refusals import Ambiguous, column_flag
+from scenecli.sources.several_labels import several_in_one
+from scenecli.sources.sheet import Sheet
+from scenecli.sources.tables import Row
 from scenecli.wording import counted
 
-LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".npz")
+ONE_LABEL_ONLY = "`scene` learns one label a photo."
 
 
 class Listed(NamedTuple):
     """One list's entries, in its own order and perhaps repeated, each with its line."""
 
-    source: Path
+    file: str
     entries: list[tuple[int, Entry]]
     skipped: list[Skipped]
     notes: list[str]
 
 
-def read_list(source: Path, labelled: bool = True) -> Listed:
-    """Where a list has no label column, a photo's folder is its class, if there are several."""
-    rows, notes = read_table(source)
-    path_column, locator = find_paths(source, rows)
-    if locator.base:
-        notes.append(f"Found the photos of {source.name} in '{locator.base}'.")
-    columns = find_columns(source, rows, path_column, locator)
-    if labelled and columns.label is not None and columns.label_is_a_choice:
-        notes.append(
-            f"Took the labels of {source.name} from column {columns.label + 1}. A 'label' header overrides that."
-        )
-    own_split = split_named(source.stem)
+@dataclass
+class Combined:
+    # By path. Those that no list gives a label are here too.
+    entries: dict[str, Entry] = field(default_factory=dict)
+    # Why each photo that was given two labels is left out.
+    disputed: dict[str, str] = field(default_factory=dict)
+    # Those that were given two splits.
+    straddling: set[str] = field(default_factory=set)
 
+
+def read_list(sheet: Sheet, columns: Columns) -> Listed:
+    locator, name_of_list = sheet.locator, posixpath.basename(sheet.file)
+    splits = _splits_by_cell(sheet, columns.split)
+    guessed = sheet.holds_guesses and columns.origin is None
+    has_suffixes = named_like_photo(sheet.photos[0].cell(sheet.path))
     entries, skipped, strays = [], [], []
-    for row in columns.body:
-        name, label, split = row.cell(columns.path), row.cell(columns.label), row.cell(columns.split)
-        where = f"{source.name}, line {row.line}"
+    for row in sheet.body:
+        name, label, split = row.cell(sheet.path), _label(sheet, columns, row), row.cell(columns.split)
         found = locator.find(name)
-        if "\n" in label or (not found and "\n" in name):
-            raise SceneError(f"{source}, line {row.line}: a cell runs on to the next line. Close its quote.")
+        if (_has_break(label) and not sheet.is_own_output) or (not found and _has_break(name)):
+            raise SceneError(f"{sheet.source}, line {row.line}: a cell runs on to the next line. Close its quote.")
+        if locator.contents.excluded(found.path if found else locator.path_of(name)):
+            continue
         if not found:
-            if named_like_photo(name) or "/" in name:
-                path = locator.path_of(name)
-                fault = "not a readable file" if os.path.lexists(os.path.join(locator.root, path)) else "missing"
-                skipped.append(Skipped(path, f"{fault} ({where})"))
-            else:
-                strays.append(row.line)
-            continue
-        path, status = found
-        if labelled and columns.label is not None and not label:
-            skipped.append(Skipped(path, f"no label ({where})"))
-            continue
-        side = split_named(split) if split else own_split
-        if split and not side:
-            raise SceneError(f"{source}, line {row.line}: '{split}' is not a split. Use train, val or test.")
-        group = row.cell(columns.group) or None
-        suggested = row.cell(columns.origin) == "suggested"
-        entry = Entry(
-            path, label or None, side, group, status.st_size, status.st_mtime_ns, status.st_ctime_ns, suggested
-        )
-        entries.append((row.line, entry if labelled else entry._replace(label=None)))
-
-    if strays:
-        notes.append(
-            f"Passed over {counted(len(strays), 'row')} with no photo in {source.name}, from line {strays[0]}."
-        )
-    if labelled and columns.label is None and len({_folder_name(entry) for _, entry in entries}) > 1:
-        entries = [(line, entry._replace(label=_folder_name(entry) or None)) for line, entry in entries]
-        notes.append(f"{source.name} has no labels, so each photo's folder is its class.")
-    return Listed(source, entries, skipped, notes)
-
-
-def combine(root: Path, lists: list[Listed], labelled: bool = True) -> Scan:
-    """One entry a photo. A photo given two labels is skipped; one given two splits takes the earlier."""
-    skipped = [item for listed in lists for item in listed.skipped]
-    notes = [note for listed in lists for note in listed.notes]
-    kept: dict[str, Entry] = {}
-    first_seen: dict[str, tuple[str, int]] = {}
-    disputed: dict[str, str] = {}
-    straddling = set()
-    for listed in lists:
-        name, unlabelled = listed.source.name, 0
-        for line, entry in listed.entries:
-            if labelled and entry.label is None:
-                unlabelled += 1
-            elif (first := kept.get(entry.path)) is None:
-                kept[entry.path], first_seen[entry.path] = entry, (name, line)
-            elif class_key(first.label or "") != class_key(entry.label or ""):
-                first_name, first_line = first_seen[entry.path]
-                disputed[entry.path] = (
-                    f"labelled both '{first.label}' ({first_name}, line {first_line}) "
-                    f"and '{entry.label}' ({name}, line {line})"
+            if named_like_photo(name) or "/" in name or (name and not has_suffixes):
+                skipped.append(
+                    Skipped(locator.path_of(name), f"{_fault(sheet, name)} ({name_of_list}, line {row.line})")
                 )
             else:
-                splits = [split for split in SPLITS if split in (first.split, entry.split)]
-                if len(splits) > 1:
-                    straddling.add(entry.path)
-                kept[entry.path] = first._replace(split=next(iter(splits), None), group=first.group or entry.group)
-        if unlabelled:
-            notes.append(f"Left out {counted(unlabelled, 'photo')} that {name} gives no label.")
-    if straddling:
-        notes.append(
-            f"Kept {counted(len(straddling), 'photo')} listed in two splits in the earlier (train, val, test)."
+                strays.append(row.line)
+        elif columns.labels and not label:
+            skipped.append(Skipped(found.path, f"no label ({name_of_list}, line {row.line})"))
+        elif split and split not in splits:
+            raise SceneError(
+                f"{sheet.source}, line {row.line}: '{split}' is not a split. Use train, val or test, "
+                "or pass the column over with `--columns split=none`."
+            )
+        else:
+            path, status = found
+            group, suggested = row.cell(columns.group) or None, guessed or row.cell(columns.origin) == "suggested"
+            size, mtime_ns, ctime_ns = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
+            entries.append((row.line, entry))
+    if columns.label is not None and not (columns.whole or sheet.is_own_output):
+        _refuse_several_labels(sheet, columns.label, entries)
+    notes = [
+        f"Passed over {counted(len(strays), 'row')} with no photo in {name_of_list}, from line {line}."
+        for line in strays[:1]
+    ]
+    return Listed(sheet.file, entries, skipped, sheet.notes + notes)
+
+
+def combine(lists: Sequence[Listed]) -> Combined:
+    """One entry a photo. One that is given two splits takes the earlier."""
+    combined = Combined()
+    kept = combined.entries
+    labelled_at: dict[str, tuple[str, int]] = {}
+    by_name = splits_among(filter(None, (split_of_list(listed.file) for listed in lists)))
+    for listed in lists:
+        own_split = by_name.get(split_of_list(listed.file) or "")
+        for line, entry in listed.entries:
+            if own_split and not entry.split:
+                entry = entry._replace(split=own_split)
+            if entry.label:
+                labelled_at.setdefault(entry.path, (listed.file, line))
+            if (first := kept.setdefault(entry.path, entry)) is entry:
+                continue
+            if first.label and entry.label and class_key(first.label) != class_key(entry.label):
+                first_file, first_line = labelled_at[entry.path]
+                combined.disputed[entry.path] = (
+                    f"labelled both '{first.label}' ({first_file}, line {first_line}) "
+                    f"and '{entry.label}' ({listed.file}, line {line})"
+                )
+            splits = [split for split in SPLITS if split in (first.split, entry.split)]
+            if len(splits) > 1:
+                combined.straddling.add(entry.path)
+            leading = first if first.label else entry
+            kept[entry.path] = leading._replace(split=next(iter(splits), None), group=first.group or entry.group)
+    # `trainval` is train, but for the photos that another list calls val.
+    for listed in lists:
+        if "trainval" in words_of(listed.file):
+            kept |= {e.path: kept[e.path]._replace(split=kept[e.path].split or "train") for _, e in listed.entries}
+    for path in combined.disputed:
+        del kept[path]
+    return combined
+
+
+def _label(sheet: Sheet, columns: Columns, row: Row) -> str:
+    if not columns.one_hot:
+        return row.cell(columns.label)
+    labels = [sheet.header[column] for column in columns.one_hot if is_true(row.cell(column))]
+    if len(labels) > 1:
+        raise SceneError(
+            f"{sheet.source}, line {row.line}: this photo has several labels, {quoted(labels)}. {ONE_LABEL_ONLY} "
+            f"Keep one in each row, or learn one column with `{column_flag('label', labels[0])}`."
         )
-    entries = [entry for path, entry in kept.items() if path not in disputed]
-    return Scan(
-        root, _with_folder_names(entries, notes), skipped + [Skipped(*item) for item in disputed.items()], notes
-    )
+    return labels[0] if labels and not is_for_prediction(labels[0]) else ""
 
 
-def _folder_name(entry: Entry) -> str:
-    return posixpath.basename(posixpath.dirname(entry.path)).strip()
+def _has_break(cell: str) -> bool:
+    return "\n" in cell or "\r" in cell
 
 
-def _with_folder_names(entries: list[Entry], notes: list[str]) -> list[Entry]:
-    """Names in place of numeric labels, where the numbers and the photos' folders match one to one."""
-    counts = Counter(entry.label or "" for entry in entries)
-    numbers = {label: as_number(label) for label in counts}
-    if words := [label for label, number in numbers.items() if number is None]:
-        if sum(counts[word] for word in words) < len(entries) / 2:
-            notes.append(f"Most labels are numbers. Took these as classes too: {quoted(words)}.")
-        return entries
-    pairs = {(numbers[entry.label or ""], class_key(_folder_name(entry))) for entry in entries}
-    names = {name for _, name in pairs}
-    one_to_one = 1 < len(pairs) == len(set(numbers.values())) == len(names)
-    if not one_to_one or "" in names or all(map(str.isdecimal, names)):
-        return entries
-    return [entry._replace(label=_folder_name(entry)) for entry in entries]
+def _splits_by_cell(sheet: Sheet, column: int | None) -> dict[str, str]:
+    if column is None:
+        return {}
+    cells = set(sheet.values(column))
+    if flagged := flagged_split(sheet, column):
+        return {cell: flagged if is_true(cell) else "test" if flagged == "train" else "train" for cell in cells if cell}
+    return splits_among(cells)
+
+
+def _fault(sheet: Sheet, name: str) -> str:
+    locator = sheet.locator
+    if locator.place.base is None:
+        return "fits several files" if locator.fitting(name) else "missing"
+    return "not a readable file" if os.path.lexists(os.path.join(locator.root, locator.path_of(name))) else "missing"
+
+
+def _refuse_several_labels(sheet: Sheet, column: int, entries: list[tuple[int, Entry]]) -> None:
+    labels = {entry.label for _, entry in entries if entry.label}
+    if several := several_in_one(labels):
+        line, entry = next(each for each in entries if each[1].label == several)
+        # A folder of that name shows that it is one class.
+        if several not in entry.path.split("/"):
+            raise Ambiguous(
+                f"{sheet.source}, line {line}: '{several}' looks like several labels. {ONE_LABEL_ONLY} "
+                "Keep one in each row, unless each cell is the name of one class.",
+                {column_flag("class", sheet.name_of(column)): labels},
+            )

@@ -10,31 +10,38 @@ from typing import IO, Any
 import numpy as np
 
 from scenecli.errors import SceneError
+from scenecli.sources.cells import cell_text
 from scenecli.sources.entries import check_list_size
 
-_NAME_ARRAYS = ("files", "image_names")
+_NAME_ARRAYS = ("files", "image_names", "paths", "filenames")
 # What a damaged archive raises, and a pickle that is shaped like no array.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def read_npz(path: Path) -> list[list[str]]:
-    """Rows of file name and label, or of the name alone. None at all if the file has no array of names."""
+    """A header, and a row for each file name. Nothing at all if the file has no array of names."""
     try:
         with zipfile.ZipFile(path) as zipped:
             held = {member.filename.removesuffix(".npy"): member for member in zipped.infolist()}
             names = next((name for name in _NAME_ARRAYS if name in held), None)
             if names is None:
                 return []
-            columns = []
-            for member in (held[name] for name in (names, "labels") if name in held):
-                check_list_size(path, size=member.file_size)
-                with zipped.open(member) as file:
-                    columns.append([_text(value) for value in _values(path, file)])
+            columns = {}
+            for name, title in {names: "path", "labels": "label", "splits": "split", "groups": "group"}.items():
+                if name in held:
+                    check_list_size(path, size=held[name].file_size)
+                    with zipped.open(held[name]) as file:
+                        columns[title] = [_text(value) for value in _values(path, file)]
     except _DAMAGE as error:
         raise SceneError(f"{path} is not a usable list ({error}). Save plain arrays with numpy.savez.") from error
-    if len(columns[0]) != len(columns[-1]):
-        raise SceneError(f"{path} has {len(columns[0])} names but {len(columns[-1])} labels. Give one label a name.")
-    return [list(row) for row in zip(*columns, strict=True)]
+    for title, values in columns.items():
+        if len(values) != len(columns["path"]):
+            raise SceneError(
+                f"{path} has {len(columns['path'])} names but {len(values)} {title}s. Give one {title} a name."
+            )
+    # The header `features` shows that `scene extract` wrote the file.
+    header = [*columns, "features"] if names == "paths" and "features" in held else list(columns)
+    return [header, *map(list, zip(*columns.values(), strict=True))]
 
 
 def _values(path: Path, file: IO[bytes]) -> list[Any]:
@@ -79,19 +86,26 @@ def _pickled_values(pickled: bytes) -> list[Any]:
 
 
 def _scalar(call: list[Any]) -> Any:
-    """A NumPy string or number in an object array, which is pickled as scalar(dtype(code), raw bytes)."""
-    _, (dtype, raw) = call
+    """A NumPy string or number in an object array, or an array of just one, as `scipy.io.loadmat` makes them.
+
+    They are pickled as scalar(dtype(code), raw bytes), and as an empty array whose state ends with those two.
+    """
+    if len(call) == 2:
+        dtype, raw = call[1]
+    else:
+        _, _, dtype, _, raw = call[2]
     _, (code, *_), (_, byte_order, *_) = dtype
-    return np.frombuffer(raw, np.dtype(byte_order + code)).item()
+    return np.frombuffer(_bytes(raw), np.dtype(byte_order + code)).item()
+
+
+def _bytes(raw: Any) -> bytes:
+    """Older pickles hold bytes as Latin-1 text, bare or in a call that encodes it."""
+    if isinstance(raw, list):
+        raw = raw[1][0]
+    return raw.encode("latin-1") if isinstance(raw, str) else raw
 
 
 def _text(value: object) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="surrogateescape")
-    if isinstance(value, float):
-        return "" if np.isnan(value) else str(value).removesuffix(".0")
-    if isinstance(value, str | int):
-        return str(value)
-    if value is None:
-        return ""
+    if value is None or isinstance(value, bytes | float | str | int):
+        return cell_text(value)
     raise ValueError("it holds something other than text and numbers")

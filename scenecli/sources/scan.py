@@ -1,38 +1,68 @@
-"""What a folder, a list or a zip holds. No photo is decoded here."""
+"""What a folder, a list or an archive holds. No photo is decoded here."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
-from scenecli.sources.columns import NotAList, PhotosAbsent
-from scenecli.sources.entries import Entry, Scan, Skipped, quoted
-from scenecli.sources.labels import common_spellings, split_named
-from scenecli.sources.layout import by_folders
-from scenecli.sources.lists import LIST_SUFFIXES, Listed, combine, read_list
-from scenecli.sources.tables import labels_file
-from scenecli.sources.walk import Folder, is_hidden, passed_over, walk
-from scenecli.wording import counted
+from scenecli.sources.contents import Contents
+from scenecli.sources.entries import Entry, Found, Skipped, quoted
+from scenecli.sources.folder_names import is_date
+from scenecli.sources.following import follow
+from scenecli.sources.labels import as_number, common_spellings, split_named
+from scenecli.sources.reading import Plan, Reading
+from scenecli.sources.recovering import Held, recover
+from scenecli.sources.refusals import AFRESH, SourceAway
+from scenecli.sources.settling import settle
+from scenecli.sources.tables import LIST_SUFFIXES, labels_file
+from scenecli.sources.walk import passed_over
 
-__all__ = ["Entry", "Scan", "Skipped", "scan"]
+__all__ = ["ARCHIVE_SUFFIXES", "Entry", "Scan", "Skipped", "scan"]
+
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 
 
-def scan(source: Path, unpack_into: Path, labelled: bool = True) -> Scan:
-    """The photos of `source`, sorted by path, with one spelling for each class. A zip is unpacked first."""
-    suffix = source.suffix.lower()
-    if os.path.isdir(source):
-        found = _scan_folder(source.resolve(), labelled)
-    elif not os.path.exists(source):
-        raise SceneError(f"There is no {source}. Give a folder of photos, a list or a zip.")
-    elif os.path.isfile(source) and suffix == ".zip":
-        found = _scan_zip(source.resolve(), unpack_into, labelled)
-    elif os.path.isfile(source) and suffix in LIST_SUFFIXES:
-        root = source.parent.resolve()
-        found = combine(root, [read_list(root / source.name, labelled)], labelled)
+class Scan(NamedTuple):
+    root: Path
+    entries: list[Entry]
+    skipped: list[Skipped]
+    notes: list[str]
+    # With its plan settled.
+    reading: Reading
+
+
+def scan(
+    source: Path,
+    unpack_into: Path,
+    labelled: bool = True,
+    reading: Reading | None = None,
+    *,
+    names: Mapping[str, str] | None = None,
+    held: Held | None = None,
+) -> Scan:
+    """The photos of `source`, sorted by path, with one spelling for each class. An archive is unpacked first.
+
+    A reading with no plan gets one: from the labels that a store has `held` for the source, or else afresh, with the
+    `names` that its dataset has for numbered classes.
+    """
+    reading = reading or Reading()
+    contents, unpacked = _open(source, unpack_into, reading)
+    if _is_empty(contents):
+        raise SourceAway(_nothing_usable(source, Found([], contents.folders[0].skipped, []), labelled))
+    plan = reading.plan or (recover(contents, held) if held and labelled else None)
+    if plan:
+        found = follow(contents, plan, labelled)
     else:
-        raise SceneError(f"{source} is not a source. Give a folder, a zip, or a list ({', '.join(LIST_SUFFIXES)}).")
+        plan, found = settle(contents, reading, labelled, names or {})
+    if unpacked:
+        found = _kept_inside(found, unpacked)
+    found = _with_leftovers(found, contents, plan)
     if not found.entries:
-        raise _nothing_usable(source, found, labelled)
+        fault = SceneError if contents.only_list or contents.filled else SourceAway
+        raise fault(_nothing_usable(source, found, labelled) + f" {AFRESH}" * bool(reading.plan))
 
     spellings = common_spellings(entry.label for entry in found.entries if entry.label)
     respelled = {label: spelling for label, spelling in spellings.items() if label != spelling}
@@ -41,87 +71,77 @@ def scan(source: Path, unpack_into: Path, labelled: bool = True) -> Scan:
     ]
     entries.sort(key=lambda entry: entry.path)
     skipped = {item.path: item for item in found.skipped}
-    return Scan(found.root, entries, sorted(skipped.values()), found.notes)
+    notes = found.notes + (_words_among_numbers(entries) if plan.lists else [])
+    return Scan(contents.root, entries, sorted(skipped.values()), notes, replace(reading, plan=plan))
 
 
-def _scan_folder(root: Path, labelled: bool) -> Scan:
-    folders = list(walk(str(root)))
-    lists: list[Listed] = []
-    if not labelled:
-        found = Scan(root, [entry for folder in folders for entry in _unlabelled(folder)], [], [])
-    else:
-        # Lists named for splits outrank the folders. Other lists count only where the folders give no classes.
-        names = [name for name in folders[0].others if name.lower().endswith(LIST_SUFFIXES) and not is_hidden(name)]
-        lists, unused = _read_lists(root, [name for name in names if split_named(Path(name).stem)])
-        if not lists:
-            found = by_folders(root, folders)
-            if len({entry.label for entry in found.entries}) < 2:
-                lists, unused = _read_lists(root, names)
-            elif tables := [name for name in names if name.lower().endswith((".csv", ".tsv"))]:
-                found.notes.append(f"The folders give the classes. To use a list, add that file: {quoted(tables)}.")
-        if lists:
-            found = _by_lists(root, lists, folders)
-        found.notes.extend(unused)
+def _open(source: Path, unpack_into: Path, reading: Reading) -> tuple[Contents, Found | None]:
+    """For an archive, also what unpacking it had to say."""
+    name = source.name.lower()
+    if os.path.isdir(source):
+        return Contents(source.resolve(), reading.exclude), None
+    if not os.path.exists(source):
+        raise SourceAway(f"There is no {source}. Give a folder of photos, a list or an archive.")
+    if os.path.isfile(source) and name.endswith(ARCHIVE_SUFFIXES):
+        from scenecli.sources.archive import unpack
 
-    used = {path.name for listed in lists for path in (listed.source, labels_file(listed.source)) if path}
-    others = (name for folder in folders for name in folder.others if folder.parts or name not in used)
-    skipped = found.skipped + [item for folder in folders for item in folder.skipped]
-    return Scan(root, found.entries, skipped, found.notes + passed_over(others))
+        root, unpacked = unpack(source.resolve(), unpack_into.resolve())
+        return Contents(_unwrapped(root), reading.exclude), unpacked
+    if os.path.isfile(source) and name.endswith(LIST_SUFFIXES):
+        return Contents(source.parent.resolve(), reading.exclude, only_list=source.name), None
+    raise SceneError(
+        f"{source} is not a source. Give a folder, a zip or tar archive, or a list ({', '.join(LIST_SUFFIXES)})."
+    )
 
 
-def _unlabelled(folder: Folder) -> list[Entry]:
-    prefix = folder.prefix
-    return [Entry(prefix + name, None, None, None, size, mtime, ctime) for name, size, mtime, ctime in folder.photos]
+def _is_empty(contents: Contents) -> bool:
+    """As the place where a drive would be mounted is. A list may name photos that lie elsewhere."""
+    if contents.only_list or contents.filled:
+        return False
+    return not any(name.lower().endswith(LIST_SUFFIXES) for folder in contents.folders for name in folder.others)
 
 
-def _read_lists(root: Path, names: list[str]) -> tuple[list[Listed], list[str]]:
-    """The lists among these files, and notes on those that name photos which are not there."""
-    lists, notes = [], []
-    for name in sorted(names):
-        if os.path.isfile(root / name):
-            try:
-                lists.append(read_list(root / name))
-            except NotAList:
-                continue
-            except PhotosAbsent as error:
-                notes.append(f"Did not use {error}")
-    return lists, notes
+def _kept_inside(found: Found, unpacked: Found) -> Found:
+    """A list in someone else's archive must not reach for the user's own files."""
+    outside = {entry.path for entry in found.entries if os.path.isabs(entry.path) or entry.path.startswith("../")}
+    return Found(
+        [entry for entry in found.entries if entry.path not in outside],
+        found.skipped + unpacked.skipped + [Skipped(path, "points outside the archive") for path in outside],
+        unpacked.notes + found.notes,
+    )
 
 
-def _by_lists(root: Path, lists: list[Listed], folders: list[Folder]) -> Scan:
-    found = combine(root, lists)
-    listed = {entry.path for one in lists for _, entry in one.entries} | {item.path for item in found.skipped}
-    if unlisted := sum(entry.path not in listed for folder in folders for entry in _unlabelled(folder)):
-        found.notes.append(f"Left out {counted(unlisted, 'photo')} that no list names.")
-    return found
+def _with_leftovers(found: Found, contents: Contents, plan: Plan) -> Found:
+    """With the files of a folder that could not be read, and a count of those that are no photos."""
+    if contents.only_list:
+        return found
+    lists = [contents.root / each.file for each in plan.lists]
+    used = {str(path.relative_to(contents.root)) for own in lists for path in (own, labels_file(own)) if path}
+    used.add(plan.names_file or "")
+    others = (name for folder in contents.folders for name in folder.others if folder.prefix + name not in used)
+    skipped = [item for folder in contents.folders for item in folder.skipped]
+    return Found(found.entries, found.skipped + skipped, found.notes + passed_over(others))
 
 
-def _scan_zip(archive: Path, unpack_into: Path, labelled: bool) -> Scan:
-    from scenecli.sources.archive import unpack
-
-    root, refused = unpack(archive, unpack_into.resolve())
-    found = _scan_folder(_unwrapped(root), labelled)
-    # A list in someone else's zip must not reach for the user's own files.
-    inside = []
-    for entry in found.entries:
-        if os.path.isabs(entry.path) or entry.path.startswith("../"):
-            refused.append(Skipped(entry.path, "points outside the zip"))
-        else:
-            inside.append(entry)
-    return Scan(found.root, inside, found.skipped + refused, found.notes)
+def _words_among_numbers(entries: list[Entry]) -> list[str]:
+    words = {label for label in {entry.label for entry in entries} if label and as_number(label) is None}
+    if words and 2 * sum(entry.label in words for entry in entries) < len(entries):
+        return [f"Most labels are numbers. Took these as classes too: {quoted(words)}."]
+    return []
 
 
 def _unwrapped(root: Path) -> Path:
-    """The one folder that wraps a zip's dataset, or `root` if there is none."""
-    folders, has_lists = _contents(root)
+    """The one folder that wraps an archive's dataset, or `root` if there is none."""
+    folders, has_lists = _listing(root)
     if len(folders) != 1 or has_lists or any(map(named_like_photo, os.listdir(root))):
         return root
-    inner, has_lists = _contents(folders[0])
+    inner, has_lists = _listing(folders[0])
     is_split = split_named(folders[0].name) and not all(split_named(folder.name) for folder in inner)
-    return folders[0] if has_lists or (inner and not is_split) else root
+    is_class = all(is_date(folder.name) for folder in inner)
+    return folders[0] if has_lists or not (is_class or is_split) else root
 
 
-def _contents(folder: Path) -> tuple[list[Path], bool]:
+def _listing(folder: Path) -> tuple[list[Path], bool]:
     """The folders in `folder`, and whether it holds a list. A plain `.txt` is more often a note."""
     items = list(folder.iterdir())
     lists = (item for item in items if item.suffix.lower() in LIST_SUFFIXES)
@@ -129,10 +149,10 @@ def _contents(folder: Path) -> tuple[list[Path], bool]:
     return [item for item in items if item.is_dir()], has_lists
 
 
-def _nothing_usable(source: Path, found: Scan, labelled: bool) -> SceneError:
-    causes = found.notes[:2] + [f"Skipped '{path}': {why}." for path, why in found.skipped[:1]]
+def _nothing_usable(source: Path, found: Found, labelled: bool) -> str:
+    causes = found.notes[:3] + [f"Skipped '{path}': {why}." for path, why in found.skipped[:1]]
     if labelled:
         remedy = "Put the photos in one folder per class, list them with their labels, or add them with --unlabelled."
     else:
         remedy = "Give a folder that holds some."
-    return SceneError(" ".join([f"Found no {'labelled ' * labelled}photos in {source}.", *causes, remedy]))
+    return " ".join([f"Found no {'labelled ' * labelled}photos in {source}.", *causes, remedy])

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from scenecli.errors import UnreadableImage
 from scenecli.sources.entries import SORTING_RECORD, Entry
 from scenecli.sources.labels import class_key
-from scenecli.sources.lists import LIST_SUFFIXES
+from scenecli.sources.tables import LIST_SUFFIXES
 
 UNKNOWN = "_unknown"
 UNSURE = "_unsure"

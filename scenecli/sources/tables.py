@@ -2,22 +2,34 @@
 
 import csv
 import io
+import itertools
+import json
+import os
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import PHOTO_SUFFIXES
-from scenecli.sources.cells import unescape_cell
+from scenecli.sources.cells import cell_text, unescape_cell
 from scenecli.sources.entries import check_list_size, reason
+
+LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".npz")
 
 _SEPARATORS = "\t;,|"
 # A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _SUFFIX = f"(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})"
 _NAMES_PHOTO = re.compile(rf"{_SUFFIX}\b", re.IGNORECASE)
+_AFTER_PHOTO = re.compile(rf'{_SUFFIX}"? *([{_SEPARATORS}])', re.IGNORECASE)
 _PATH_THEN_LABEL = re.compile(rf'\s*"?(.*?{_SUFFIX})"?(?:\s+"?(.*?)"?)?\s*', re.IGNORECASE)
 _FILES_WORD = re.compile("files", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+_Decode = Callable[[Path, bytes], str]
 
 
 class Row(NamedTuple):
@@ -28,27 +40,61 @@ class Row(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
+    # Those that are not empty.
     rows: list[Row]
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    # Of a text that is not Unicode: its rows with the odd bytes kept as they are, as in the names of files.
+    undecoded: list[Row] | None = None
+    # Why there are no `rows`, if only `undecoded` could be read.
+    fault: str | None = None
+
+
+class _UnknownEncoding(SceneError):
+    pass
 
 
 def read_table(path: Path) -> Table:
-    """The rows that are not empty. An `.npz`, or `train_files.txt` with its labels, gets a header as line 0."""
-    notes: list[str] = []
+    """An `.npz`, JSON Lines, or `train_files.txt` with its labels, gets a header as line 0."""
+    suffix = path.suffix.lower()
     try:
-        if path.suffix.lower() == ".npz":
+        check_list_size(path, size=path.stat().st_size)
+        if suffix == ".npz":
             from scenecli.sources.npz import read_npz
 
-            rows = _headed([Row(line, cells) for line, cells in enumerate(read_npz(path), 1)])
-        elif labels := labels_file(path):
-            rows = _headed(_paired(path, labels, notes))
-        else:
-            rows = _parse(path, text_lines(path, notes))
+            return Table(_tidy(map(Row, itertools.count(), read_npz(path))))
+        if suffix == ".xlsx":
+            from scenecli.sources.workbook import read_workbook
+
+            return Table(_tidy(map(Row, itertools.count(1), read_workbook(path))))
+        return _text_table(path)
     except OSError as error:
         raise SceneError(f"Cannot read {error.filename or path}: {reason(error)}. Check the file.") from error
-    rows = [Row(line, [unescape_cell(cell.strip()) for cell in cells]) for line, cells in rows]
-    return Table([row for row in rows if any(row.cells)], notes)
+
+
+def _text_table(path: Path) -> Table:
+    notes: list[str] = []
+    try:
+        rows, fault = _text_rows(path, partial(_decoded, notes=notes)), None
+    except _UnknownEncoding as error:
+        rows, fault = [], str(error)
+    undecoded = _text_rows(path, lambda _, data: os.fsdecode(data)) if notes or fault else None
+    return Table(rows, notes, undecoded, fault)
+
+
+def _text_rows(path: Path, decode: _Decode) -> list[Row]:
+    lines = _lines(path, decode)
+    if path.suffix.lower() == ".jsonl":
+        return _tidy(_records(path, lines))
+    if labels := labels_file(path):
+        return _tidy(_paired(path, lines, labels, _lines(labels, decode)))
+    return _tidy(_parse(path, lines))
+
+
+def _tidy(rows: Iterable[Row]) -> list[Row]:
+    rows = (Row(line, [unescape_cell(cell.strip()) for cell in cells]) for line, cells in rows)
+    return [row for row in rows if any(row.cells)]
 
 
 def labels_file(path: Path) -> Path | None:
@@ -59,42 +105,63 @@ def labels_file(path: Path) -> Path | None:
     return next((sibling for sibling in path.parent.iterdir() if sibling.name.lower() == wanted), None)
 
 
-def _headed(rows: list[Row]) -> list[Row]:
-    return [Row(0, ["path", "label"][: len(rows[0].cells)]), *rows] if rows else []
-
-
-def _paired(files: Path, labels: Path, notes: list[str]) -> list[Row]:
+def _paired(files: Path, file_lines: list[str], labels: Path, label_lines: list[str]) -> list[Row]:
     paths, classes = (
-        [(number, line) for number, line in enumerate(text_lines(path, notes), 1) if line.strip()]
-        for path in (files, labels)
+        [(number, line) for number, line in enumerate(lines, 1) if line.strip()] for lines in (file_lines, label_lines)
     )
     if len(paths) != len(classes):
         raise SceneError(f"{files} has {len(paths)} lines but {labels.name} has {len(classes)}. Give one label a file.")
-    return [Row(number, [path, label]) for (number, path), (_, label) in zip(paths, classes, strict=True)]
+    rows = [Row(number, [path, label]) for (number, path), (_, label) in zip(paths, classes, strict=True)]
+    return [Row(0, ["path", "label"]), *rows]
+
+
+def _records(path: Path, lines: list[str]) -> list[Row]:
+    """JSON Lines, with a column for each key."""
+    records = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                records[number] = {key: cell_text(value) for key, value in json.loads(line).items()}
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise SceneError(f"{path}, line {number}: this is not a JSON object. Give one on each line.") from error
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    check_list_size(path, size=len(keys) * len(records))
+    return [Row(0, keys), *(Row(number, [record.get(key, "") for key in keys]) for number, record in records.items())]
 
 
 def text_lines(path: Path, notes: list[str]) -> list[str]:
-    from charset_normalizer import from_bytes
+    return _lines(path, partial(_decoded, notes=notes))
 
+
+def _lines(path: Path, decode: _Decode) -> list[str]:
     check_list_size(path, size=path.stat().st_size)
     data = path.read_bytes()
     check_list_size(path, rows=max(data.count(b"\n"), data.count(b"\r")))
+    return io.StringIO(decode(path, data).replace("\0", ""), newline="").readlines()
+
+
+def _decoded(path: Path, data: bytes, notes: list[str]) -> str:
+    from charset_normalizer import from_bytes
+
     # Paths and labels are not prose, so no text is turned down for looking like a jumble.
     text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if text is None:
-        raise SceneError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
+        raise _UnknownEncoding(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):
         notes.append(f"Read {path.name} as {text.encoding}. If names look wrong, save it as UTF-8.")
-    return io.StringIO(str(text).replace("\0", ""), newline=None).readlines()
+    return str(text)
 
 
 def _parse(path: Path, lines: list[str]) -> list[Row]:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
+    line = _plain_line(lines)
+    # In `1.jpg,forest;river` the separator is the one that ends the photo's name.
+    after = _AFTER_PHOTO.search(line)
     try:
-        separator = sniffer.sniff(_plain_line(lines), _SEPARATORS).delimiter
+        separator = sniffer.sniff(line, after[1] if after else _SEPARATORS).delimiter
     except csv.Error:
-        return [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
+        return _with_number_columns([Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
     try:
@@ -116,4 +183,12 @@ def _plain_line(lines: list[str]) -> str:
 def _path_and_label(line: str) -> list[str]:
     """A `path label` line. Both may hold spaces, so it is cut where the photo's suffix ends."""
     match = _PATH_THEN_LABEL.fullmatch(line.strip()) if _NAMES_PHOTO.search(line) else None
-    return list(match.groups("")) if match else line.split()
+    return list(match.groups("")) if match else line.split(maxsplit=1)
+
+
+def _with_number_columns(rows: list[Row]) -> list[Row]:
+    """What follows the paths is one label, spaces and all, unless it is the same count of numbers on every line."""
+    tails = [row.cell(1).split() for row in rows if row.cell(1) and not row.cell(0).startswith("#")]
+    if len(set(map(len, tails))) == 1 and all(_NUMBER.fullmatch(word) for tail in tails for word in tail):
+        return [Row(row.line, [row.cell(0), *row.cell(1).split()]) for row in rows]
+    return rows

@@ -1,8 +1,10 @@
 """Finding the photos under a folder."""
 
+import fnmatch
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +12,15 @@ from scenecli.images.formats import SIGNATURE_BYTES, UNSUPPORTED_SUFFIXES, forma
 from scenecli.sources.entries import SORTING_RECORD, STAMP, Skipped, reason
 from scenecli.sources.labels import natural_order
 
-# What macOS, Windows and Synology drives leave among photos. Their folders hold files named like photos.
-_LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini"})
+# What systems, network drives and photo managers leave among photos. Their folders hold files named like photos.
+_LITTER = frozenset(
+    {"__macosx", "$recycle.bin", "recycler", "system volume information", "lost+found", "thumbs.db", "desktop.ini"}
+    | {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "@__thumb", "@transcode", "captureone"}
+)
+_PREVIEW_SUFFIXES = (".lrdata", ".lrcat-data")
+# A photo library keeps the photos themselves in one of these folders, and previews in the others.
+_LIBRARY_SUFFIXES = (".photoslibrary", ".photolibrary", ".aplibrary")
+_ORIGINALS = ("originals", "masters")
 
 _Identity = tuple[int, int]
 
@@ -31,10 +40,33 @@ class Folder:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _LITTER
+    lower = name.lower()
+    return name.startswith(".") or lower in _LITTER or lower.endswith(_PREVIEW_SUFFIXES)
 
 
-def walk(root: str) -> Iterator[Folder]:
+def is_library(name: str) -> bool:
+    return name.lower().endswith(_LIBRARY_SUFFIXES)
+
+
+class Patterns:
+    """Shell patterns. Each fits a run of names anywhere in a path: `old*` and `a/b` fit `x/a/b/older/1.jpg`."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self._patterns = [[re.compile(fnmatch.translate(part)) for part in each.split("/")] for each in patterns]
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def __call__(self, path: str) -> bool:
+        return any(
+            all(part.match(name) for part, name in zip(pattern, names[start:], strict=False))
+            for pattern in self._patterns
+            for names in [path.split("/")]
+            for start in range(len(names) - len(pattern) + 1)
+        )
+
+
+def walk(root: str, excluded: Patterns | None = None) -> Iterator[Folder]:
     """Every folder from `root` down, parents first, in natural order. Links are followed, except back up."""
     above = frozenset(_identity(parent) for parent in Path(os.path.realpath(root)).parents)
     pending: list[tuple[tuple[str, ...], frozenset[_Identity]]] = [((), above)]
@@ -45,7 +77,9 @@ def walk(root: str) -> Iterator[Folder]:
             identity = _identity(path)
             if identity in above:
                 continue
-            children = _read(path, folder)
+            children = _read(path, folder, excluded)
+            if is_library(os.path.basename(os.path.normpath(path))):
+                children = [name for name in children if name.lower() in _ORIGINALS]
         except OSError as error:
             folder.skipped.append(Skipped("/".join(parts) or ".", f"folder cannot be read: {reason(error)}"))
         else:
@@ -97,18 +131,21 @@ def _identity(path: str | Path) -> _Identity:
     return status.st_dev, status.st_ino
 
 
-def _read(path: str, folder: Folder) -> list[str]:
+def _read(path: str, folder: Folder, excluded: Patterns | None) -> list[str]:
     """Fill `folder` with the files at `path`, and return the names of the folders there."""
     children = []
+    prefix = folder.prefix
     with os.scandir(path) as listing:
         for item in listing:
             name = item.name
+            if excluded is not None and excluded(prefix + name):
+                continue
             try:
                 if is_hidden(name):
                     folder.others.append(name)
                 elif item.is_dir():
                     children.append(name)
-                elif named_like_photo(name) or ("." not in name and item.is_file() and _starts_like_photo(item.path)):
+                elif named_like_photo(name) or ("." not in name and item.is_file() and starts_like_photo(item.path)):
                     status = item.stat()
                     folder.photos.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
                 else:
@@ -122,6 +159,6 @@ def _read(path: str, folder: Folder) -> list[str]:
     return children
 
 
-def _starts_like_photo(path: str) -> bool:
+def starts_like_photo(path: str) -> bool:
     with open(path, "rb") as file:
         return format_of(file.read(SIGNATURE_BYTES)) is not None

@@ -1,5 +1,7 @@
+import io
 import os
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -51,14 +53,15 @@ def test_a_folder_beside_photos_is_no_wrapper(zipped, look):
     assert contents(look(zipped(members), labelled=False)) == members
 
 
-def test_a_zip_is_unpacked_once_and_updated_in_place(zipped, look):
+def test_a_zip_is_unpacked_once_and_a_new_one_deletes_nothing(zipped, look):
     first = look(zipped(CLASSES))
     os.utime(first.root / "beach/1.jpg", ns=(1, 1))
     assert look(zipped(CLASSES)).entries[0].mtime_ns == 1
 
     changed = {"beach/1.jpg": "uno", "park/3.jpg": "three"}
     updated = look(zipped(changed))
-    assert (updated.root, contents(updated)) == (first.root, changed)
+    assert (contents(first), contents(updated)) == (CLASSES, changed)
+    assert [look(zipped(members)).root for members in (CLASSES, changed)] == [first.root, updated.root]
     assert look(zipped(CLASSES, "other/photos.zip")).root != first.root
 
 
@@ -103,3 +106,52 @@ def test_a_damaged_update_leaves_the_last_unpacking_whole(zipped, look):
             look(path)
     assert contents(first) == CLASSES
     assert [item for item in first.root.parent.iterdir() if item.is_dir()] == [first.root]
+
+
+@pytest.fixture
+def tarred(tmp_path):
+    def make(members, name="photos.tar.gz"):
+        with tarfile.open(tmp_path / name, "w:" + name.rpartition("tar")[2].strip(".")) as file:
+            for member, content in members.items():
+                info = member if isinstance(member, tarfile.TarInfo) else tarfile.TarInfo(member)
+                info.size = len(content)
+                file.addfile(info, io.BytesIO(content.encode()))
+        return tmp_path / name
+
+    return make
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.tar.bz2", "a.tar.xz"])
+def test_a_tar_is_read_like_a_zip(tarred, look, name):
+    link = tarfile.TarInfo("all/beach/link.jpg")
+    link.type, link.linkname = tarfile.SYMTYPE, "1.jpg"
+    scan = look(tarred({f"./all/{path}": text for path, text in CLASSES.items()} | {link: "", "../x.jpg": ""}, name))
+    assert contents(scan) == CLASSES
+    assert [item.path for item in scan.skipped] == ["../x.jpg", "all/beach/link.jpg"]
+
+
+def test_a_tar_is_opened_again_only_when_it_changes(tarred, look, monkeypatch):
+    path = tarred(CLASSES)
+    first = look(path)
+    with monkeypatch.context() as patch:
+        patch.delattr(tarfile, "open")
+        assert look(path).entries == first.entries
+    changed = {"beach/1.jpg": "uno", "park/3.jpg": "three"}
+    assert (contents(look(tarred(changed))), contents(first)) == (changed, CLASSES)
+
+
+@pytest.mark.parametrize(("name", "kept"), [("a.tar", 1024), ("a.tar", 514), ("a.tar.gz", -4), ("a.tar.xz", 60)])
+def test_a_tar_that_is_cut_short_is_refused(tarred, look, tmp_path, name, kept):
+    path = tarred(CLASSES, name)
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(SceneError, match="damaged"):
+        look(path)
+    assert not (tmp_path / "unpacked").exists()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_UNPACKED_BYTES", 5), ("MAX_MEMBERS", 1)])
+def test_a_tar_has_the_limits_of_a_zip(tarred, look, tmp_path, monkeypatch, limit, value):
+    monkeypatch.setattr(archive, limit, value)
+    with pytest.raises(SceneError, match="over the limit"):
+        look(tarred(CLASSES))
+    assert not (tmp_path / "unpacked").exists()

@@ -58,7 +58,7 @@ def test_classes_that_sound_like_splits(tree, look, paths):
     ("paths", "message"),
     [
         (["train/a.jpg", "test/b.jpg"], "2 photos outside any class folder"),
-        (["seg_train/x/a.jpg", "seg_test/x/b.jpg", "seg_pred/c.jpg"], "beside 'seg_pred'.*--split"),
+        (["seg_train/x/a.jpg", "seg_test/x/b.jpg", "misc/c.jpg"], "beside 'misc'.*--split"),
     ],
 )
 def test_a_split_is_never_a_class(tree, look, paths, message):
@@ -128,12 +128,11 @@ def test_names_that_are_not_utf8_can_be_opened(tree, look):
     assert (os.fsencode(entry.label), (root / entry.path).is_file()) == (b"caf\xe9", True)
 
 
-def test_notes_on_loose_photos_empty_classes_and_a_single_class(tree, look):
-    root = tree("cover.jpg", "all/a/1.jpg", "all/b/1.jpg", "empty/")
+def test_notes_on_loose_photos_and_empty_classes(tree, look):
+    root = tree("cover.jpg", "all/a/1.jpg", "all/b/1.jpg", "all/empty/")
     assert look(root).notes == [
         "Left out 1 photo outside any class folder.",
-        "Class folders with no photos: 'empty'.",
-        f"There is one class. If the folders inside it are the classes, add {root / 'all'}.",
+        "Class folders with no photos: 'all/empty'.",
     ]
 
 

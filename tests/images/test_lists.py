@@ -4,12 +4,13 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from scenecli.errors import SceneError
 from scenecli.sources.cells import escape_cell, unescape_cell
 from scenecli.sources.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
+from scenecli.sources.several_labels import several_in_one
 
 PATHS = ["img/a.jpg", "img/b c.jpg", "img/crème.png"]
 EXPECTED = [("img/a.jpg", "007", "train"), ("img/b c.jpg", "NA", "val"), ("img/crème.png", "café", "test")]
@@ -71,7 +72,7 @@ def test_encodings(listed, encoding):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(
     labels=st.lists(
-        st.text("ab0é海=+-@',;\" ", min_size=1, max_size=6).map(str.strip).filter(bool), min_size=2, max_size=2
+        st.text("ab0é海=+-@',\" ", min_size=1, max_size=6).map(str.strip).filter(bool), min_size=2, max_size=2
     ),
     order=st.permutations(range(3)),
     separator=st.sampled_from(",;\t"),
@@ -85,6 +86,7 @@ def test_what_a_csv_writer_wrote_is_read_back(listed, labels, order, separator, 
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(
         [escape_cell(row[column]) for column in order] for row in [("path", "label", "split")] * header + rows
     )
+    assume(not several_in_one(labels))
     assert found(listed(text.getvalue(), encoding=encoding)) == rows
 
 
@@ -137,7 +139,7 @@ def test_train_can_be_a_label(listed):
         (PLAIN.replace("NA", '"NA'), "line 3: .*quote"),
         ("path,label\nimg/a.jpg,x\nimg/b c.jpg,room, living\n", "line 3: more cells"),
         ("img/a.jpg,x,sunny\nimg/b c.jpg,y,wet\n", "line 1: the label could be any of 'sunny', 'x'"),
-        (PLAIN.replace("img/", "pics/"), "line 2: 'pics/a.jpg' is not there"),
+        (PLAIN.replace("img/", "img/x"), "line 2: 'img/xa.jpg' is not there"),
         ("path,label\n", "names no photos"),
         ("", "names no photos"),
         ("img/a.jpg\nimg/b c.jpg\n", "2 photos that list.csv gives no label"),
@@ -243,15 +245,6 @@ def test_a_folder_of_lists(tree, look, write):
     ]
     assert [item.path for item in scan.skipped] == ["park/gone.jpg"]
     assert scan.notes[-2:] == ["Left out 1 photo that no list names.", "Passed over files that are not photos: 1 .txt."]
-
-
-def test_a_list_not_named_for_a_split_counts_only_without_class_folders(tree, look):
-    root = tree("img/1.jpg", "img/2.jpg")
-    (root / "labels.csv").write_text("img/1.jpg,x\nimg/2.jpg,y\n")
-    assert [entry.label for entry in look(root).entries] == ["x", "y"]
-    scan = look(tree("park/1.jpg"))
-    assert [entry.label for entry in scan.entries] == ["img", "img", "park"]
-    assert "'labels.csv'" in scan.notes[0]
 
 
 def test_each_list_finds_its_photos_in_the_folder_of_its_split(tree, look):

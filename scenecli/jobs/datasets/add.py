@@ -2,24 +2,25 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
-from scenecli.jobs.datasets.scanning import Scanned, scan_source
+from scenecli.jobs.datasets.scanning import Look, Scanned, held_by, known_source, look, names_in, with_flags
 from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
 from scenecli.results.datasets import Skipped
-from scenecli.sources.reading import Reading, ReadingFlags
+from scenecli.sources.description import described
+from scenecli.sources.folder_names import plain_split
+from scenecli.sources.reading import AUTO, Reading, ReadingFlags
 from scenecli.wording import counted
 from store import datasets, images
+from store.database import Store
 from store.datasets import Dataset, Source
 from store.images import Photo
 
-# As a source's split: take back the one that an earlier `add` gave it.
-AUTO = "auto"
 RECOGNITION_SAMPLE = 25
 
 
@@ -27,42 +28,65 @@ class PhotosAway(SceneError):
     """None of a dataset's photos is on the disk now."""
 
 
-def add(
-    job: Job,
-    path: str,
-    name: str | None,
-    split: str | None = None,
-    labelled: bool | None = None,
-    flags: ReadingFlags | None = None,
-) -> Update:
-    """Add a source to the dataset called `name`, or else to the one that it belongs to, or else to a new one.
+@dataclass(frozen=True)
+class Addition:
+    """A source to add. One that was added before is read as it was then, but for the options that are given."""
 
-    A source that was added before is read as it was then, but for the options that are given.
-    """
-    check_named(dataset=name)
+    path: str
+    dataset: str | None = None
+    # `auto` takes back the one that an earlier `add` gave it.
+    split: str | None = None
+    labelled: bool | None = None
+    flags: ReadingFlags = field(default_factory=ReadingFlags)
+    # Whether it is added in order to train on it.
+    training: bool = False
+
+    def candidates(self, stored: Sequence[Dataset]) -> list[Dataset]:
+        """The datasets that it could join."""
+        check_named(dataset=self.dataset)
+        return [dataset for dataset in stored if self.dataset in (None, dataset.name)]
+
+    def look(
+        self, store: Store | None, candidates: Sequence[Dataset], known: tuple[Dataset, Source] | None, scratch: Path
+    ) -> Look:
+        """`known` is the source as it is stored, with its dataset."""
+        joined = known[0] if known else candidates[0] if self.dataset and candidates else None
+        source, afresh = with_flags(known[1] if known else Source(self.path), self.labelled, self.flags)
+        source = replace(source, path=self.path, split=None if self.split == AUTO else self.split or source.split)
+        held = held_by(store, known[0]) if store and known and not afresh else None
+        seen = look(source, scratch, names_in(joined), held)
+        source, entries = seen.scanned
+        # A new folder called `train` is that split, unless it is all that there is to train and test on.
+        is_part = not (known or self.split) and source.labelled and (joined or not self.training)
+        split = plain_split(os.path.basename(self.path)) if is_part and os.path.isdir(self.path) else None
+        if split and not any(entry.split for entry in entries.values()):
+            note = f"The folder's name puts all its photos in {split}. `scene split` divides them anew."
+            return Look(Scanned(replace(source, split=split), entries), [*seen.notes, note], seen.skipped)
+        return seen
+
+
+def add(job: Job, addition: Addition) -> Update:
+    """Add a source to the dataset that is named, or else to the one that it belongs to, or else to a new one."""
     with editing(job.store):
         job.stage("Looking for photos")
-        candidates = [dataset for dataset in datasets.list_all(job.store) if name in (None, dataset.name)]
-        known = next(((each, old) for each in candidates for old in each.sources if old.path == path), None)
-
-        def scanned_as(source: Source) -> Scanned:
-            source = replace(source, path=path, split=None if split == AUTO else split or source.split)
-            source = source if labelled is None else replace(source, labelled=labelled)
-            source = replace(
-                source, reading=Reading.from_json(source.reading).with_flags(flags or {}).as_json() or None
-            )
-            return scan_source(job, source, job.store.beside("unpacked"))
-
-        known = known or _moved_source(job, candidates, path)
-        scanned = scanned_as(known[1] if known else Source(path))
+        candidates = addition.candidates(datasets.list_all(job.store))
+        known = known_source(candidates, addition.path) or _moved_source(job, candidates, addition)
+        scanned = addition.look(job.store, candidates, known, job.store.beside("unpacked")).told(job)
         if known:
             dataset, old = known
             dataset = replace(dataset, sources=[scanned.source if each is old else each for each in dataset.sources])
         else:
-            dataset = _with_new_source(candidates if name else [], scanned.source, name)
+            dataset = _with_new_source(candidates if addition.dataset else [], scanned.source, addition.dataset)
+        if addition.training and not known:
+            job.note(f"Reading: {described(Reading.from_json(scanned.source.reading))}.")
         update = synchronise(job, dataset, scanned)
     datasets.make_current(job.store, update.dataset.id)
     return update
+
+
+def dataset_name(path: str) -> str:
+    name = os.path.basename(path)
+    return (name if os.path.isdir(path) else Path(name).stem.removesuffix(".tar")) or "photos"
 
 
 def refresh(job: Job, dataset: Dataset) -> Dataset:
@@ -93,14 +117,15 @@ def current_photos(job: Job, dataset: Dataset) -> list[Photo]:
     return present_photos(job, refresh(job, dataset))
 
 
-def _moved_source(job: Job, candidates: Sequence[Dataset], path: str) -> tuple[Dataset, Source] | None:
+def _moved_source(job: Job, candidates: Sequence[Dataset], addition: Addition) -> tuple[Dataset, Source] | None:
     """A source that has vanished, with its dataset, if its photos and those at `path` are mostly the same."""
+    path = addition.path
     gone = [(dataset, old) for dataset in candidates for old in dataset.sources if not os.path.exists(old.path)]
     for dataset, old in sorted(gone, key=lambda pair: Path(pair[1].path).name != Path(path).name):
         from scenecli.jobs.identify import identify
 
         try:
-            entries = scan_source(job.silenced(), replace(old, path=path), job.store.beside("unpacked")).entries
+            entries = addition.look(job.store, candidates, (dataset, old), job.store.beside("unpacked")).scanned.entries
         except SceneError:
             continue
         sample = list(entries)[:: 1 + len(entries) // RECOGNITION_SAMPLE]
@@ -120,6 +145,13 @@ def _moved_source(job: Job, candidates: Sequence[Dataset], path: str) -> tuple[D
 
 def _with_new_source(named: Sequence[Dataset], source: Source, name: str | None) -> Dataset:
     if named:
-        return replace(named[0], sources=[*named[0].sources, source])
-    path = Path(source.path)
-    return Dataset(0, name or (path.name if path.is_dir() else path.stem) or "photos", 0, DEFAULT_SHARES, [source])
+        return replace(named[0], sources=[*(_with_names_of(source, each) for each in named[0].sources), source])
+    return Dataset(0, name or dataset_name(source.path), 0, DEFAULT_SHARES, [source])
+
+
+def _with_names_of(new: Source, old: Source) -> Source:
+    """Numbered classes are named once for a whole dataset, also when the list that can name them comes second."""
+    reading, plan = Reading.from_json(old.reading), Reading.from_json(new.reading).plan
+    if not (plan and plan.names and reading.plan and reading.plan.lists) or reading.plan.names:
+        return old
+    return replace(old, reading=replace(reading, plan=replace(reading.plan, names=plan.names)).as_json())

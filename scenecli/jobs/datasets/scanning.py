@@ -1,14 +1,20 @@
 """Looking at what a source holds now."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.jobs.job import Job
 from scenecli.results.datasets import Skipped
+from scenecli.sources.reading import Reading, ReadingFlags, asks_afresh
+from scenecli.sources.recovering import Held, Said
 from scenecli.sources.scan import Entry, scan
 from scenecli.sources.sorted_folder import with_guesses
-from store.datasets import Source
+from store import datasets, images
+from store.database import Store
+from store.datasets import Dataset, Source
 
 
 class Scanned(NamedTuple):
@@ -18,10 +24,32 @@ class Scanned(NamedTuple):
     entries: dict[str, Entry]
 
 
-def scan_source(job: Job, source: Source, unpack_into: Path) -> Scanned:
-    found = scan(Path(source.path), unpack_into, source.labelled)
-    for note in found.notes:
-        job.note(note)
+class Look(NamedTuple):
+    scanned: Scanned
+    notes: list[str]
+    skipped: list[Skipped]
+
+    def told(self, job: Job) -> Scanned:
+        for note in self.notes:
+            job.note(note)
+        job.skip(self.skipped)
+        return self.scanned
+
+
+def scan_source(job: Job, source: Source, unpack_into: Path, names: Mapping[str, str] | None = None) -> Scanned:
+    """Raises `SourceAway` if it is not there now. One that a dataset has is read as it was settled there."""
+    held = None
+    if source.reading is None:
+        known = known_source(datasets.list_all(job.store), source.path)
+        if known and known[1].labelled == source.labelled:
+            source, held = replace(source, reading=known[1].reading), held_by(job.store, known[0])
+    return look(source, unpack_into, names, held).told(job)
+
+
+def look(source: Source, unpack_into: Path, names: Mapping[str, str] | None = None, held: Held | None = None) -> Look:
+    found = scan(
+        Path(source.path), unpack_into, source.labelled, Reading.from_json(source.reading), names=names, held=held
+    )
     root = os.path.join(found.root, "")
 
     def absolute(path: str) -> str:
@@ -29,5 +57,40 @@ def scan_source(job: Job, source: Source, unpack_into: Path) -> Scanned:
             os.path.normpath(os.path.join(root, path)) if path.startswith("..") or os.path.isabs(path) else root + path
         )
 
-    job.skip([Skipped(absolute(path), reason) for path, reason in found.skipped])
-    return Scanned(source, with_guesses(source.path, {absolute(entry.path): entry for entry in found.entries}))
+    entries = with_guesses(source.path, {absolute(entry.path): entry for entry in found.entries})
+    skipped = [Skipped(absolute(path), reason) for path, reason in found.skipped]
+    return Look(Scanned(replace(source, reading=found.reading.as_json()), entries), found.notes, skipped)
+
+
+def known_source(among: list[Dataset], path: str) -> tuple[Dataset, Source] | None:
+    return next(((dataset, old) for dataset in among for old in dataset.sources if old.path == path), None)
+
+
+def with_flags(source: Source, labelled: bool | None, flags: ReadingFlags) -> tuple[Source, bool]:
+    """The source as the flags want it read, and whether that may differ from how it was read before."""
+    old = Reading.from_json(source.reading)
+    new = old.with_flags(flags)
+    if relabelled := labelled not in (None, source.labelled):
+        source, new = replace(source, labelled=not source.labelled), replace(new, plan=None)
+    afresh = relabelled or asks_afresh(flags) or replace(new, bands=old.bands) != old
+    return replace(source, reading=new.as_json() or None), afresh
+
+
+def names_in(dataset: Dataset | None) -> dict[str, str]:
+    """The names that its sources have for numbered classes."""
+    plans = [Reading.from_json(source.reading).plan for source in (dataset.sources if dataset else ())]
+    return {number: name for plan in reversed(plans) if plan for number, name in plan.names.items()}
+
+
+def held_by(store: Store, dataset: Dataset) -> Held:
+    """What the store holds of its photos, for a source that was stored without a plan. It is read on first use."""
+    said: dict[str | tuple[str, int], Said] = {}
+
+    def held(path: str, size: int) -> Said | None:
+        for photo in images.find(store, dataset.id, state=None) if not said else ():
+            # A photo whose folder has moved is known by its name and size.
+            for key in (photo.path, (os.path.basename(photo.path), photo.size)):
+                said[key] = Said(photo.source_label or photo.guess or "", photo.source_split)
+        return said.get(path) or said.get((os.path.basename(path), size))
+
+    return held

@@ -1,6 +1,5 @@
 """Bring a dataset up to date with what is on disk."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from scenecli.jobs.job import Job
 from scenecli.jobs.rendering import check_bands
 from scenecli.sources.entries import Entry
 from scenecli.sources.labels import class_key
+from scenecli.sources.refusals import SourceAway
 from scenecli.wording import counted, some
 from store import datasets, images
 from store.datasets import Dataset, Source
@@ -65,10 +65,7 @@ def _scan(job: Job, source: Source) -> Scanned | None:
     """None for a source that is away."""
     try:
         return scan_source(job, source, job.store.beside("unpacked"))
-    except SceneError as error:
-        # An unmounted drive leaves nothing, or an empty folder. A list that no longer reads is a fault to mend.
-        if os.path.isfile(source.path):
-            raise
+    except SourceAway as error:
         job.note(str(error))
         return None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.add import present_photos, refresh
-from scenecli.jobs.datasets.scanning import scan_source
+from scenecli.jobs.datasets.scanning import names_in, scan_source
 from scenecli.jobs.datasets.units import units_of
 from scenecli.jobs.identify import register
 from scenecli.jobs.job import Job
@@ -44,7 +44,7 @@ def exam_for(job: Job, run: Run, target: Target, dataset: str | None = None) -> 
     check_named(dataset=dataset)
     with tempfile.TemporaryDirectory() as scratch:
         if target.source is not None and target.split is None:
-            photos = _from_source(job, Source(target.source, reading=target.reading), Path(scratch))
+            photos = _from_source(job, run, Source(target.source, reading=target.reading), Path(scratch))
         else:
             photos, target = _from_dataset(job, run, target, dataset or target.source or run.dataset)
         yield exam(job, run, photos, target)
@@ -106,9 +106,10 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     return [photo for photo in photos if photo.split == split], replace(target, split=split, source=other)
 
 
-def _from_source(job: Job, source: Source, scratch: Path) -> list[Photo]:
+def _from_source(job: Job, run: Run, source: Source, scratch: Path) -> list[Photo]:
     job.stage("Looking for photos")
-    entries = scan_source(job, source, scratch).entries
+    own = next((each for each in datasets.list_all(job.store) if each.id == run.dataset_id), None)
+    entries = scan_source(job, source, scratch, names_in(own)).entries
     if tests := {path: entry for path, entry in entries.items() if entry.split == "test"}:
         if len(tests) < len(entries):
             job.note("The source has splits, so this scores its test photos.")

@@ -2,16 +2,14 @@
 
 import math
 import os
-import tempfile
 from dataclasses import asdict
-from pathlib import Path
 
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
+from scenecli.jobs.datasets.scanning import Scanned
 from scenecli.jobs.training.fitting import classifier_for
 from scenecli.results.training import DryRun
 from scenecli.sources.labels import natural_order
-from scenecli.sources.scan import scan
 from store import images
 from store.database import Store
 from store.datasets import Dataset
@@ -21,15 +19,13 @@ ASSUMED_CLASSES = 10
 ASSUMED_IMAGES = 1000
 
 
-def plan(recipe: Recipe, runtime: Runtime, photos: str | tuple[Store, Dataset] | None) -> DryRun:
-    """`photos` is a source's path or a stored dataset."""
+def plan(recipe: Recipe, runtime: Runtime, photos: Scanned | tuple[Store, Dataset] | None) -> DryRun:
+    """`photos` is a source or a stored dataset."""
     if photos is None:
         name, labels = None, [str(number % ASSUMED_CLASSES) for number in range(ASSUMED_IMAGES)]
-    elif isinstance(photos, str):
-        with tempfile.TemporaryDirectory() as scratch:
-            entries = scan(Path(photos), Path(scratch)).entries
-        name = os.path.basename(photos)
-        labels = [entry.label for entry in entries if entry.label and entry.split in (None, "train")]
+    elif isinstance(photos, Scanned):
+        name = os.path.basename(photos.source.path)
+        labels = [entry.label for entry in photos.entries.values() if entry.label and entry.split in (None, "train")]
     else:
         name = photos[1].name
         labels = [photo.label for photo in images.find(photos[0], photos[1].id, split="train") if photo.label]

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
-from scenecli.jobs.datasets.add import add, present_photos, refresh
+from scenecli.jobs.datasets.add import Addition, add, present_photos, refresh
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
@@ -49,7 +49,7 @@ def add_and_train(
         found = (
             refresh(job, workspace.find_dataset(dataset))
             if source is None
-            else add(job, source, dataset, flags=flags).dataset
+            else add(job, Addition(source, dataset, flags=flags, training=True)).dataset
         )
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:

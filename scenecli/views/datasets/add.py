@@ -26,5 +26,7 @@ def added_view(added: Added) -> RenderableType:
     counts = {"added": added.added, "changed": added.changed, "unchanged": added.unchanged}
     counts |= {"missing": added.missing, "skipped": len(added.skipped)}
     summary = plain(f"{added.dataset}: {held}", "bold")
-    changes = plain(", ".join(f"{count:,} {name}" for name, count in counts.items()))
-    return Group(*([balance_view(added), ""] if added.classes else []), summary, changes)
+    changes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    outcome = plain("Dry run: nothing is stored." if added.dry_run else changes)
+    reading = plain(f"Reading: {added.reading}.")
+    return Group(*([balance_view(added), ""] if added.classes else []), reading, summary, outcome)

@@ -1,0 +1,53 @@
+"""What `add` would find, worked out without storing anything."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from scenecli.jobs.datasets.add import Addition, dataset_name
+from scenecli.jobs.datasets.editing import DEFAULT_SHARES
+from scenecli.jobs.datasets.scanning import Look, known_source
+from scenecli.jobs.workspace import Workspace
+from scenecli.results.datasets import SPLITS, Added
+from scenecli.sources.description import described
+from scenecli.sources.labels import natural_order
+from scenecli.sources.reading import Reading
+from scenecli.sources.split import assign_splits
+from store import datasets
+
+
+def look_ahead(workspace: Workspace, addition: Addition) -> Look:
+    """An archive is unpacked into a temporary folder, so the paths that this gives may not last."""
+    store = workspace.open_store() if workspace.exists else None
+    candidates = addition.candidates(datasets.list_all(store) if store else [])
+    with tempfile.TemporaryDirectory() as scratch:
+        return addition.look(store, candidates, known_source(candidates, addition.path), Path(scratch))
+
+
+def preview(workspace: Workspace, addition: Addition) -> Added:
+    """Of this source alone. No photo is opened, so the splits may yet shift to keep relatives together."""
+    (source, found), notes, skipped = look_ahead(workspace, addition)
+    for note in [*notes, *(f"Would skip {each.path}: {each.reason}" for each in skipped[:3])]:
+        workspace.progress.note(note)
+    entries = [entry for entry in found.values() if entry.label]
+    labels, given = [entry.label or "" for entry in entries], [source.split or entry.split for entry in entries]
+    shares = {"train": 1.0} if any(given) and "test" not in given else DEFAULT_SHARES
+    splits = assign_splits(labels, [each.path for each in entries], [each.group for each in entries], given, 0, shares)
+    counts, classes = Counter(zip(labels, splits, strict=True)), natural_order(set(labels))
+    return Added(
+        dataset=addition.dataset or dataset_name(addition.path),
+        classes=classes,
+        splits={split: splits.count(split) for split in SPLITS},
+        counts={name: {split: counts[name, split] for split in SPLITS} for name in classes},
+        images=len(found),
+        unlabelled=len(found) - len(entries),
+        missing=0,
+        sources=[addition.path],
+        current=False,
+        added=0,
+        changed=0,
+        unchanged=0,
+        skipped=skipped,
+        reading=described(Reading.from_json(source.reading)),
+        dry_run=True,
+    )

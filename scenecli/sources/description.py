@@ -1,0 +1,45 @@
+"""How a source is read, in one line."""
+
+from scenecli.sources.reading import NONE, ONE_HOT, OWN_FOLDER, Layout, ListPlan, Reading
+from scenecli.wording import some
+
+
+def described(reading: Reading) -> str:
+    plan = reading.plan
+    clauses = []
+    if plan and plan.lists:
+        clauses.append(f"photos from {some([each.file for each in plan.lists])}")
+        clauses += dict.fromkeys(clause for each in plan.lists for clause in _columns(each))
+        clauses += [f"classes from {_folders(plan.listed)}"] if plan.listed else []
+        clauses += [f"class names from {plan.names_file or 'the folders'}"] if plan.names else []
+    elif plan and plan.unlisted:
+        clauses.append(f"classes from {_folders(plan.unlisted)}")
+    else:
+        clauses.append("every photo, with no label")
+    if reading.exclude:
+        clauses.append(f"without {some(reading.exclude)}")
+    if reading.bands:
+        clauses.append(f"bands {','.join(map(str, reading.bands))}")
+    return "; ".join(clauses)
+
+
+def _columns(plan: ListPlan) -> list[str]:
+    kinds = {"label": "labels", "class": "labels", "split": "splits", "group": "groups"}
+    return [
+        f"{kinds[role]} from "
+        + ("one-hot columns" if name == ONE_HOT else f"column {name if name.isdecimal() else repr(name)}")
+        for role, name in plan.columns.items()
+        if role in kinds and name != NONE
+    ]
+
+
+def _folders(layout: Layout) -> str:
+    if layout == OWN_FOLDER:
+        return "each photo's folder"
+    if layout.last is None:
+        levels = "the paths below the folders of initials"
+    elif layout.last > layout.first:
+        levels = f"the folders at levels {layout.first} to {layout.last}"
+    else:
+        levels = f"the folders in {'/'.join(layout.top)}" if layout.top else f"the folders at level {layout.first}"
+    return levels + ", inside split folders" * layout.in_splits

@@ -1,0 +1,124 @@
+"""The names of numbered classes, from the photos' folders or from a file of categories."""
+
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from scenecli.errors import SceneError
+from scenecli.sources.choose_layout import layout_for_list
+from scenecli.sources.contents import Contents, folder_of
+from scenecli.sources.entries import Entry
+from scenecli.sources.labels import as_number, class_key
+from scenecli.sources.layout import classes_of, could_be_class
+from scenecli.sources.reading import Plan
+from scenecli.sources.tables import LIST_SUFFIXES
+
+_CATEGORIES_FILE = re.compile("categor|class|label|synset|names|wnids", re.IGNORECASE)
+_INITIAL = re.compile(r"^/?[^\W\d]/|^/")
+_LARGEST_FILE = 5_000_000
+# The share of photos that must lie in their number's folder. The others are rows that someone corrected.
+_AGREEMENT = 0.75
+
+# By number, as `_number` spells it.
+Names = dict[str, str]
+
+
+def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known: Mapping[str, str]) -> Plan:
+    """With the names settled, if the labels are numbers. `known` are those of the dataset's other sources."""
+    numbers = _numbers(entries)
+    if 2 * sum(numbers.values()) <= sum(entry.label is not None for entry in entries):
+        return plan
+    names = from_folders(contents, entries)
+    if names.keys() >= numbers.keys():
+        return replace(plan, names=names)
+    if known.keys() >= numbers.keys() and known.items() >= names.items():
+        return replace(plan, names=dict(known))
+    for file in _category_files(contents, plan):
+        if (categories := _from_file(contents, file, numbers)).keys() >= numbers.keys():
+            return replace(plan, names=categories, names_file=file)
+    return replace(plan, names=dict(known) | names)
+
+
+def named(contents: Contents, plan: Plan, entries: list[Entry]) -> list[Entry]:
+    """With names in place of numbers. The settled names stand, unless the classes have since been renumbered."""
+    if not plan.names:
+        return entries
+    now = (
+        _from_file(contents, plan.names_file, _numbers(entries)) if plan.names_file else from_folders(contents, entries)
+    )
+    settled = {class_key(name): number for number, name in plan.names.items()}
+    renumbered = any(settled.get(class_key(name), number) != number for number, name in now.items())
+    names = plan.names | now if renumbered else now | plan.names
+    by_label = {label: names.get(_number(label) or "") for label in {entry.label for entry in entries}}
+    return [entry._replace(label=name) if (name := by_label[entry.label]) else entry for entry in entries]
+
+
+def from_folders(contents: Contents, entries: Collection[Entry]) -> Names:
+    """Each number's own folder, if the numbers and the folders match one to one but for a few photos."""
+    pairs = Counter((entry.label, posixpath.dirname(entry.path)) for entry in entries)
+    folders = {folder: folder_of(f"{folder}/") for _, folder in pairs}
+    classed = {}
+    if layout := layout_for_list(contents.root, set(folders.values())):
+        classed = classes_of(set(folders.values()), layout)
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for (label, folder), count in pairs.items():
+        if (number := _number(label)) and (found := classed.get(folders[folder])) and could_be_class(found.label):
+            votes[number][found.label.strip()] += count
+    names = {number: counts.most_common(1)[0][0] for number, counts in votes.items()}
+    agreeing = sum(
+        n
+        for number, counts in votes.items()
+        for name, n in counts.items()
+        if class_key(name) == class_key(names[number])
+    )
+    one_to_one = 1 < len(names) == len(set(map(class_key, names.values())))
+    enough = agreeing >= _AGREEMENT * sum(counts.total() for counts in votes.values())
+    return names if one_to_one and enough and not all(map(str.isdecimal, names.values())) else {}
+
+
+def _number(label: str | None) -> str | None:
+    value = as_number(label or "")
+    return None if value is None else str(int(value))
+
+
+def _numbers(entries: Iterable[Entry]) -> Counter[str]:
+    numbers: Counter[str] = Counter()
+    for label, count in Counter(entry.label for entry in entries).items():
+        if number := _number(label):
+            numbers[number] += count
+    return numbers
+
+
+def _category_files(contents: Contents, plan: Plan) -> list[str]:
+    lists = {each.file for each in plan.lists}
+    files = [
+        posixpath.join(folder, name)
+        for folder in dict.fromkeys([*sorted(map(posixpath.dirname, lists)), ""])
+        for name in sorted(os.listdir(contents.root / folder))
+        if _CATEGORIES_FILE.search(name) and name.lower().endswith(LIST_SUFFIXES) and not name.startswith(".")
+    ]
+    return [file for file in files if file not in lists and not contents.excluded(file)]
+
+
+def _from_file(contents: Contents, file: str, numbers: Collection[str]) -> Names:
+    """Rows of a number and a name in either order, or a name on each line. Empty if the file is neither."""
+    try:
+        if not (path := contents.root / file).is_file() or path.stat().st_size > _LARGEST_FILE:
+            return {}
+        lines = [" ".join(row.cells).strip() for row in contents.table(file).rows]
+    except SceneError:
+        return {}
+    for pattern in (r"(?P<number>\d{1,9}):? (?P<name>.*\D.*)", r"(?P<name>.*\D.*) (?P<number>\d{1,9})"):
+        rows = [found for line in lines if len(line) < 500 and (found := re.fullmatch(pattern, line))]
+        # One line may be a header.
+        if len(rows) >= max(2, len(lines) - 1):
+            names = {str(int(row["number"])): _INITIAL.sub("", row["name"]) for row in rows}
+            return names if len(set(names.values())) == len(rows) else {}
+    # Lines are counted from 0 or from 1. The numbers in use must show which.
+    starts = [start for start, telling in ((0, "0"), (1, str(len(lines)))) if telling in numbers]
+    if len(starts) != 1 or len(set(lines)) < len(lines) or any(map(_number, lines)):
+        return {}
+    return {str(number): _INITIAL.sub("", line) for number, line in enumerate(lines, starts[0])}

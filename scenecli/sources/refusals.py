@@ -1,0 +1,52 @@
+"""Why a source is not read, and the flags that would read it."""
+
+import glob
+import shlex
+from collections.abc import Iterable, Mapping
+
+from scenecli.errors import SceneError
+from scenecli.sources.entries import quoted
+from scenecli.wording import counted
+
+AFRESH = "To read it afresh, `scene add` it with --class-depth auto."
+CHOICES_SHOWN = 6
+
+
+class SourceAway(SceneError):
+    """The source or its photos are not there now, as when a drive is not mounted."""
+
+
+class PhotosAbsent(SourceAway):
+    """A list names photos, but none of them is on disk."""
+
+
+class NotAList(SceneError):
+    """The file names no photo, so a folder that holds it can pass it over."""
+
+
+class UnknownColumn(SceneError):
+    """A list has no column of the name that was asked for."""
+
+
+class Ambiguous(SceneError):
+    """`choices` holds the labels of each plausible reading, by the flags that pick it."""
+
+    def __init__(self, cause: str, choices: Mapping[str, Iterable[str]], otherwise: str = "") -> None:
+        self.cause = cause
+        self.choices = {flags: set(labels) - {""} for flags, labels in choices.items()}
+        readings = [
+            f"`{flags}` gives {counted(len(classes), 'class')} ({quoted(classes)})"
+            for flags, classes in self.choices.items()
+            if classes
+        ]
+        shown = f"Choose how to read it: {'; '.join(readings[:CHOICES_SHOWN])}." if readings else ""
+        super().__init__(" ".join(filter(None, [cause, shown, otherwise])))
+
+
+def naming(flag: str, paths: Iterable[str]) -> str:
+    """The flag once for each path, as it is typed in a shell."""
+    return " ".join(f"{flag} {shlex.quote(glob.escape(path))}" for path in paths)
+
+
+def column_flag(role: str, name: str) -> str:
+    return f"--columns {shlex.quote(f'{role}={name}')}"

@@ -1,0 +1,238 @@
+"""Weighing a source's folders and lists, to settle how it is read or to refuse with the readings that are possible."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from scenecli.errors import SceneError
+from scenecli.sources.choose_layout import at_depth, choose_layout, depth_flag, labels_under, layout_for_list
+from scenecli.sources.columns import label_choices, plan_of, undecided, unused
+from scenecli.sources.contents import Contents, folder_of
+from scenecli.sources.discovery import Candidate, find_candidates, open_candidate, unreadable_labels
+from scenecli.sources.entries import Found, quoted
+from scenecli.sources.folder_names import is_container
+from scenecli.sources.following import by_lists, follow, is_widespread, refuse_repeated_rows
+from scenecli.sources.labels import SPLIT_WORDS, class_key, natural_order
+from scenecli.sources.layout import Classed, classes_of
+from scenecli.sources.lists import Combined, combine
+from scenecli.sources.numbering import named, with_names
+from scenecli.sources.plausibility import refuse_implausible
+from scenecli.sources.reading import NONE, Layout, Plan, Reading
+from scenecli.sources.refusals import Ambiguous, UnknownColumn, naming
+from scenecli.sources.split_folders import Parts
+from scenecli.wording import some
+
+
+@dataclass
+class Folders:
+    """What a source's folders say by themselves."""
+
+    layout: Layout | None = None
+    classed: dict[Parts, Classed] = field(default_factory=dict)
+    # Why they have no layout.
+    doubt: Ambiguous | None = None
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return frozenset(class_key(each.label) for each in self.classed.values())
+
+    @property
+    def choices(self) -> Mapping[str, set[str]]:
+        if self.layout is None:
+            return self.doubt.choices if self.doubt else {}
+        levels = (self.layout.first, self.layout.last or self.layout.first + 2)
+        return {depth_flag(levels): set(self.layout.classes)}
+
+
+def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[str, str]) -> tuple[Plan, Found]:
+    """`known` are the names that the dataset has for numbered classes."""
+    notes: list[str] = []
+    folders = Folders()
+    if not labelled:
+        reading = replace(reading, columns={r: n for r, n in reading.columns.items() if r != "class"} | {"label": NONE})
+    if contents.only_list:
+        chosen = [open_candidate(contents, contents.only_list, reading)]
+    elif labelled:
+        folders = _weigh_folders(contents, reading)
+        candidates = find_candidates(contents, reading, folders.keys, notes)
+        chosen = candidates if reading.lists else _adopted(candidates, folders, notes)
+    else:
+        chosen = []
+
+    _refuse_unused_flags(contents, reading, chosen)
+    if chosen:
+        plan = _plan_for_lists(contents, reading, chosen, folders, known, labelled)
+        found = by_lists(contents, plan, [each.listed for each in chosen], labelled)
+        notes += _unused_columns(chosen)
+    else:
+        plan = Plan(unlisted=_layout_alone(contents, reading, folders, notes) if labelled else None)
+        found = follow(contents, plan, labelled)
+    refuse_implausible(contents, reading, plan, found.entries)
+    return plan, found._replace(notes=notes + found.notes)
+
+
+def _weigh_folders(contents: Contents, reading: Reading) -> Folders:
+    filled = contents.filled
+    try:
+        layout = at_depth(filled, reading.class_depth) if reading.class_depth else choose_layout(contents.root, filled)
+    except Ambiguous as doubt:
+        return Folders(doubt=doubt)
+    return Folders(layout, classes_of(filled, layout))
+
+
+def _layout_alone(contents: Contents, reading: Reading, folders: Folders, notes: list[str]) -> Layout | None:
+    if not reading.class_depth:
+        guessed = classes_of(contents.filled, Layout(1, 1, literal=True))
+        if file := unreadable_labels(contents, folders.classed or guessed):
+            raise Ambiguous(
+                f"{contents.root / file} names the photos and may hold their labels, in a format that is not read. "
+                "To use them, save them beside it as CSV, with the columns path and label.",
+                {flag: {name for name in names if not is_container(name)} for flag, names in folders.choices.items()},
+                "--unlabelled takes the photos without labels.",
+            )
+    if folders.doubt:
+        raise SceneError(" ".join([str(folders.doubt), *notes[:2]]))
+    return folders.layout
+
+
+def _adopted(candidates: list[Candidate], folders: Folders, notes: list[str]) -> list[Candidate]:
+    """Lists of splits and lists that declare labels. Another is used only where nothing else gives the classes."""
+    has_classes = len(folders.keys) > 1
+    if has_classes:
+        # What a list says of one class's photos alone, such as their boxes, is no label.
+        candidates = [each for each in candidates if each.columns.declared or not _lies_in_one_class(each, folders)]
+    of_splits = [each for each in candidates if each.is_of_split]
+    splits_suffice = any(each.may_label for each in of_splits) or (has_classes and bool(of_splits))
+    chosen = [each for each in candidates if each.is_of_split or each.columns.declared]
+    for each in candidates:
+        if each in chosen or not (each.may_label or each.columns.split is not None):
+            continue
+        if splits_suffice or (not each.is_named_for_labels and any(other.columns.declared for other in chosen)):
+            notes.append(f"Did not use {each.sheet.file}. `--list` chooses the lists.")
+        elif (
+            not each.may_label or each.is_named_for_labels or _agrees(each, folders) or not _could_differ(each, folders)
+        ):
+            chosen.append(each)
+        else:
+            raise _unread(each, folders)
+    # Lists that neither label photos nor divide them into splits add nothing.
+    return chosen if has_classes or any(each.may_label or len(each.folders) > 1 for each in chosen) else []
+
+
+def _could_differ(candidate: Candidate, folders: Folders) -> bool:
+    """Whether the folders could give its photos classes of their own."""
+    return len(folders.keys) > 1 or (folders.doubt is not None and len(candidate.folders) > 2)
+
+
+def _lies_in_one_class(candidate: Candidate, folders: Folders) -> bool:
+    labels = {folders.classed[parts].label if parts in folders.classed else None for parts in candidate.folders}
+    return len(labels) == 1 and labels <= set(folder_of(candidate.sheet.file))
+
+
+def _agrees(candidate: Candidate, folders: Folders) -> bool:
+    """Whether its labels are the folders' classes, under their own names or one to one."""
+    if not candidate.columns.labels:
+        return False
+    entries = [entry for _, entry in candidate.listed.entries]
+    labels = {class_key(entry.label or "") for entry in entries}
+    pairs = {
+        (entry.label, folders.classed[parts].label)
+        for entry in entries
+        if (parts := folder_of(entry.path)) in folders.classed
+    }
+    numbered = all(map(str.isdecimal, labels)) and len(pairs) == len(labels) == len({name for _, name in pairs})
+    return numbered or 2 * len(labels & folders.keys) > len(labels)
+
+
+def _unread(candidate: Candidate, folders: Folders) -> Ambiguous:
+    flag = naming("--list", [candidate.sheet.file])
+    choices = {
+        f"{flag} {columns}": labels for columns, labels in label_choices(candidate.sheet, candidate.columns).items()
+    }
+    return Ambiguous(
+        f"{candidate.sheet.source} names the photos and may hold their labels, and so may the folders.",
+        {**folders.choices, **choices},
+    )
+
+
+def _refuse_unused_flags(contents: Contents, reading: Reading, chosen: Sequence[Candidate]) -> None:
+    for name in set(reading.columns.values()) - {NONE, "one-hot"}:
+        if all(each.sheet.column_named(name) is None for each in chosen):
+            known = {title for each in chosen for title in each.sheet.header}
+            raise UnknownColumn(
+                f"No list in {contents.root} that labels its photos has a column '{name}'. "
+                + (f"There are {quoted(known)}." if known else "Check --columns, or name the list with --list.")
+            )
+
+
+def _plan_for_lists(
+    contents: Contents,
+    reading: Reading,
+    chosen: Sequence[Candidate],
+    folders: Folders,
+    known: Mapping[str, str],
+    labelled: bool,
+) -> Plan:
+    for each in chosen:
+        if each.columns.rivals:
+            doubt = undecided(each.sheet, each.columns)
+            raise Ambiguous(doubt.cause, {**doubt.choices, **(folders.choices if len(folders.keys) > 1 else {})})
+        refuse_repeated_rows(contents, each.listed)
+    combined = combine([each.listed for each in chosen])
+    _refuse_rival_lists(contents, chosen, combined)
+    plan = Plan(lists=tuple(plan_of(each.sheet, each.columns, reading.columns) for each in chosen))
+    if not labelled:
+        return plan
+
+    plan = with_names(contents, plan, combined.entries.values(), known)
+    entries = named(contents, plan, list(combined.entries.values()))
+    labels = {class_key(entry.label) for entry in entries if entry.label}
+    bare = {folder_of(entry.path) for entry in entries if entry.label is None}
+    listed = at_depth(bare, reading.class_depth) if reading.class_depth else layout_for_list(contents.root, bare)
+    if listed and labels and labels.isdisjoint(map(class_key, labels_under(bare, listed))):
+        listed = None
+    labels |= set(map(class_key, labels_under(bare, listed))) if listed else set()
+
+    # The folders speak for the photos that no list names, if they and the lists mean the same classes.
+    agree = 2 * len(labels & folders.keys) > min(len(labels), len(folders.keys)) and not reading.lists
+    if len(folders.keys) > 1 and not (agree or reading.lists or reading.label_column):
+        photos = sum(len(folder.photos) for folder in contents.folders if folder.parts in folders.classed)
+        if 2 * len(entries) < photos and not any(each.is_of_split for each in chosen):
+            raise _unread(chosen[0], folders)
+    return replace(plan, listed=listed, unlisted=folders.layout if agree else None, folder_splits=True)
+
+
+def _refuse_rival_lists(contents: Contents, chosen: Sequence[Candidate], combined: Combined) -> None:
+    """Lists that disagree about many photos are alternatives, as train1 and test1 are to train2 and test2."""
+    disputed = is_widespread(len(combined.disputed), combined)
+    if len(chosen) < 2 or not (disputed or is_widespread(len(combined.straddling), combined)):
+        return
+    families = defaultdict(list)
+    split_word = "|".join(sorted([*SPLIT_WORDS, "trainval"], key=len, reverse=True))
+    for each in chosen:
+        families[re.sub(split_word, "", each.sheet.file.casefold())].append(each)
+    if len(families) == 1 and not disputed:
+        return
+    groups = [families[key] for key in natural_order(families)] if len(families) > 1 else [[each] for each in chosen]
+    choices = {
+        naming("--list", [each.sheet.file for each in group]): {
+            entry.label or posixpath.basename(posixpath.dirname(entry.path))
+            for each in group
+            for _, entry in each.listed.entries
+        }
+        for group in groups[:3]
+    }
+    fault = f"labels of {len(combined.disputed):,}" if disputed else f"splits of {len(combined.straddling):,}"
+    raise Ambiguous(
+        f"The lists in {contents.root} disagree about the {fault} photos.",
+        choices,
+        "--exclude NAME passes a list over.",
+    )
+
+
+def _unused_columns(chosen: Sequence[Candidate]) -> list[str]:
+    names = {name for each in chosen if not each.sheet.is_own_output for name in unused(each.sheet, each.columns)}
+    hint = "--columns gives one a role, as in group=NAME."
+    return [f"Columns that are not used: {some([*map(repr, natural_order(names))], 12)}. {hint}"] if names else []

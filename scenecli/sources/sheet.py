@@ -1,0 +1,202 @@
+"""A list once its photos are found: its header, its rows, and the column that names the photos."""
+
+import posixpath
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from scenecli.errors import SceneError
+from scenecli.images.formats import named_like_photo
+from scenecli.sources.contents import Contents
+from scenecli.sources.locate import Locator, SeveralFolders, place_elsewhere
+from scenecli.sources.reading import Place
+from scenecli.sources.refusals import AFRESH, NotAList, PhotosAbsent
+from scenecli.sources.tables import Row, Table
+
+# In order of preference, without spaces or punctuation.
+HEADERS = {
+    "label": ("label", "labels", "labelname", "classname", "class", "category", "scene", "target", "classid"),
+    "split": ("split", "subset", "partition"),
+    "group": ("group", "groupid"),
+}
+# Any of these sets of headers shows that `scene` wrote the list.
+_GUESSES = {"label", "confidence", "unfamiliar"}
+_OWN_HEADERS = (
+    _GUESSES,
+    {"labelorigin"},
+    {"true", "predicted", "confidence"},
+    {"missing", "hash"},
+    {"old", "new", "split"},
+    {"finding", "set"},
+    {"similarity", "label"},
+    {"path", "features"},
+)
+_PROBED_ROWS = 200
+_PROBED_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class Sheet:
+    # Relative to the root.
+    file: str
+    locator: Locator
+    path: int
+    # Empty if there is none.
+    header: list[str]
+    body: list[Row]
+    notes: list[str]
+
+    @property
+    def source(self) -> Path:
+        return self.locator.contents.root / self.file
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return list(map(title_key, self.header))
+
+    @cached_property
+    def photos(self) -> list[Row]:
+        """The rows that name a photo, whether or not it is there."""
+        return [row for row in self.body if _names_photo(row.cell(self.path), self.locator)]
+
+    @cached_property
+    def width(self) -> int:
+        """Up to the last column that holds anything."""
+        widest = max(len(row.cells) for row in self.photos)
+        return next(n for n in range(widest, 0, -1) if any(row.cell(n - 1) for row in self.photos))
+
+    @property
+    def is_own_output(self) -> bool:
+        return any(headers <= set(self.titles) for headers in _OWN_HEADERS)
+
+    @property
+    def holds_guesses(self) -> bool:
+        return set(self.titles) >= _GUESSES
+
+    def values(self, column: int) -> list[str]:
+        return [row.cell(column) for row in self.photos]
+
+    def name_of(self, column: int) -> str:
+        """Its header, or else its number from 1: what `column_named` takes."""
+        title = self.header[column] if column < len(self.header) else ""
+        return title if title and self.column_named(title) == column and title != "none" else str(column + 1)
+
+    def column_named(self, name: str) -> int | None:
+        return _column_named(name, self.header, max(self.width, len(self.header)))
+
+
+def title_key(title: str) -> str:
+    return re.sub(r"[\W_]", "", title.casefold())
+
+
+def open_sheet(contents: Contents, file: str, path: str | None = None, place: Place | None = None) -> Sheet:
+    """`path` names the column of paths. It and the photos' `place` are worked out unless they are given."""
+    table = _as_on_disk(contents, file)
+    rows = table.rows
+    probed = rows[:_PROBED_ROWS] + rows[_PROBED_ROWS :: len(rows) // _PROBED_ROWS + 1]
+    cells = _path_cells(probed, path)
+    column, locator = _find_photos(contents, file, cells, place)
+    if column is None:
+        named = [(row.line, cell) for row in probed for cell in row.cells if named_like_photo(cell)]
+        source = contents.root / file
+        if not named and not (place and len(rows) > 1):
+            raise NotAList(
+                f"{source} names no photos. A list has rows of path and label; an .npz, 'files' and 'labels'."
+            )
+        line, cell = named[0] if named else (rows[-1].line, rows[-1].cells[0])
+        remedy = f"Give paths that are absolute, or relative to {source.parent}, or add a folder that holds both."
+        raise PhotosAbsent(
+            f"{source}, line {line}: '{cell}' is not there, nor are the other photos. {AFRESH if place else remedy}"
+        )
+    start = next(number for number, row in enumerate(rows) if _names_photo(row.cell(column), locator))
+    header = _header(rows[:start], rows[start], column)
+    # Rows between the header and the first photo that is there may name photos that are not.
+    body = (
+        rows[start:]
+        if header is None
+        else [row for row in rows if row.line > header.line and row.cells != header.cells]
+    )
+    return Sheet(file, locator, column, header.cells if header else [], body, table.notes)
+
+
+def _as_on_disk(contents: Contents, file: str) -> Table:
+    """Bytes that are not UTF-8 stay as they are where the files on disk are named with those very bytes."""
+    table = contents.table(file)
+    if table.undecoded is not None:
+        beside = posixpath.dirname(file)
+        locator = Locator(contents, Place(beside), beside)
+        odd = (cell for row in table.undecoded for cell in row.cells if re.search("[\udc80-\udcff]", cell))
+        if any(map(locator.find, odd)):
+            return replace(table, rows=table.undecoded, notes=[])
+    if table.fault:
+        raise SceneError(table.fault)
+    return table
+
+
+def _path_cells(rows: list[Row], path: str | None) -> dict[int, set[str]]:
+    """The cells that could name photos, by column. Those with a photo's suffix outrank all others."""
+    named, others = defaultdict(set), defaultdict(set)
+    for row in rows:
+        for column, cell in enumerate(row.cells):
+            if named_like_photo(cell):
+                named[column].add(cell)
+            elif cell:
+                others[column].add(cell)
+    if path is not None:
+        in_header = (_column_named(path, row.cells, 0) for row in rows)
+        chosen = next((each for each in in_header if each is not None), None)
+        if (chosen := _column_named(path, [], 10**6) if path.isdecimal() else chosen) is not None:
+            return {chosen: named[chosen] or others[chosen]}
+    return dict(named or sorted(others.items())[:_PROBED_COLUMNS])
+
+
+def _find_photos(
+    contents: Contents, file: str, cells: dict[int, set[str]], place: Place | None
+) -> tuple[int | None, Locator]:
+    """The column that names the most photos on disk, beside the list or else anywhere under the root."""
+    beside = posixpath.dirname(file)
+    near = Locator(contents, place or Place(beside), beside)
+    found = [(near.hits(names), column, near) for column, names in cells.items()]
+    doubts = []
+    if place is None and not any(2 * hits >= len(cells[column]) > 1 for hits, column, _ in found):
+        for column, names in cells.items():
+            try:
+                if elsewhere := place_elsewhere(contents, file, names):
+                    far = Locator(contents, elsewhere, beside)
+                    # A few names fit by chance, unless they are whole paths with their suffixes.
+                    exact = not (elsewhere.drop or elsewhere.by_stem) and any(map(named_like_photo, names))
+                    if 2 * (hits := far.hits(names)) >= len(names) or exact:
+                        found.append((hits, column, far))
+            except SeveralFolders as doubt:
+                doubts.append((len(names), doubt))
+    hits, column, locator = max(found, key=lambda each: each[0], default=(0, 0, near))
+    if doubts and (doubted := max(doubts, key=lambda each: each[0]))[0] > 2 * hits:
+        raise doubted[1]
+    return column if hits else None, locator
+
+
+def _header(above: list[Row], first: Row, path: int) -> Row | None:
+    """The last row with a known title, or else the first that is as full as a row of data. Others are captions."""
+    known = {title for titles in HEADERS.values() for title in titles}
+    above = [row for row in above if len(row.cells) > path]
+    titled = (row for row in reversed(above) if known & set(map(title_key, row.cells)))
+    width = sum(map(bool, first.cells))
+    full = (row for row in above if row.cells[path] and sum(map(bool, row.cells)) >= max(width - 1, min(width, 2)))
+    return next(titled, None) or next(
+        (row for row in full if len(row.cells) >= width and "#" not in row.cells[0]), None
+    )
+
+
+def _column_named(name: str, header: list[str], width: int) -> int | None:
+    if name.isdecimal():
+        return int(name) - 1 if len(name) < 7 and 1 <= int(name) <= width else None
+    if name in header:
+        return header.index(name)
+    key = title_key(name)
+    return next((column for column, title in enumerate(header) if key and title_key(title) == key), None)
+
+
+def _names_photo(cell: str, locator: Locator) -> bool:
+    return named_like_photo(cell) or bool(locator.find(cell))

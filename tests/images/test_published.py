@@ -1,0 +1,362 @@
+"""Miniatures of datasets as they are published. Each is read right, or refused with flags that then read it."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+KINDS = ["beach", "city", "forest"]
+# A class's number, its name, and a photo's number within it.
+EVERY = [(k, kind, n) for k, kind in enumerate(KINDS) for n in range(5)]
+TRAIN, TEST = [each for each in EVERY if each[2] < 4], [each for each in EVERY if each[2] == 4]
+
+
+def photos(pattern, among=EVERY):
+    return dict.fromkeys(lines(pattern, among).split("\n"), "")
+
+
+def lines(pattern, among=EVERY, header=None):
+    rows = [pattern.format(k=k, kind=kind, n=n, id=100 + 5 * k + n, initial=kind[0], odd=n % 2) for k, kind, n in among]
+    return "\n".join([header, *rows] if header else rows)
+
+
+def classes(pattern):
+    return sorted(set(lines(pattern).split("\n")))
+
+
+def one_hot(among):
+    rows = (f"{k}{n}.jpg, " + ", ".join(str(int(k == column)) for column in range(3)) for k, _, n in among)
+    return "\n".join(["filename, " + ", ".join(KINDS), *rows])
+
+
+DIVIDED, BY_CHANCE = [12, 0, 3], [12, 0, 3]
+# Files, classes, and the photos in train, val and test.
+READ = {
+    "initials and deep classes": (
+        photos("{initial}/{kind}/indoor/{n}.jpg") | photos("b/butte/{id}.jpg", TRAIN[:2]),
+        ["beach/indoor", "butte", "city/indoor", "forest/indoor"],
+        [14, 0, 3],
+    ),
+    "lists of paths under initials": (
+        photos("all/{initial}/{kind}/{n}.jpg")
+        | {"Training_01.txt": lines("/{initial}/{kind}/{n}.jpg", TRAIN), "ClassName.txt": "/b/beach\n/c/city"}
+        | {"Testing_01.txt": lines("/{initial}/{kind}/{n}.jpg", TEST)},
+        KINDS,
+        DIVIDED,
+    ),
+    "numbers and a categories file": (
+        photos("val_256/{id}.jpg")
+        | {"val.txt": lines("{id}.jpg {k}"), "categories.txt": lines("/{initial}/{kind} {k}", TEST)},
+        KINDS,
+        [0, 15, 0],
+    ),
+    "numbers and a name on each line": (
+        photos("images/{id}.jpg") | {"default.txt": lines("{id}.jpg {k}"), "synsets.txt": "\n".join(KINDS)},
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a part without labels": (
+        photos("seg_train/seg_train/{kind}/{n}.jpg", TRAIN)
+        | photos("seg_test/seg_test/{kind}/{n}.jpg", TEST)
+        | photos("seg_pred/seg_pred/{id}.jpg"),
+        KINDS,
+        DIVIDED,
+    ),
+    "a test folder without classes": (
+        photos("train_images/{kind}/{n}.jpg") | photos("test_images/{id}.jpg"),
+        KINDS,
+        [15, 0, 0],
+    ),
+    "eval beside test": (
+        photos("train/{kind}/{n}.jpg") | photos("eval/{kind}/1.jpg") | photos("test/{kind}/{n}.jpg", TRAIN),
+        KINDS,
+        [15, 3, 12],
+    ),
+    "splits inside classes": (
+        photos("{kind}/train/{n}.jpg", TRAIN) | photos("{kind}/holdout/{n}.jpg", TEST),
+        KINDS,
+        DIVIDED,
+    ),
+    "a test folder beside the classes": (
+        photos("{kind}/{n}.jpg", TRAIN) | photos("test/{kind}/{n}.jpg", TEST),
+        KINDS,
+        DIVIDED,
+    ),
+    "a folder of images in each split": (
+        photos("train/images/{kind}/{n}.jpg", TRAIN) | photos("test/images/{kind}/{n}.jpg", TEST),
+        KINDS,
+        DIVIDED,
+    ),
+    "dates and numbers inside classes": (
+        photos("{kind}/202{odd}/{n}.jpg", TRAIN) | photos("{kind}/trip{k}/{n}.jpg", TEST),
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a numbered wrapper": (photos("2750/{kind}/{kind}_{n}.jpg"), KINDS, BY_CHANCE),
+    "numbered class folders": (
+        photos("all/00{k}.{kind}/{n}.jpg") | photos("all/001.city/old/1.jpg"),
+        classes("00{k}.{kind}"),
+        [13, 0, 3],
+    ),
+    "litter": (
+        photos("{kind}/{n}.jpg")
+        | photos("#recycle/{kind}/{n}.jpg")
+        | photos("a.lrdata/{n}.jpg")
+        | photos("My.photoslibrary/resources/{n}.jpg"),
+        KINDS,
+        BY_CHANCE,
+    ),
+    "ids beside a sample submission": (
+        photos("train/x{id}.jpg")
+        | photos("test/y{id}.jpg")
+        | {
+            "labels.csv": lines("x{id},{kind}", header="id,breed"),
+            "sample_submission.csv": lines("y{id},beach", header="id,breed"),
+        },
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a test list with a dummy label": (
+        photos("train/{id}.jpg")
+        | photos("test/{id}.jpg")
+        | {"train.csv": lines("{id},{kind}", header="id,label"), "test.csv": lines("{id},beach", header="id,label")},
+        KINDS,
+        [15, 0, 0],
+    ),
+    "one-hot columns": (
+        photos("train/{k}{n}.jpg", TRAIN)
+        | photos("valid/{k}{n}.jpg", TEST)
+        | {"train/_classes.csv": one_hot(TRAIN), "valid/_classes.csv": one_hot(TEST)},
+        KINDS,
+        [12, 3, 0],
+    ),
+    "metadata outranks the folders": (
+        photos("train/day{odd}/{id}.jpg")
+        | {"train/metadata.jsonl": lines('{{"file_name": "day{odd}/{id}.jpg", "label": "{kind}"}}')},
+        KINDS,
+        [15, 0, 0],
+    ),
+    "captions are no labels": (
+        photos("{kind}/{id}.jpg")
+        | {"metadata.csv": lines("{kind}/{id}.jpg,view {id},{id}.5", header="file_name,text,score")},
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a true/false split and noisy labels": (
+        photos("train/n0{k}/{id}.JPEG", TRAIN)
+        | photos("val/n0{k}/{id}.JPEG", TEST)
+        | {
+            "noisy.csv": lines("train/n0{k}/{id}.JPEG,n0{k},n0{odd},False", TRAIN, "path,noisy_0,noisy_50,is_valid")
+            + "\n"
+            + lines("val/n0{k}/{id}.JPEG,n0{k},n0{k},True", TEST)
+        },
+        classes("n0{k}"),
+        [12, 3, 0],
+    ),
+    "folders for train and a list for val": (
+        photos("train/n0{k}/images/n0{k}_{n}.JPEG")
+        | photos("val/images/val_{id}.JPEG")
+        | photos("test/images/test_{id}.JPEG")
+        | {
+            f"train/n0{k}/n0{k}_boxes.txt": lines("n0{k}_{n}.JPEG\t{odd}\t0\t6{odd}\t63", EVERY[5 * k : 5 * k + 5])
+            for k in range(3)
+        }
+        | {
+            "val/val_annotations.txt": lines("val_{id}.JPEG\tn0{k}\t{odd}\t{n}\t63\t6{odd}"),
+            "wnids.txt": "n00\nn01\nn02",
+        },
+        classes("n0{k}"),
+        [15, 15, 0],
+    ),
+    "lists of stems in another folder": (
+        photos("images/{kind}/{id}.jpg")
+        | {"meta/train.txt": lines("{kind}/{id}", TRAIN), "meta/test.txt": lines("{kind}/{id}", TEST)}
+        | {"meta/classes.txt": "\n".join(KINDS), "meta/train.json": json.dumps({"beach": ["beach/100"]})},
+        KINDS,
+        DIVIDED,
+    ),
+    "lists of paths beside a folder of images": (
+        photos("Images/{kind}/{n}.jpg")
+        | {"TrainImages.txt": lines("{kind}/{n}.jpg", TRAIN), "TestImages.txt": lines("{kind}/{n}.jpg", TEST)},
+        KINDS,
+        DIVIDED,
+    ),
+    "tables joined by an id": (
+        photos("images/00{k}.{kind}/{kind}_{n}.jpg")
+        | {"images.txt": lines("{id} 00{k}.{kind}/{kind}_{n}.jpg"), "image_class_labels.txt": lines("{id} {k}")}
+        | {"train_test_split.txt": lines("{id} {odd}"), "classes.txt": lines("{k} 00{k}.{kind}", TEST)},
+        classes("00{k}.{kind}"),
+        [6, 0, 9],
+    ),
+    "an export with a server's paths": (
+        photos("upload/{id}.jpg")
+        | {
+            "export.csv": lines(
+                "{id},1,{kind},2024-01-{id},/data/upload/3/{id}.jpg,{id}.25",
+                header="annotation_id,annotator,choice,created_at,image,lead_time",
+            )
+        },
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a JSON file that repeats the folders": (
+        photos("train/{kind}/{id}.jpg")
+        | {"train/labels.json": "[" + lines('{{"path": "{kind}/{id}.jpg", "labels": ["{kind}"]}},') + "]"},
+        KINDS,
+        [15, 0, 0],
+    ),
+    "a list of a few corrections": (
+        photos("{kind}/{id}.jpg") | {"fixes.csv": "path,label\nbeach/100.jpg,city\ncity/105.jpg,beach"},
+        KINDS,
+        BY_CHANCE,
+    ),
+    "a list of the test photos only": (
+        photos("{kind}/{id}.jpg") | {"test.txt": lines("{kind}/{id}.jpg", TEST)},
+        KINDS,
+        DIVIDED,
+    ),
+    "a key to classes beside numbered photos": (
+        photos("{kind}/{n}.jpg") | {"classes.txt": lines("{k} {kind}", TEST)},
+        KINDS,
+        BY_CHANCE,
+    ),
+}
+
+# Files, the start of the flag that is meant, and its classes.
+REFUSED = {
+    "repeated subfolders": (
+        photos("monday/{kind}/{n}.jpg") | photos("tuesday/{kind}/{n}.jpg"),
+        "--class-depth 2",
+        KINDS,
+    ),
+    "repeated subfolders in a split": (
+        photos("train/am/{kind}/{n}.jpg") | photos("train/pm/{kind}/{n}.jpg"),
+        "--class-depth 2",
+        KINDS,
+    ),
+    "classes in two levels": (
+        photos("{kind}/day/{n}.jpg") | photos("{kind}/night/{n}.jpg"),
+        "--class-depth 1-2",
+        sorted(classes("{kind}/day") + classes("{kind}/night")),
+    ),
+    "a stray beside the splits": (
+        photos("train/{kind}/{n}.jpg") | photos("test/{kind}/{n}.jpg") | photos("misc/{n}.jpg"),
+        "--exclude misc",
+        KINDS,
+    ),
+    "a backup among the classes": (
+        photos("{kind}/{n}.jpg") | photos("backup/{kind}/{n}.jpg"),
+        "--exclude backup",
+        KINDS,
+    ),
+    "albums beside whole years": (
+        photos("Takeout/Google Photos/{kind}/{n}.jpg") | photos("Takeout/Google Photos/Photos from 202{odd}/{id}.jpg"),
+        "--exclude 'Photos from",
+        KINDS,
+    ),
+    "a split that shares no class": (
+        photos("train/{kind}/{n}.jpg") | photos("test/unknown/{n}.jpg"),
+        "--exclude test",
+        KINDS,
+    ),
+    "splits as labels": (
+        photos("img/{id}.jpg")
+        | {"a.csv": lines("img/{id}.jpg,train", TRAIN, "path,label") + "\n" + lines("img/{id}.jpg,test", TEST)},
+        "--columns class=label",
+        ["test", "train"],
+    ),
+    "a column that may be the label": (
+        photos("{kind}/{id}.jpg") | {"info.csv": lines("{kind}/{id}.jpg,camera {odd}", header="file,device")},
+        "--class-depth 1",
+        KINDS,
+    ),
+    "labels in a format that is not read": (
+        photos("day{odd}/{id}.jpg")
+        | {"annotations.xml": lines('<image name="day{odd}/{id}.jpg"><tag label="{kind}"/></image>')},
+        "--class-depth 1",
+        ["day0", "day1"],
+    ),
+    "several folds": (
+        photos("images/{kind}/{kind}_{n}.jpg")
+        | {
+            f"labels/{split}{fold}.txt": lines(
+                "{kind}/{kind}_{n}.jpg", [e for e in EVERY if (e[2] == fold) == (split == "test")]
+            )
+            for split in ("train", "test")
+            for fold in (1, 2, 3)
+        }
+        | {"labels/labels_joint_anno.txt": lines("{kind}/{kind}_{n}.jpg {kind} city")},
+        "--list labels/test1.txt --list labels/train1.txt",
+        KINDS,
+    ),
+    "several numbers after each stem": (
+        photos("images/{kind}_{n}.jpg")
+        | photos("annotations/trimaps/{kind}_{n}.png")
+        | {
+            "annotations/trainval.txt": lines("{kind}_{n} {k} {odd} {k}", TRAIN),
+            "annotations/test.txt": lines("{kind}_{n} {k} {odd} {k}", TEST),
+        }
+        | {"annotations/list.txt": lines("{kind}_{n} {k} {odd} {k}", header="#Image CLASS-ID SPECIES BREED ID")},
+        "--columns label=2",
+        ["0", "1", "2"],
+    ),
+    "several labels in a cell": (
+        photos("img/{id}.jpg") | {"train.csv": lines("{id}.jpg,{kind};sky", header="path,labels")},
+        "--columns class=labels",
+        classes("{kind};sky"),
+    ),
+}
+
+
+def write(files):
+    for name, text in files.items():
+        Path("ds", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("ds", name).write_text(text)
+
+
+@pytest.mark.parametrize("layout", READ)
+def test_read_as_published(scene, layout):
+    files, expected, counts = READ[layout]
+    write(files)
+    added = scene("add", "ds", "--dry-run", "--json").json
+    assert (added["classes"], list(added["splits"].values()), added["skipped"]) == (expected, counts, [])
+    assert not Path(".scenes").exists()
+
+
+@pytest.mark.parametrize("layout", REFUSED)
+def test_refused_with_flags_that_read_it(scene, layout, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "5000")
+    files, meant, expected = REFUSED[layout]
+    write(files)
+    message = scene("add", "ds", "--dry-run", status=1).err
+    offers = dict(re.findall(r"`(--[^`]+)` gives (\d+) class", message))
+    read = {flags: scene("add", "ds", "--dry-run", "--json", *shlex.split(flags)).json["classes"] for flags in offers}
+    assert {flags: str(len(found)) for flags, found in read.items()} == offers
+    assert next((found for flags, found in read.items() if flags.startswith(meant)), message) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (lines("img/{id}.jpg,{kind}") + "|sky", "'forest|sky' looks like several labels"),
+        (lines('img/{id}.jpg,"{kind}"')[:-1] + ', city"', "'forest, city' looks like several labels"),
+        (lines("img/{id}.jpg,{kind} sky", TRAIN) + "\n" + lines("img/{id}.jpg,{kind}", TEST), "'beach sky' looks like"),
+        (lines("img/{id}.jpg,{odd},1", header="path,beach,sky"), "line 3: this photo has several labels"),
+        (lines("img/{id}.jpg,{kind}") + "\n" + lines("img/{id}.jpg,sky", TEST), "gives 3 photos several labels"),
+    ],
+)
+def test_several_labels_a_photo_are_never_read_as_one(scene, monkeypatch, text, cause):
+    monkeypatch.setenv("COLUMNS", "5000")
+    write(photos("img/{id}.jpg") | {"labels.csv": text})
+    for source in "ds", "ds/labels.csv":
+        assert cause in scene("add", source, "--dry-run", status=1).err
+
+
+@pytest.mark.parametrize(
+    "names", [["living room", "dining room", "room"], ["tench, Tinca", "crane, bird", "crane, tool"]]
+)
+def test_names_with_spaces_and_commas_are_single_labels(scene, names):
+    write(photos("img/{id}.jpg") | {"labels.csv": "\n".join(f'img/{100 + n}.jpg,"{names[n % 3]}"' for n in range(15))})
+    assert scene("add", "ds", "--dry-run", "--json").json["classes"] == sorted(names)
