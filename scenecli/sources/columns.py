@@ -43,6 +43,9 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     whole = "class" in given
     given = {"label" if role == "class" else role: name for role, name in given.items() if role != "path"}
     chosen = {role: _named(sheet, name) for role, name in given.items()}
+    if sheet.holds_guesses:
+        # There, `group` is a kind of scene.
+        chosen.setdefault("group", None)
     for role, titles in (HEADERS | {"origin": ("labelorigin",)}).items():
         if role not in chosen:
             taken = (sheet.path, *chosen.values())
