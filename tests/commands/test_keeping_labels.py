@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from scenecli.images.sample import draw_scene
+from tests.commands.test_histories import frame
 
 
 def labels(project):
@@ -45,7 +46,12 @@ def brighten(path):
     ImageEnhance.Brightness(Image.open(path).convert("RGB")).enhance(1.05).save(path)
 
 
-@pytest.mark.parametrize("edit", [turn_by_tag, brighten])
+def crop(path):
+    image = Image.open(path).convert("RGB")
+    image.crop((5, 5, image.width - 8, image.height - 5)).save(path)
+
+
+@pytest.mark.parametrize("edit", [turn_by_tag, brighten, crop])
 def test_a_label_follows_an_edit_and_waits_for_the_original(project, photos, corrected, edit):
     original = corrected.read_bytes()
     edit(corrected)
@@ -62,6 +68,16 @@ def test_a_label_goes_to_the_picture_that_is_there_now(project, photos, correcte
     corrected.with_name("back.jpg").write_bytes(old)
     project.add(photos)
     assert [labels(project)[name] for name in ("beach-000.jpg", "back.jpg")] == ["desert", "dune"]
+
+
+def test_the_next_frame_of_a_burst_does_not_take_a_label(project, photos):
+    (path := photos / "beach" / "latest.jpg").write_bytes(frame(0, 0))
+    project.add(photos)
+    project.label(path, "dune")
+    path.write_bytes(frame(0, 2))
+    project.add(photos)
+    assert labels(project)["latest.jpg"] == "beach"
+    assert project.progress.said("your label waits")
 
 
 def test_a_label_survives_a_move_by_copying_and_deleting(project, photos, corrected):

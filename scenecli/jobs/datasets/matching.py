@@ -1,6 +1,5 @@
 """Which stored record each file on disk belongs to. A record follows its picture, and never its path alone."""
 
-import io
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,8 +10,8 @@ from store.images import Photo
 
 # How many of a path's last names are compared, in turn, to tell identical files apart after a move.
 ENDINGS = (6, 4, 3, 2, 1, 0)
-# The least correlation between a thumbnail and its turned twin.
-SAME_WHEN_TURNED = 0.97
+# The least correlation between the fine detail of two thumbnails of one picture.
+SAME_DETAIL = 0.9
 
 
 def match(job: Job, before: Sequence[Photo], hashes: Mapping[str, str]) -> tuple[dict[str, Photo], list[Photo]]:
@@ -71,18 +70,23 @@ def _ending(path: str, names: int) -> tuple[str, ...]:
 
 
 def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], left: list[Photo]) -> list[Photo]:
-    """As `_take_moved`, for a file that is a relative, or a turned form, of the one that was last seen at its path."""
+    """As `_take_moved`, for a file that is an edited form of the one that was last seen at its path.
+
+    A relative of another size was cropped from it. One of the same size may be the next frame, and must line up.
+    """
     from scenecli.jobs.datasets.relatives import families
 
     former = [photo for photo in left if photo.path in files and photo.state in ("present", "removed")]
     if not former:
         return left
-    family = families(job.store, [content for photo in former for content in (photo.hash, files[photo.path])], job)
+    contents = [content for photo in former for content in (photo.hash, files[photo.path])]
+    family, sizes = families(job.store, contents, job), images.sizes(job.store, contents)
     taken, originals = set(), []
     for photo in former:
         if (content := files.get(photo.path)) is None:
             continue
-        if family.get(photo.hash) == family[content] or _turned(job, photo.hash, content):
+        cropped = family.get(photo.hash) == family[content] and sizes[photo.hash] != sizes[content]
+        if cropped or _lined_up(job, photo.hash, content):
             records[photo.path] = photo
             taken.add(photo.id)
             del files[photo.path]
@@ -91,15 +95,17 @@ def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], lef
     return [photo for photo in left if photo.id not in taken] + originals
 
 
-def _turned(job: Job, first: str, second: str) -> bool:
-    """Whether two contents show one picture, turned or flipped, as after a change of its orientation tag."""
+def _lined_up(job: Job, first: str, second: str) -> bool:
+    """Whether two contents agree detail for detail, perhaps once turned, as by a change of the orientation tag."""
     import numpy as np
-    from PIL import Image
+
+    from scenecli.jobs.datasets.relatives import grey_square
 
     thumbnails = images.thumbnails(job.store, [first, second])
-    if len(thumbnails) < 2:
-        return False
-    greys = [Image.open(io.BytesIO(data)).convert("L").resize((32, 32)) for data in thumbnails.values()]
-    one, other = (np.asarray(grey, float) - np.asarray(grey).mean() for grey in greys)
-    turns = [np.rot90(side, quarters) for side in (other, other.T) for quarters in range(4)][1:]
-    return max(np.vdot(one, turn) for turn in turns) > SAME_WHEN_TURNED * np.linalg.norm(one) * np.linalg.norm(other)
+    one, other = (grey_square(thumbnails.get(content, b""), 24).astype(float) for content in (first, second))
+
+    def detail(grey: np.ndarray) -> np.ndarray:
+        return np.concatenate([np.diff(grey, axis=0).ravel(), np.diff(grey, axis=1).ravel()])
+
+    best = max(detail(one) @ detail(np.rot90(side, quarters)) for side in (other, other.T) for quarters in range(4))
+    return bool(best > SAME_DETAIL * np.linalg.norm(detail(one)) * np.linalg.norm(detail(other)))

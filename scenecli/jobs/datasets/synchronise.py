@@ -180,6 +180,8 @@ def _let_acts_win(after: list[Photo], moved: set[int], before: Sequence[Photo], 
 def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
     if missing := [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]:
         job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
+    if replaced := [new.path for old, new in saved.changes if old and new.state == "replaced" and new.own_label]:
+        job.note(f"Now another picture, so your label waits for the old one: {some(replaced)}.")
     if edits:
         job.note(
             f"Moved or edited to another class: {counted(len(edits), 'photo')}. `scene label --undo` takes that back."
