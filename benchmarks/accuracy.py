@@ -1,16 +1,20 @@
-"""Train and evaluate each method through the `scene` command, and print the rows of the table in docs/methods.md.
+"""Train and evaluate each method through the `scene` command, and print the rows of the tables in docs/methods.md.
 
     python -m benchmarks.accuracy DATA [--only TEXT]... [--keep DIR]
 
-DATA holds scene15, sun8 and backgrounds5. Each row starts from an empty store, unless --keep names a project to share.
+DATA holds scene15, sun8, backgrounds5, places100 and aerial21. Each row starts from an empty store, unless --keep names
+a project to share.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.commands import scene
 
+SEEDS = 3
+FEW_PHOTOS = {"places100": ["--per-class 1", "--per-class 5", ""], "aerial21": ["--per-class 1", ""]}
 ROWS = [
     ("scene15", "tiny --set k=1 --set normalize=false"),
     ("scene15", "sift --classifier knn --set k=1 --set levels=0"),
@@ -18,6 +22,7 @@ ROWS = [
     ("scene15", "sift"),
     ("scene15", "fisher"),
     ("scene15", "dinov2"),
+    ("scene15", "clip+dinov2"),
     ("scene15", "best"),
     ("sun8", "spm --classifier knn --set k=1"),
     ("sun8", "spm"),
@@ -25,23 +30,38 @@ ROWS = [
     ("backgrounds5", "color"),
     ("backgrounds5", "mlp"),
     ("backgrounds5", "cnn"),
+    ("places100", "clip --classifier zero-shot"),
+    *(
+        (dataset, f"{method} {photos}".strip())
+        for dataset, sizes in FEW_PHOTOS.items()
+        for photos in sizes
+        for method in ("dinov2", "clip+dinov2 --set name_weight=0", "clip+dinov2")
+    ),
+    ("places100", "best"),
 ]
 
 
 def row(data: Path, dataset: str, method: str, folder: Path) -> str:
-    trained = scene(folder, "train", data / dataset, "--method", *method.split(), "--json")
-    scored = scene(folder, "evaluate", "--json")
-    result = scored.json
+    """With `--per-class`, the mean of SEEDS draws, and their range in place of an interval."""
     # The papers on 15-Scene quote the mean over classes, whose test sets differ in size.
     figure, interval = (
         ("mean_class_accuracy", "mean_class_interval") if dataset == "scene15" else ("accuracy", "accuracy_interval")
     )
+    results = []
+    for seed in range(SEEDS if "--per-class" in method else 1):
+        trained = scene(folder, "train", data / dataset, "--method", *method.split(), "--seed", seed, "--json")
+        scored = scene(folder, "evaluate", "--json")
+        results.append(scored.json)
+    figures = [result[figure] for result in results]
+    bounds = results[0][interval] if len(results) == 1 else (min(figures), max(figures))
+    errors = [result["calibration_error"] for result in results]
     cells = [
         dataset,
         f"`{method}`",
-        f"{result[figure] * 100:.2f}",
-        " to ".join(f"{bound * 100:.1f}" for bound in result[interval]),
-        f"{result['excluded']} excluded",
+        f"{mean(figures) * 100:.2f}",
+        " to ".join(f"{bound * 100:.1f}" for bound in bounds),
+        "no confidence" if None in errors else f"calibration error {mean(errors):.3f}",
+        f"{results[-1]['excluded']} excluded",
         f"{trained.seconds:.0f} s + {scored.seconds:.0f} s",
         f"{trained.json['computed']} computed",
     ]

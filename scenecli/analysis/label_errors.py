@@ -4,15 +4,21 @@ Ridge regression on one-hot labels is robust to wrong ones, and leaving a photo 
 weight w that gives all classes the same total, or else most of a rare class would be doubted. With A = XᵀWX + λI and
 the leverage h = w·xᵀA⁻¹x, a photo with the fitted scores ŷ and the labels y has the held-out scores
 (ŷ − h·y) / (1 − h). Time is linear in the number of photos.
+
+Each photo's likeness to the class names is added to those scores. No wrong label can sway it.
 """
 
 import numpy as np
 
-from scenecli.classifiers.tuning import row_weights
+from scenecli.classifiers.names import describes
+from scenecli.classifiers.temperature import LEAST_HELD_OUT, temper
+from scenecli.classifiers.tuning import ENOUGH_TO_TUNE, row_weights
 from scenecli.parallel import blocks
 
 # λ for each 1,000 photos, and the least that it is.
 RIDGE = 1.0
+NAME_WEIGHTS = (0, 1, 2, 4, 8, 16)
+USUAL_NAME_WEIGHT = 4
 
 
 def held_out_scores(points: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
@@ -30,6 +36,17 @@ def held_out_scores(points: np.ndarray, labels: np.ndarray, classes: int) -> np.
         leverage = weights[block] * np.einsum("ij,ij->i", points[block] @ inverse, points[block])[:, None]
         scores[block] = (points[block] @ fitted - leverage * _one_hot(labels[block], classes)) / (1 - leverage)
     return scores
+
+
+def with_names(scores: np.ndarray, likeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The held-out scores plus the likeness, at the weight that explains the labels best."""
+    if not describes(likeness, labels):
+        return scores
+    if len(labels) < LEAST_HELD_OUT:
+        return scores + USUAL_NAME_WEIGHT * likeness
+    rows = np.random.default_rng(0).permutation(len(labels))[:ENOUGH_TO_TUNE]
+    weight = min(NAME_WEIGHTS, key=lambda weight: temper(scores[rows] + weight * likeness[rows], labels[rows]).loss)
+    return scores + weight * likeness
 
 
 def ridge_for(photos: int) -> float:

@@ -68,6 +68,8 @@ class Fit:
     chosen: dict[str, Any] = field(default_factory=dict)
     # JSON for people to read. "per_class" maps each class name to {column: value}; other keys hold one value.
     details: dict[str, Any] = field(default_factory=dict)
+    # A temperature that is known to suit these scores, where too few photos were held out to find one.
+    temperature: float | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ class Classifier(ABC, Generic[S]):
     def layers(self) -> list[Layer]:
         """A network's layers, worked out without building it."""
         return []
+
+    def scores_from_names(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray | None:
+        """The part of `scores` that the class names give, where photos give the rest."""
+        return None
 
     @abstractmethod
     def fit(self, training: Training, progress: Progress) -> Fit:

@@ -19,6 +19,10 @@ from scenecli.user_cache import remembered
 
 _NUMBERING = re.compile(r"^\d+[._]\s*(?=[^\W\d])")
 _WORD_JOINT = re.compile(r"[_/\s]+|(?<=[a-z])(?=[A-Z])")
+# Two letters in a row, or one from outside ASCII, where a single character can be a word.
+_WORD = re.compile(r"[a-z]{2,}|[^\W\x00-\x7f]+")
+# The share of other names that a photo's own must beat, on average. Chance gives a half, and true names over 0.9.
+LEAST_BEATEN = 0.8
 
 
 def names_setting() -> dict[str, str] | None:
@@ -49,6 +53,19 @@ class Wording:
                 raise unknown("class", name, classes)
         return cls([names.get(name) or words_of(name) for name in classes], prompt)
 
+    @property
+    def says_something(self) -> bool:
+        """Whether most classes have words of their own, unlike `0`, `n02` or `class 7`."""
+        distinct = {" ".join(_WORD.findall(words.lower())) for words in self.words} - {""}
+        return 2 * len(distinct) > len(self.words)
+
+
+def describes(likeness: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether photos are like their own class's name. Names are not fitted to photos, so none need be held out."""
+    own = likeness[np.arange(len(labels)), labels]
+    beaten = (likeness < own[:, None]).sum(axis=1) / (likeness.shape[1] - 1)
+    return bool(np.average(beaten, weights=1 / np.bincount(labels)[labels]) >= LEAST_BEATEN)
+
 
 def name_vectors(feature: TextFeature[Any], wording: Wording, progress: Progress) -> np.ndarray:
     """One unit vector for each class. Its product with one of the feature's descriptors is their cosine."""
@@ -59,18 +76,20 @@ def name_vectors(feature: TextFeature[Any], wording: Wording, progress: Progress
 
 
 def joined_name_vectors(
-    features: Sequence[Feature[Any]], wording: Wording | None, progress: Progress
+    features: Sequence[Feature[Any]], weights: Sequence[float], wording: Wording | None, progress: Progress
 ) -> np.ndarray | None:
-    """As long as the features' vectors joined, and zero along those with no text tower. None if none has one."""
-    if wording is None or not any(isinstance(feature, TextFeature) for feature in features):
+    """For features that are joined with these weights; None if none of them has a text tower. The product of a name's
+    vector with a photo's is their cosine, or the mean of the cosines where there are several text towers."""
+    towers = sum(isinstance(feature, TextFeature) for feature in features)
+    if wording is None or not towers:
         return None
     parts = [
-        name_vectors(feature, wording, progress)
+        name_vectors(feature, wording, progress) / (weight * towers)
         if isinstance(feature, TextFeature)
         else np.zeros((len(wording.words), feature.length()), np.float32)
-        for feature in features
+        for feature, weight in zip(features, weights, strict=True)
     ]
-    return unit_rows(np.hstack(parts))
+    return np.hstack(parts)
 
 
 def text_vectors(feature: TextFeature[Any], texts: Sequence[str], progress: Progress) -> np.ndarray:

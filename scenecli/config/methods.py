@@ -21,10 +21,10 @@ class Method(NamedTuple):
     reads_text: bool = False
 
 
-DEFAULT_METHOD = "dinov2"
+DEFAULT_METHOD = "clip+dinov2"
 
 METHODS = {
-    "dinov2": Method("backbones.dinov2:Dinov2", "logistic", "DINOv2-small: accurate and quick"),
+    "dinov2": Method("backbones.dinov2:Dinov2", "logistic", "DINOv2-small: the quickest, and a small download"),
     "clip": Method("backbones.clip:Clip", "logistic", "CLIP B/32: quick, and knows English too", reads_text=True),
     "siglip": Method(
         "backbones.siglip:Siglip", "logistic", "SigLIP 2 base: slower, and knows text too", reads_text=True
@@ -41,6 +41,8 @@ METHODS = {
 }
 
 JOINS = {"best": "siglip+dinov2"}
+# What lists and menus offer.
+OFFERED = [DEFAULT_METHOD, *METHODS, *JOINS]
 
 ZERO_SHOT = "zero-shot"
 # Compares photos with texts, unless another method that can is named.

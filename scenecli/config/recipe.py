@@ -145,7 +145,7 @@ def _check_tables(config: Config) -> None:
         try:
             owners = [_classifier_owner(name)] if name in methods.CLASSIFIERS else []
             owners += [_method_owner(name)] if name in methods.METHODS else []
-            owners += [_Owner(name, Augmentation, {})] if name in methods.METHODS or name in methods.JOINS else []
+            owners += [_Owner(name, Augmentation, {})] if name in methods.OFFERED else []
             if not owners:
                 raise unknown("table", name, [*methods.METHODS, *methods.CLASSIFIERS, "sweeps"])
             for key, value in table.items():

@@ -17,7 +17,7 @@ MAX_CONFIG_BYTES = 1 << 20
 EXAMPLE = """\
 # Settings for `scene` in this folder and below. Flags override them, and `scene methods` lists them all.
 
-# method = "spm"          # dinov2 unless set
+# method = "spm"          # clip+dinov2 unless set
 # classifier = "knn"      # the method's own unless set
 
 # One table per method or classifier:

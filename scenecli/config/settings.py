@@ -1,6 +1,7 @@
 """Typed settings. One dataclass per feature or classifier drives --set, TOML, help, completion and forms."""
 
 import dataclasses
+import json
 import sys
 import tomllib
 import types
@@ -101,9 +102,12 @@ def format_value(value: Any) -> str:
         case list() | tuple():
             return f"[{','.join(map(format_value, value))}]"
         case dict():
-            quoted = {key.replace("\\", "\\\\").replace('"', '\\"'): item for key, item in value.items()}
-            return "{" + ",".join(f'"{key}"={format_value(item)}' for key, item in quoted.items()) + "}"
+            return "{" + ",".join(f"{_inside_table(key)}={_inside_table(item)}" for key, item in value.items()) + "}"
     return str(value)
+
+
+def _inside_table(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else format_value(value)
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:

@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
+from scenecli.classifiers.names import Wording, name_vectors, words_of
 from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError
-from scenecli.features.base import LearnedFeature
+from scenecli.features.base import LearnedFeature, TextFeature
 from scenecli.features.unit import unit_rows
 from scenecli.jobs.arguments import RunName
 from scenecli.jobs.descriptors import C, Content, Descriptors
@@ -99,6 +101,21 @@ class Embedding:
         for block in blocks(len(points), width):
             points[block] = unit_rows(points[block] - centre)
         return points
+
+    def likeness(self, job: Job, photos: Sequence[Content], classes: Sequence[str]) -> np.ndarray | None:
+        """The cosine of each photo that was `described` to each class's name, less its mean over the photos. None
+        without a text tower, or if the names say nothing."""
+        taught: dict[str, str] = {}
+        if self.model and self.model.classifier.wording:
+            taught = dict(zip(self.model.classes, self.model.classifier.wording.words, strict=True))
+        wording = Wording([taught.get(name) or words_of(name) for name in classes])
+        towers = (place for place, each in enumerate(self.extractors) if isinstance(each.feature, TextFeature))
+        if (place := next(towers, None)) is None or not wording.says_something:
+            return None
+        names = name_vectors(cast(TextFeature[Any], self.extractors[place].feature), wording, job)
+        job.stage("Comparing photos with names", len(photos))
+        cosines = np.concatenate([descriptors[place] @ names.T for _, descriptors in self.descriptors(job, photos)])
+        return cosines - cosines.mean(axis=0)
 
 
 def chosen_embedding(workspace: Workspace, run: RunName | None, method: str | None, dataset: str | None) -> Embedding:

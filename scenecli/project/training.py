@@ -23,7 +23,7 @@ class Training(Workspace):
                 methods.summary_of(name),
                 available_settings(name, classifier),
             )
-            for name in ([method] if method else [*methods.METHODS, *methods.JOINS])
+            for name in ([method] if method else methods.OFFERED)
         ]
 
     def recipe(

@@ -97,6 +97,15 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """A class's log-odds against the strongest other class, in two parts that add up to them."""
+
+    over: str
+    from_names: float
+    from_photos: float
+
+
+@dataclass(frozen=True)
 class Explanation:
     path: str
     run: int
@@ -119,6 +128,8 @@ class Explanation:
     nearest: list[Match]
     # The bands and the range that the model sees deep photos with.
     rendering: dict[str, Any]
+    # None for a model that does not weigh class names against training photos.
+    lead: Lead | None
     picture: str | None = None
 
 

@@ -22,6 +22,13 @@ def test_all_right_gives_the_rule_of_succession(count):
     assert np.allclose(sure, (count + 1) / (count + 2), atol=1e-3)
 
 
+def test_it_is_on_average_no_surer_than_it_is_right():
+    """A wrong answer is only just wrong, so the least cross-entropy alone would be far too sure."""
+    labels = np.tile([0, 0, 0, 1], 50)
+    scores = np.where(labels[:, None] == 0, [1.0, 0, 0], [1.0, 0.99, 0])
+    assert confidences(scores, fit_temperature(scores, labels)).max(axis=1).mean() == pytest.approx(0.75, abs=0.01)
+
+
 def test_all_wrong_gives_even_shares():
     labels = np.arange(40) % 4
     scores = np.eye(4)[(labels + 1) % 4]

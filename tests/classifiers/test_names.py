@@ -1,9 +1,109 @@
 """Class names, from their spelling to their weight in logistic regression."""
 
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scenecli.classifiers.logistic.classifier import Logistic
 from scenecli.classifiers.names import Wording
+from scenecli.model.calibration import confidences
+from tests.classifiers.problems import fitted, sample, training_of
+
+WORDS = ["bay", "city", "dune", "farm", "hill", "lake", "mall", "park", "road", "wood"]
 
 
 def test_class_names_become_words():
     classes = ["LivingRoom", "open_country", "03_coast", "church/outdoor", "3 dogs", "1.5", "007"]
     words = Wording.of(classes, {"007": "spy"}).words
     assert words == ["living room", "open country", "coast", "church outdoor", "3 dogs", "1.5", "spy"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "says_something"),
+    [
+        (["0", "1", "2"], False),
+        (["n02", "n03", "beach"], False),
+        (["class_0", "class_1"], False),
+        (["A", "B"], False),
+        (["beach", "forest", "7"], True),
+        (["海", "山"], True),
+    ],
+)
+def test_numbers_and_codes_say_nothing(classes, says_something):
+    assert Wording.of(classes).says_something == says_something
+
+
+def named(counts, noise=0.6, folds=5, length=20):
+    """A noisy problem whose names point at the true centres of its classes."""
+    vectors, labels = sample(counts, noise=noise, length=length)
+    centres, _ = sample([1] * len(counts), noise=0, length=length)
+    training = training_of(vectors, labels, folds=folds)
+    return replace(training, task=replace(training.task, classes=WORDS[: len(counts)]), names=centres)
+
+
+@pytest.mark.parametrize("length", [20, 300])
+def test_the_weights_are_drawn_to_the_names_in_place_of_zero(length):
+    training = named([6, 9, 12], length=length)
+    fit, _ = fitted(Logistic, training, C=2, name_weight=7, class_weight="none")
+    prior, truth = 7 * (training.names - training.names.mean(axis=0)), np.eye(3)[training.labels]
+    errors = confidences(training.vectors @ fit.arrays["weights"].T + fit.arrays["bias"], 1) - truth
+    np.testing.assert_allclose(fit.arrays["weights"] - prior, -2 * errors.T @ training.vectors, atol=0.02)
+    np.testing.assert_allclose(errors.sum(axis=0), 0, atol=0.02)
+
+
+@pytest.mark.parametrize(("photos", "folds"), [(1, 0), (5, 5)])
+def test_true_names_help_and_shuffled_ones_change_nothing(photos, folds):
+    training = named([photos] * 10, folds=folds)
+    queries, labels = sample([50] * 10, noise=0.6, seed=1)
+    with_names, without, misled = (
+        fitted(Logistic, replace(training, names=names))
+        for names in (training.names, None, np.roll(training.names, 1, axis=0))
+    )
+    accuracies = [np.mean(scores(queries).argmax(axis=1) == labels) for _, scores in (with_names, without)]
+    assert accuracies[0] > accuracies[1] + 0.08
+    assert misled[0].chosen["name_weight"] == 0
+    np.testing.assert_array_equal(misled[1](queries), without[1](queries))
+    assert (with_names[0].temperature is None, misled[0].temperature) == (folds > 0, None)
+
+
+def test_validation_lowers_the_weight_of_names_that_are_partly_wrong():
+    training = named([20] * 10, noise=0.4)
+    swapped = replace(training, names=training.names[[1, 0, *range(2, 10)]])
+    true_weight, swapped_weight = (
+        fitted(Logistic, each, C=10)[0].chosen["name_weight"] for each in (training, swapped)
+    )
+    assert swapped_weight < true_weight / 2
+
+
+def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_tower(project, photos, monkeypatch):
+    trained = project.train(photos, per_class=1)
+    assert (trained.method, trained.details["calibrated"]) == ("clip+dinov2", True)
+    assert trained.settings["name_weight"] > 0
+
+    monkeypatch.setattr("scenecli.classifiers.names.text_vectors", None)
+    photo = photos / "city" / "city-009.jpg"
+    answer, lead = project.classify(photo)[0], project.explain(photo, top=1).lead
+    assert (answer.label, lead.over) == ("city", answer.top[1].label)
+    assert lead.from_names > 0
+    odds = answer.confidence / answer.top[1].confidence
+    assert lead.from_names + lead.from_photos == pytest.approx(np.log(odds), abs=0.01)
+
+
+def test_numbered_classes_are_read_only_once_they_are_given_words(scene, project, photos):
+    words = {"0": "beach", "1": 'a "city"', "2": "forest"}
+    for number, folder in enumerate(sorted(photos.iterdir())):
+        folder.rename(photos / str(number))
+    for settings in ({}, {"names": words, "name_weight": 0}):
+        project.train(photos, method="clip", per_class=2, settings=settings)
+        assert "names" not in project.model().fitted
+    project.train(method="clip", per_class=2, settings={"names": words})
+    assert project.model().fitted["names"].shape == (3, 512)
+    again = scene(*shlex.split(project.show(3).command)[1:], "--json").json
+    assert again["settings"]["names"] == words
+
+
+def test_zero_shot_takes_the_text_tower_of_a_join(project):
+    chosen = [project.recipe(method, "zero-shot").method for method in (None, "clip+dinov2", "best", "siglip")]
+    assert chosen == ["clip", "clip", "siglip", "siglip"]

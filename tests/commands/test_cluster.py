@@ -67,8 +67,8 @@ def test_a_cluster_gives_the_local_descriptors_even_when_a_worker_dies(scene, cl
     with np.load("local.npz") as local, np.load("remote.npz") as far:
         np.testing.assert_allclose(far["features"], local["features"], atol=1e-6)
 
-    assert scene("train", "--per-class", 8, "--cluster", address, "--json").json["computed"] == 24
-    assert scene("train", "--per-class", 8, "--json").json["computed"] == 0
+    assert scene("train", "-m", "dinov2", "--per-class", 8, "--cluster", address, "--json").json["computed"] == 24
+    assert scene("train", "-m", "dinov2", "--per-class", 8, "--json").json["computed"] == 0
     (photos / "page.jpg").write_text("<html>")
     paths = [photos / "page.jpg", photos / "absent.jpg", photos / "city"]
     far = scene("classify", *paths, "--cluster", address, "--json", status=3).json

@@ -61,7 +61,7 @@ def test_the_commands_print_their_fixed_json(scene, sample):
 
 def test_the_default_method_pays_only_for_new_photos(project, photos):
     first = project.train(photos)
-    assert (first.method, first.computed) == ("dinov2", 36)
+    assert (first.method, first.computed) == ("clip+dinov2", 2 * 36)
     assert project.evaluate().accuracy == 1
 
     project.add(
@@ -69,7 +69,7 @@ def test_the_default_method_pays_only_for_new_photos(project, photos):
     )
     (photos / "city" / "city-001.jpg").rename(photos / "city" / "renamed.jpg")
     second = project.train()
-    assert (second.computed, second.cached) == (10, 36)
+    assert (second.computed, second.cached) == (2 * 10, 2 * 36)
 
 
 def test_another_classifier_or_idf_describes_nothing_again(project, sample):

@@ -200,7 +200,7 @@ def test_a_bug_while_loading_is_not_blamed_on_the_weights(monkeypatch):
 def test_a_new_engine_version_renews_the_caches_and_keeps_stored_models(project, sample, monkeypatch):
     def train():
         project.progress.stages.clear()
-        run = project.train(sample, per_class=8, settings={"size": 28}).run
+        run = project.train(sample, method="dinov2", per_class=8, settings={"size": 28}).run
         return next(each.computed for each in project.runs() if each.run == run)
 
     photo = sample / "city" / "city-000.jpg"

@@ -55,6 +55,25 @@ def test_wrong_labels_come_first_with_the_right_one(trained, photos):
     }
 
 
+def test_a_text_tower_reads_the_class_names_too(project, photos):
+    for photo in photos.glob("*/*"):
+        if int(photo.stem[-3:]) > 3:
+            photo.unlink()
+    (photos / "forest" / "forest-000.jpg").rename(photos / "city" / "forest-000.jpg")
+    project.add(photos)
+    first = project.audit(method="clip").suspect_labels[0]
+    assert (Path(first.path).name, first.suggested) == ("forest-000.jpg", "forest")
+    assert "Comparing photos with names" in project.progress.stages
+
+
+def test_only_names_that_fit_the_photos_are_added_to_the_scores():
+    rng, labels = np.random.default_rng(0), np.arange(300) % 10
+    scores, likeness = (np.eye(10)[labels] + rng.normal(0, 0.5, (2, 300, 10))) * [[[1]], [[0.2]]]
+    added = label_errors.with_names(scores, likeness, labels)
+    assert len(label_errors.suspects(added, labels)) < 0.5 * len(label_errors.suspects(scores, labels))
+    np.testing.assert_array_equal(label_errors.with_names(scores, np.roll(likeness, 1, axis=1), labels), scores)
+
+
 def test_held_out_scores_equal_a_fit_without_the_photo():
     from sklearn.linear_model import Ridge
 

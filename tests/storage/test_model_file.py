@@ -132,7 +132,7 @@ def test_export_overwrites_nothing_but_an_earlier_export(project, exported, phot
 
 
 def test_carried_weights_work_with_no_hub_and_other_weights_are_refused(project, sample, tmp_path):
-    project.train(sample, per_class=8)
+    project.train(sample, method="dinov2", per_class=8)
     project.export(1, "whole.scene", with_weights=True)
     photo = sample / "city" / "city-000.jpg"
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty"), "SCENE_STORE": "other.db"}

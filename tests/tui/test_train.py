@@ -10,7 +10,7 @@ async def test_from_an_empty_store_to_a_trained_run(dash, project, photos):
     async with dash() as user:
         await user.press("a", sees="Type or paste a path")
         await user.press(*"pho", "tab", sees="beach/")
-        await user.press("enter", sees="scene train photos --method dinov2")
+        await user.press("enter", sees="scene train photos --method clip+dinov2")
         await user.press("down")
         await user.answer("enter", "Any timm model", "tiny")
         await user.press("down", "down", sees="--method tiny --classifier knn")
@@ -29,8 +29,8 @@ async def test_from_an_empty_store_to_a_trained_run(dash, project, photos):
 async def test_a_command_that_fails_before_it_has_a_job_shows_its_error(dash, trained):
     trained.rename(1, "taken")
     async with dash() as user:
-        await user.press("2", sees="--name")
-        await user.press("end", "up", "up", "up")
+        await user.press("2", sees="Classifier")
+        await user.press("end", "up", "up", "up", sees="--name")
         await user.answer("enter", "accept", "taken")
         await user.press("t", sees=["✗ train", "The name 'taken' already stands for run 1"])
         await user.hears("already stands for run 1")

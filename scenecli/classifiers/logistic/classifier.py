@@ -1,4 +1,8 @@
-"""Multinomial logistic regression, with C tuned by the log loss of the held-out rows. The scores are the logits."""
+"""Multinomial logistic regression, tuned by the log loss of the held-out rows. The scores are the logits.
+
+With a text tower, the weights start from `name_weight` times the vectors of the class names, in place of zero, and the
+penalty is on how far they move. The names end up inside the weights, so the model is a matrix and a bias either way.
+"""
 
 from dataclasses import dataclass
 
@@ -7,7 +11,9 @@ import numpy as np
 from scenecli.classifiers.base import Classifier, Fit, Holdout, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, cholesky, combine_rows, mean_vector
 from scenecli.classifiers.logistic.folds import FINE, ROUGH, Fold, choose_cost
-from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
+from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature
+from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
+from scenecli.classifiers.names import Wording, describes, names_setting
 from scenecli.classifiers.pairing import need_vectors
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, stack_scores, tuning_holdouts
 from scenecli.config.runtime import Runtime
@@ -24,6 +30,10 @@ class LogisticSettings:
     )
     root: bool = setting(True, "Square-root and L2-normalise histograms first.")
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
+    name_weight: float | None = setting(
+        None, "How much class names count, with clip or siglip; auto chooses on validation.", least=0, most=1000
+    )
+    names: dict[str, str] | None = names_setting()  # noqa: RUF009
 
 
 class Logistic(Classifier[LogisticSettings]):
@@ -32,49 +42,92 @@ class Logistic(Classifier[LogisticSettings]):
     def __init__(self, settings: LogisticSettings, task: Task, runtime: Runtime) -> None:
         super().__init__(settings, task, runtime)
         need_vectors("logistic", task)
+        wording = Wording.of(task.classes, settings.names)
+        if settings.name_weight or (settings.name_weight is None and wording.says_something):
+            self.wording = wording
 
     @property
     def root(self) -> bool:
         return self.settings.root
 
     def fit(self, training: Training, progress: Progress) -> Fit:
-        vectors = training.vectors
-        if len(vectors) > min(GRAM_LIMIT, vectors.shape[1] / 2):
-            return self._fit(vectors, training, progress)
-
-        # The rows of the Gram matrix's Cholesky factor are the same points in fewer coordinates.
-        progress.stage("Comparing photos")
-        centre = mean_vector(vectors)
-        factor = cholesky(centred_gram(vectors, centre))
-        fit = self._fit(factor.astype(np.float32), training, progress)
-        on_rows = interruptible(lambda: np.linalg.solve(factor.T, fit.arrays["weights"].T))
-        weights = combine_rows(on_rows.T, vectors, centre)
-        fit.arrays.update(weights=weights, bias=fit.arrays["bias"] - weights @ centre)
+        names = self._useful_names(training, progress)
+        if names is None:
+            return self._learn(training, None, progress)
+        fit = self._learn(training, training.vectors @ names.T, progress)
+        name_weight = fit.chosen.get("name_weight", self.settings.name_weight)
+        fit.arrays.update(weights=fit.arrays["weights"] + name_weight * names, names=names)
         return fit
 
     def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
         return vectors @ arrays["weights"].T + arrays["bias"]
 
-    def _fit(self, vectors: np.ndarray, training: Training, progress: Progress) -> Fit:
-        classes, class_weight = len(self.task.classes), self.settings.class_weight
-        problem = SoftmaxRegression(vectors, training.labels, classes)
-        folds = [Fold(problem, training, holdout, class_weight, ROUGH) for holdout in training.holdouts]
-        cost = self.settings.C or choose_cost(problem, folds[: tuning_holdouts(training)], class_weight, progress)
+    def scores_from_names(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray | None:
+        if "names" not in arrays or not self.settings.name_weight:
+            return None
+        return self.settings.name_weight * vectors @ arrays["names"].T
+
+    def _useful_names(self, training: Training, progress: Progress) -> np.ndarray | None:
+        if training.names is None:
+            if self.settings.name_weight or (self.wording and self.settings.names):
+                progress.note("Class names are not used: only methods with clip or siglip can read them.")
+            return None
+        # What all the names share favours no class.
+        names = training.names - training.names.mean(axis=0)
+        if self.settings.name_weight or describes(
+            (training.vectors @ names.T)[training.train], training.labels[training.train]
+        ):
+            return names
+        progress.note("The class names do not fit the photos, so they are not used. `--set names=…` gives other words.")
+        return None
+
+    def _learn(self, training: Training, likeness: np.ndarray | None, progress: Progress) -> Fit:
+        """The weights that come back leave out the names."""
+        vectors = training.vectors
+        if len(vectors) > min(GRAM_LIMIT, vectors.shape[1] / 2):
+            return self._fit(vectors, likeness, training, progress)
+
+        # The rows of the Gram matrix's Cholesky factor are the same points in fewer coordinates.
+        progress.stage("Comparing photos")
+        centre = mean_vector(vectors)
+        factor = cholesky(centred_gram(vectors, centre))
+        fit = self._fit(factor.astype(np.float32), likeness, training, progress)
+        on_rows = interruptible(lambda: np.linalg.solve(factor.T, fit.arrays["weights"].T))
+        weights = combine_rows(on_rows.T, vectors, centre)
+        fit.arrays.update(weights=weights, bias=fit.arrays["bias"] - weights @ centre)
+        return fit
+
+    def _fit(self, vectors: np.ndarray, likeness: np.ndarray | None, training: Training, progress: Progress) -> Fit:
+        settings, classes = self.settings, len(self.task.classes)
+        problem = SoftmaxRegression(vectors, training.labels, classes, likeness)
+        folds = [Fold(problem, training, holdout, settings.class_weight, ROUGH) for holdout in training.holdouts]
+        tuning = folds[: tuning_holdouts(training)]
+        if likeness is None:
+            balance = Balance(settings.C or choose_cost(problem, tuning, settings.class_weight, progress))
+        else:
+            balance = choose_balance(problem, tuning, settings.class_weight, settings.C, settings.name_weight, progress)
 
         progress.stage("Fitting", len(folds) + 1)
-        final = Fold(problem, training, Holdout(fit=training.train, held=np.empty(0, int)), class_weight, FINE)
+        everything = Holdout(fit=training.train, held=np.empty(0, int))
+        final = Fold(problem, training, everything, settings.class_weight, FINE)
         if folds:
             final.parameters = folds[0].parameters
         held_logits = []
-        for logits in problem.over_folds(lambda fold: fold.solve(cost), [final, *folds]):
+        for logits in problem.over_folds(lambda fold: fold.solve(balance), [final, *folds]):
             held_logits.append(logits)
             progress.advance()
         if not final.converged:
             progress.note("The regression stopped short of its optimum. The model works; a smaller C converges sooner.")
+
+        chosen = {} if settings.C else {"C": balance.cost}
+        # For a method with no text tower there was nothing to choose.
+        if settings.name_weight is None and (training.names is not None or self.wording is None):
+            chosen["name_weight"] = balance.name_weight
         weights, bias = problem.uncentred(final.parameters)
         return Fit(
             arrays={"weights": weights, "bias": bias},
             held_scores=stack_scores(held_logits, classes),
-            chosen={} if self.settings.C else {"C": cost},
+            chosen=chosen,
             details={"converged": final.converged},
+            temperature=known_temperature(problem, tuning, balance),
         )

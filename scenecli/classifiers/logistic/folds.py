@@ -1,11 +1,9 @@
 """A regression fitted to each holdout, and the choice of C by the log loss of their held-out rows."""
 
-from functools import partial
-
 import numpy as np
 
 from scenecli.classifiers.base import Holdout, Training
-from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
+from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
 from scenecli.classifiers.softmax import softmax
 from scenecli.classifiers.tuning import ClassWeight, demote_absent, fit_weights, row_weights
 from scenecli.progress import Progress
@@ -26,32 +24,46 @@ class Fold:
         self.problem, self.rows, self.tolerance = problem, rows, tolerance
         self.fit_labels, self.held_labels = training.labels[rows.fit], training.labels[rows.held]
         self.weights = fit_weights(training, rows.fit, class_weight)
+        if problem.likeness is not None:
+            # With the total weight of the final fit, the photos hold their own against the names as they will there.
+            self.weights *= len(training.train) / len(rows.fit)
         self.parameters, self.converged = problem.zero, False
 
-    def solve(self, cost: float) -> np.ndarray:
+    def solve(self, balance: Balance) -> np.ndarray:
         """The logits of the held rows."""
-        self.parameters, self.converged = self.problem.solve(self.weights, cost, self.parameters, self.tolerance)
-        return demote_absent(self.problem.logits(self.parameters, self.rows.held), self.fit_labels)
+        self.parameters, self.converged = self.problem.solve(self.weights, balance, self.parameters, self.tolerance)
+        logits = self.problem.logits(self.parameters, balance.name_weight, self.rows.held)
+        return demote_absent(logits, self.fit_labels)
+
+
+def held_logits(problem: SoftmaxRegression, folds: list[Fold], balance: Balance) -> np.ndarray:
+    return np.concatenate(list(problem.over_folds(lambda fold: fold.solve(balance), folds)))
+
+
+def held_labels(folds: list[Fold]) -> np.ndarray:
+    return np.concatenate([fold.held_labels for fold in folds])
+
+
+def judged(folds: list[Fold]) -> np.ndarray:
+    """Which held rows say something of a setting. No setting helps a photo whose class its fit never saw."""
+    return np.concatenate([np.isin(fold.held_labels, fold.fit_labels) for fold in folds])
 
 
 def held_loss(logits: np.ndarray, folds: list[Fold], class_weight: ClassWeight) -> float:
     """The weighted log loss of the folds' held rows, whose `logits` are stacked in that order."""
-    labels = np.concatenate([fold.held_labels for fold in folds])
-    # No C helps a photo whose class its fit never saw.
-    seen = np.concatenate([np.isin(fold.held_labels, fold.fit_labels) for fold in folds])
+    labels = held_labels(folds)
     right = softmax(logits)[np.arange(len(labels)), labels]
-    return float((row_weights(labels, class_weight) * seen) @ -np.log(np.maximum(right, 1e-300)))
+    return float((row_weights(labels, class_weight) * judged(folds)) @ -np.log(np.maximum(right, 1e-300)))
 
 
 def choose_cost(problem: SoftmaxRegression, folds: list[Fold], class_weight: ClassWeight, progress: Progress) -> float:
     """Raise C tenfold until the loss rises. Each fold is left at its best solution, to start from next."""
-    variance = problem.variance if problem.variance > 1e-8 else 1.0
     strength = USUAL_STRENGTH
     if folds:
         progress.stage("Tuning C")
         losses, solutions = [], []
         for tried in STRENGTHS:
-            logits = np.concatenate(list(problem.over_folds(partial(Fold.solve, cost=tried / variance), folds)))
+            logits = held_logits(problem, folds, Balance(problem.cost_of(tried)))
             losses.append(held_loss(logits, folds, class_weight))
             solutions.append([fold.parameters for fold in folds])
             progress.advance()
@@ -60,7 +72,7 @@ def choose_cost(problem: SoftmaxRegression, folds: list[Fold], class_weight: Cla
         for fold, parameters in zip(folds, solutions[np.argmin(losses)], strict=True):
             fold.parameters = parameters
         strength = _best_strength(losses)
-    return float(f"{strength / variance:.2g}")
+    return problem.cost_of(strength)
 
 
 def _best_strength(losses: list[float]) -> float:

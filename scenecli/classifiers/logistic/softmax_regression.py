@@ -1,13 +1,15 @@
 """Multinomial logistic regression at a given C, for rows with weights sᵢ:
 
-    min  Σ sᵢ · −log softmax(W(xᵢ − mean) + b)[yᵢ]  +  ‖W‖²/2C
+    min  Σ sᵢ · −log softmax(W(xᵢ − mean) + b + α·ℓᵢ)[yᵢ]  +  ‖W‖²/2C
+
+ℓᵢ is the row's likeness to each class's name, if there are names, and α is their weight, which is given.
 
 Along a principal direction of the vectors, with variance λ, the curvature is about hλ + 1/C, where h is the mean over
 classes of Σ sᵢp(1 − p). Dividing by it along the strongest directions saves most of the iterations of L-BFGS.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,13 @@ _BLOCK_VALUES = 3_000_000
 _LARGE = 10_000_000
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Balance(NamedTuple):
+    """How much the photos count, and how much the names: C and α."""
+
+    cost: float
+    name_weight: float = 0.0
 
 
 def cross_entropy(logits: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray]:
@@ -40,8 +49,8 @@ def cross_entropy(logits: np.ndarray, labels: np.ndarray, shares: np.ndarray) ->
 class SoftmaxRegression:
     """Parameters are one array of shape (classes, length + 1), with b as the last column."""
 
-    def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int) -> None:
-        self.vectors, self.labels = vectors, labels
+    def __init__(self, vectors: np.ndarray, labels: np.ndarray, classes: int, likeness: np.ndarray | None) -> None:
+        self.vectors, self.labels, self.likeness = vectors, labels, likeness
         self.over_blocks: Mapper = parallel_map if vectors.size > _LARGE else map
         self.over_folds: Mapper = map if vectors.size > _LARGE else parallel_map
         self.blocks = blocks(len(vectors), max(vectors.shape[1], 4 * classes), _BLOCK_VALUES)
@@ -50,19 +59,23 @@ class SoftmaxRegression:
         self.directions, self.variances = interruptible(self._principal_directions)
         self.zero = np.zeros((classes, vectors.shape[1] + 1), np.float32)
 
+    def cost_of(self, strength: float) -> float:
+        """The C, to two digits, that is `strength` over the total variance, and so suits features of any scale."""
+        return float(f"{strength / (self.variance if self.variance > 1e-8 else 1.0):.2g}")
+
     def uncentred(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """W and b for the vectors as they are."""
         weights = np.ascontiguousarray(parameters[:, :-1])
         return weights, parameters[:, -1] - weights @ self.centre
 
-    def logits(self, parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def logits(self, parameters: np.ndarray, name_weight: float, rows: np.ndarray) -> np.ndarray:
         weights, bias = self.uncentred(parameters)
-        return np.concatenate([self.vectors[block] @ weights.T for block in self.blocks])[rows] + bias
+        return np.concatenate([self._products(weights, name_weight, block) for block in self.blocks])[rows] + bias
 
     def solve(
-        self, row_weights: np.ndarray, cost: float, start: np.ndarray, tolerance: float
+        self, row_weights: np.ndarray, balance: Balance, start: np.ndarray, tolerance: float
     ) -> tuple[np.ndarray, bool]:
-        shares = row_weights.astype(np.float32)
+        shares, cost = row_weights.astype(np.float32), balance.cost
         # h is unknown before the fit. The loss over the number of classes tracks it, and falls as C^-½ or so.
         spread = shares.sum() / len(start) / (1 + np.sqrt(cost * self.variance))
         inverse = (1 / (spread * self.variances + 1 / cost)).astype(np.float32)
@@ -73,25 +86,29 @@ class SoftmaxRegression:
             scaled[:, -1] = gradient[:, -1] / spread
             return scaled
 
-        return minimise(lambda point: self._objective(point, shares, cost), start, precondition, tolerance)
+        return minimise(lambda point: self._objective(point, shares, balance), start, precondition, tolerance)
 
-    def _objective(self, parameters: np.ndarray, shares: np.ndarray, cost: float) -> tuple[float, np.ndarray]:
+    def _products(self, weights: np.ndarray, name_weight: float, rows: slice) -> np.ndarray:
+        """The logits, less the bias."""
+        products = self.vectors[rows] @ weights.T
+        return products if self.likeness is None else products + name_weight * self.likeness[rows]
+
+    def _objective(self, parameters: np.ndarray, shares: np.ndarray, balance: Balance) -> tuple[float, np.ndarray]:
         weights, bias = self.uncentred(parameters)
 
         def block(rows: slice) -> tuple[float, np.ndarray, np.ndarray]:
-            vectors = self.vectors[rows]
             # Classes run down the first axis, so that the sums over them are sums of long rows.
-            logits = np.add((vectors @ weights.T).T, bias[:, None], order="C")
+            logits = np.add(self._products(weights, balance.name_weight, rows).T, bias[:, None], order="C")
             loss, residuals = cross_entropy(logits, self.labels[rows], shares[rows])
-            return loss, residuals @ vectors, residuals.sum(axis=1)
+            return loss, residuals @ self.vectors[rows], residuals.sum(axis=1)
 
-        value = float(np.sum(weights**2, dtype=np.float64)) / (2 * cost)
+        value = float(np.sum(weights**2, dtype=np.float64)) / (2 * balance.cost)
         gradient = np.zeros_like(parameters)
         for loss, on_weights, on_bias in self.over_blocks(block, self.blocks):
             value += loss
             gradient[:, :-1] += on_weights
             gradient[:, -1] += on_bias
-        gradient[:, :-1] += weights / cost - gradient[:, -1:] * self.centre
+        gradient[:, :-1] += weights / balance.cost - gradient[:, -1:] * self.centre
         return value, gradient
 
     def _principal_directions(self) -> tuple[np.ndarray, np.ndarray]:

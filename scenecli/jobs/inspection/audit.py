@@ -55,8 +55,7 @@ def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]
     family_of = {photo.hash: number for number, group in enumerate(whole) for photo in group}
     groups = np.array([family_of[photo.hash] for photo in described])
     labelled = [photo for photo in described if photo.label]
-    job.stage("Checking labels")
-    suspects, agreement = _suspects(labelled, points[: len(labelled)])
+    suspects, agreement = _suspects(job, embedding, labelled, points[: len(labelled)])
     return Audit(
         dataset=dataset,
         method=embedding.method,
@@ -91,11 +90,17 @@ def _copies(group: Sequence[Photo]) -> Copies:
     return Copies(list(paths), list(labels), list(splits), len({photo.hash for photo in group}) == 1)
 
 
-def _suspects(photos: Sequence[Photo], points: np.ndarray) -> tuple[list[Suspect], float | None]:
+def _suspects(
+    job: Job, embedding: Embedding, photos: Sequence[Photo], points: np.ndarray
+) -> tuple[list[Suspect], float | None]:
     classes, labels = np.unique(np.array(labels_of(photos), object), return_inverse=True)
     if len(classes) < 2:
         return [], None
+    likeness = embedding.likeness(job, photos, list(classes))
+    job.stage("Checking labels")
     scores = label_errors.held_out_scores(points, labels, len(classes))
+    if likeness is not None:
+        scores = label_errors.with_names(scores, likeness, labels)
     best, temperature = scores.argmax(axis=1), fit_temperature(scores, labels)
     suspects = []
     for row in label_errors.suspects(scores, labels):

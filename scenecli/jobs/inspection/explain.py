@@ -14,7 +14,7 @@ from scenecli.model.calibration import confidences
 from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
 from scenecli.progress import Progress
-from scenecli.results.inspection import Explanation
+from scenecli.results.inspection import Explanation, Lead
 from scenecli.sources.labels import class_named
 from store import runs
 from store.images import Photo
@@ -67,7 +67,19 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
         nearest=nearest(job, embedding, embedding(descriptors)[0], training, neighbours)
         if training and neighbours
         else [],
+        lead=_lead(model, descriptors, explained),
     )
+
+
+def _lead(model: Model, descriptors: Sequence[np.ndarray], explained: int) -> Lead | None:
+    from_names = model.classifier.scores_from_names(model.fitted, model.transform(descriptors))
+    if from_names is None:
+        return None
+    temperature = model.decision.temperature or 1.0
+    whole, names = model.scores(descriptors)[0] / temperature, from_names[0] / temperature
+    rival = next(int(number) for number in np.argsort(-whole) if number != explained)
+    names_lead = float(names[explained] - names[rival])
+    return Lead(model.classes[rival], names_lead, float(whole[explained] - whole[rival]) - names_lead)
 
 
 def scores_of(model: Model, images: Sequence[Image], progress: Progress) -> np.ndarray:

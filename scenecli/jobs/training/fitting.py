@@ -67,11 +67,12 @@ class Fitting:
         shaping = (classifier.root, classifier.centred, classifier.holdout_share)
         self.cache.turn_to([list(self.recipe.parts.items()), len(self.views), shaping, self.selection, self.seed])
         transform, training = self.cache.once("vectors", lambda: self._transformed(classifier))
-        training = replace(training, names=joined_name_vectors(transform.features, classifier.wording, self.job))
+        names = joined_name_vectors(transform.features, transform.weights, classifier.wording, self.job)
+        training = replace(training, names=names)
         fit = self.cache.fit(classifier, training, self.job)
         held_labels = training.labels[training.held]
         decision = Decision(
-            temperature=fit_temperature(fit.held_scores, held_labels),
+            temperature=fit.temperature or fit_temperature(fit.held_scores, held_labels),
             familiarity=self.cache.once("familiarity", lambda: self._familiarity(training, transform)),
         )
         model = Model(

@@ -106,7 +106,7 @@ class Train(Page):
         else:
             photos = dataset.dataset
             about = f"{counted(dataset.images, 'photo')} in {counted(len(dataset.classes), 'class')}"
-        kinds = [Choice(name, name, methods.summary_of(name)) for name in (*methods.METHODS, *methods.JOINS)]
+        kinds = [Choice(name, name, methods.summary_of(name)) for name in methods.OFFERED]
         judges = [Choice(name, name, summary) for name, (_, summary) in methods.CLASSIFIERS.items()]
         rows = [
             ("Photos", photos, about, [*known, Choice("", NEW_PHOTOS, "A folder, a list or a zip")], self._use_photos),

@@ -6,6 +6,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from scenecli.config.methods import DEFAULT_METHOD
 from scenecli.documents.captions import confidence_text
 from scenecli.results.inspection import Audit, Copies
 from scenecli.views.text import Lines, facts, plain
@@ -96,7 +97,7 @@ def _path(path: str) -> Text:
 def _advice(audit: Audit) -> Iterator[RenderableType]:
     advice = []
     if audit.agreement is not None and audit.agreement < WEAK_AGREEMENT:
-        better = "" if audit.method in ("dinov2", "best") else " Try --method dinov2."
+        better = "" if audit.method in (DEFAULT_METHOD, "best") else f" Try --method {DEFAULT_METHOD}."
         advice.append(
             f"These features bear out only {audit.agreement:.0%} of the labels, so doubt the suspects.{better}"
         )

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from scenecli.documents.captions import confidence_text, run_title
 from scenecli.documents.explanation_picture import heat_overlay, photo_at
-from scenecli.results.inspection import Explanation, Region
+from scenecli.results.inspection import Explanation, Lead, Region
 from scenecli.views.inspection.similar import matches_view
 from scenecli.views.photo import SHADES, PhotoView, has_colour
 from scenecli.views.text import facts, label_text, plain
@@ -27,6 +27,7 @@ def explanation_view(explanation: Explanation) -> RenderableType:
         ("Label", verdict),
         ("Confidence", sure),
         ("Decided by", _deciding(explanation)),
+        *([("Evidence", _evidence(explanation.explained, explanation.lead))] if explanation.lead else []),
         *([("Picture", short_path(explanation.picture))] if explanation.picture else []),
     ]
     nearest = Group("", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False))
@@ -41,6 +42,11 @@ def _deciding(explanation: Explanation) -> str:
         return f"{said}, whose hiding hurts {explanation.explained} most"
     change = f"{confidence_text(explanation.whole_confidence)} to {confidence_text(explanation.hidden_confidence)}"
     return f"{said}: hiding it takes {explanation.explained} from {change}"
+
+
+def _evidence(name: str, lead: Lead) -> str:
+    parts = f"{lead.from_names:+.1f} from the class names, {lead.from_photos:+.1f} from the training photos"
+    return f"for {name} against {lead.over}, in log-odds: {parts}"
 
 
 def _place(region: Region) -> str:
