@@ -28,8 +28,9 @@ LEAST_HELD_OUT = 4
 # At one byte a value, this adds at most 12 MB to a model.
 MOST_REFERENCES = 8192
 MOST_HELD_OUT = 2000
-# The share of a cosine that comes from the rivals.
-RIVALS_SHARE = 2 / 3
+# The share of a cosine that comes from the rivals. Once the median class has MANY photos, those say more.
+SHARE_WITH_FEW, SHARE_WITH_MANY = 2 / 3, 0.3
+MANY = 30
 # With rivals, closeness has a scale of its own, on which photos of other scenes seldom reach this. A few examples
 # say little about a class's limits, so the threshold rises to it, but never past the median or the STRICTEST-th lowest.
 CLOSE = 0.45
@@ -51,6 +52,7 @@ class Rivals:
     part: int
     # Its descriptors' products with these rows are logits.
     vectors: np.ndarray
+    share: float = SHARE_WITH_FEW
 
     def profiles(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         return np.sqrt(softmax(descriptors[self.part] @ self.vectors.T)).astype(np.float32)
@@ -86,6 +88,8 @@ class Familiarity:
         if not labels.any():
             # The mean of a single class is all that its photos have in common.
             centre[:] = 0
+        if rivals and np.median(np.bincount(labels)) >= MANY:
+            rivals = replace(rivals, share=SHARE_WITH_MANY)
         points = _joined(unit_rows(short - centre), rivals, [own[kept] for own in descriptors])
         points *= 127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-12)
         known = cls(Sketch(root, centre), np.rint(points).astype(np.int8), labels[kept].astype(np.int32), rivals=rivals)
@@ -100,7 +104,8 @@ class Familiarity:
         spec: dict[str, Any] = {"threshold": self.threshold, "root": self.sketch.root}
         arrays = {"centre": self.sketch.centre, "references": self.references, "labels": self.labels}
         if self.rivals:
-            spec["rivals_part"], arrays["rivals"] = self.rivals.part, self.rivals.vectors
+            spec["rivals"] = {"part": self.rivals.part, "share": self.rivals.share}
+            arrays["rivals"] = self.rivals.vectors
         if self.class_thresholds is not None:
             arrays["class_thresholds"] = self.class_thresholds
         return spec, arrays
@@ -112,7 +117,7 @@ class Familiarity:
             references=arrays["references"],
             labels=arrays["labels"],
             threshold=spec["threshold"],
-            rivals=Rivals(spec["rivals_part"], arrays["rivals"]) if "rivals" in arrays else None,
+            rivals=Rivals(vectors=arrays["rivals"], **spec["rivals"]) if "rivals" in spec else None,
             class_thresholds=arrays.get("class_thresholds"),
         )
 
@@ -169,7 +174,7 @@ def _joined(points: np.ndarray, rivals: Rivals | None, descriptors: Sequence[np.
     """Unit vectors, with the photos' profiles beside them if there are rivals."""
     if rivals is None:
         return points
-    return np.hstack([points * (1 - RIVALS_SHARE) ** 0.5, rivals.profiles(descriptors) * RIVALS_SHARE**0.5])
+    return np.hstack([points * (1 - rivals.share) ** 0.5, rivals.profiles(descriptors) * rivals.share**0.5])
 
 
 def _threshold(held_out: np.ndarray, strict: bool) -> float | None:

@@ -49,11 +49,12 @@ def test_rivals_keep_out_what_the_vectors_cannot_and_take_nothing_from_their_nam
     assert flagged[classes >= 2].all()
 
 
-def test_classes_that_one_rival_claims_alike_are_still_told_from_strangers():
-    (examples, labels), (new, classes) = drawn(range(3), 10, seed=1), drawn(range(6), 50, seed=2)
+@pytest.mark.parametrize("each", [10, 40])
+def test_classes_that_one_rival_claims_alike_are_still_told_from_strangers(each):
+    (examples, labels), (new, classes) = drawn(range(3), each, seed=1), drawn(range(6), 50, seed=2)
     rivals = Rivals(0, np.zeros((1, 64), np.float32))
-    known = Familiarity.fit(examples, labels, np.arange(30), root=False, rivals=rivals, descriptors=[examples])
-    flagged = known.unfamiliar(new, [new])
+    known = Familiarity.fit(examples, labels, np.arange(3 * each), root=False, rivals=rivals, descriptors=[examples])
+    flagged = Familiarity.restore(*known.saved()).unfamiliar(new, [new])
     assert flagged[classes < 3].mean() < 0.1
     assert flagged[classes >= 3].mean() > 0.9
 
