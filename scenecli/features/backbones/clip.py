@@ -64,6 +64,7 @@ class Clip(TwoTowers[ClipSettings]):
     Settings = ClipSettings
     tensors_name = "open_clip_model.safetensors"
     image_tower = "visual."
+    batch_size = 12
     prompts = (
         "a photo of a {}.",
         "a low resolution photo of a {}.",

@@ -30,6 +30,7 @@ class Dinov2Settings:
 class Dinov2(Backbone[Dinov2Settings]):
     Settings = Dinov2Settings
     repository = f"timm/{MODEL}"
+    batch_size = 12
 
     def __init__(self, settings: Dinov2Settings, runtime: Runtime) -> None:
         super().__init__(settings, runtime)

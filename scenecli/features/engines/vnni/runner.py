@@ -5,7 +5,7 @@ A pass is about a hundred calls of kernels. They are listed once, with the addre
 
 import functools
 import math
-import threading
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -15,29 +15,33 @@ from scenecli.features.engines.vnni import library
 from scenecli.features.engines.vnni.layout import QUERIES_AT_ONCE, Ending, Layer, Packed, PackedBlock, aligned
 
 # Enough tokens to repay reading the weights, and few enough to stay in a core's own cache.
-TOKENS_PER_PASS = 200
+TOKENS_PER_PASS = 300
 
 
 class VnniRunner:
     def __init__(self, network: Packed) -> None:
         library.prepare()
         self._network = network
-        self._own = threading.local()
+        # By their number of photos. A thread takes one out while it works.
+        self._idle: defaultdict[int, list[_Pass]] = defaultdict(list)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
-        passes = vars(self._own).setdefault("passes", {})
         most = max(1, TOKENS_PER_PASS // len(self._network.start))
-        rows = []
-        for first in range(0, len(pixels), most):
-            photos = pixels[first : first + most]
-            if len(photos) not in passes:
-                passes[len(photos)] = _Pass(self._network, len(photos))
-            rows.append(passes[len(photos)](photos))
-        return np.concatenate(rows)
+        return np.concatenate([self._run(pixels[first : first + most]) for first in range(0, len(pixels), most)])
+
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
+        idle = self._idle[len(pixels)]
+        try:
+            ready = idle.pop()
+        except IndexError:
+            ready = _Pass(self._network, len(pixels))
+        descriptors = ready(pixels)
+        idle.append(ready)
+        return descriptors
 
 
 class _Pass:
-    """The steps and the buffers for a fixed number of photos, on one thread."""
+    """The steps and the buffers for a fixed number of photos, for one thread at a time."""
 
     def __init__(self, network: Packed, photos: int) -> None:
         self._photos = photos
