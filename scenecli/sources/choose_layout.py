@@ -1,11 +1,19 @@
 """Which level of folders names the classes, weighed from the shape of the tree."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from scenecli.sources.entries import quoted
-from scenecli.sources.folder_names import is_container, is_date, is_for_prediction, is_never_a_class, worded
+from scenecli.sources.folder_names import (
+    is_container,
+    is_date,
+    is_for_prediction,
+    is_never_a_class,
+    is_set_aside,
+    worded,
+)
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.layout import classes_of, could_be_class, holding_other_classes
 from scenecli.sources.reading import OWN_FOLDER, Layout
@@ -35,7 +43,8 @@ def choose_layout(root: Path, folders: Collection[Parts]) -> Layout:
         choices = {depth_flag(each): labels_under(folders, at_depth(folders, each)) for each in levels}
         raise Ambiguous(f"In {root}, {cause}.", choices, _EXCLUDE)
     classed = classes_of(folders, layout)
-    odd = [name for name in layout.classes if is_never_a_class(name)] or holding_other_classes(classed, ())
+    odd = [name for name in layout.classes if is_never_a_class(name) or is_set_aside(name)]
+    odd = odd or holding_other_classes(classed, ())
     if odd or (len(layout.classes) == 1 and is_container(layout.classes[0])):
         odd = odd or list(layout.classes)
         choices = {
@@ -151,8 +160,10 @@ def _doubt(parent: Parts, tree: Tree, filled: set[Parts]) -> str | None:
             return f"'{only}' could be the only class, or hold the classes {quoted(inside)}"
         return None
     words = {name: worded(tree[(*parent, name)]) for name in names if (*parent, name) not in filled}
-    divided = [name for name, inside in words.items() if len(inside) > 1]
-    repeated = len({frozenset(words[name]) for name in divided}) < len(divided)
-    if divided and (repeated or 2 * len(divided) >= len(names)):
+    uses = Counter(name for inside in words.values() for name in inside)
+    divided = sum(len(inside) > 1 for inside in words.values())
+    mostly_bare = 2 * sum(map(bool, words.values())) >= len(names)
+    repeated = sum(count > 1 for count in uses.values()) > 1 or (divided and mostly_bare and uses.total() > len(uses))
+    if 2 * divided >= len(names) > 0 or repeated or (len(uses) > 1 and mostly_bare and not worded(names)):
         return f"the classes could be {quoted(names)}, or the folders inside them"
     return None

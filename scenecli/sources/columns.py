@@ -4,16 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from scenecli.errors import SceneError
 from scenecli.sources.entries import quoted
 from scenecli.sources.folder_names import plain_split
-from scenecli.sources.labels import SPLIT_WORDS, class_key, words_of
+from scenecli.sources.labels import SPLIT_WORDS, as_number, class_key, words_of
 from scenecli.sources.reading import NONE, ONE_HOT, ListPlan
 from scenecli.sources.refusals import AFRESH, Ambiguous, UnknownColumn, column_flag
 from scenecli.sources.sheet import HEADERS, Sheet, title_key
 
-TRUTH = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
+_TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 # With fewer rows than this, a column's values say too little about what it is.
 _TELLING_ROWS = 8
 _MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
@@ -76,7 +77,7 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
         return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=True)
     if len(flags) > 1:
         single = sum(sum(is_true(row.cell(column)) for column in flags) == 1 for row in sheet.photos)
-        return replace(columns, one_hot=flags, declared=2 * single > len(sheet.photos))
+        return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=2 * single > len(sheet.photos))
     candidates = _label_candidates(sheet, left, classes)
     return replace(columns, label=candidates[0]) if len(candidates) == 1 else replace(columns, rivals=tuple(candidates))
 
@@ -134,7 +135,14 @@ def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
 
 
 def is_true(cell: str) -> bool:
-    return TRUTH.get(cell.casefold(), False)
+    return bool(_truth(cell))
+
+
+@lru_cache(maxsize=256)
+def _truth(cell: str) -> bool | None:
+    """None for a cell that is neither true nor false."""
+    number = as_number(cell)
+    return number == 1 if number in (0, 1) else _TRUTH.get(cell.casefold())
 
 
 def flagged_split(sheet: Sheet, column: int) -> str | None:
@@ -162,14 +170,14 @@ def _refuse_extra_cells(sheet: Sheet, columns: list[int]) -> None:
 
 
 def _is_flag(sheet: Sheet, column: int) -> bool:
-    return all(not (cell := row.cell(column)) or cell.casefold() in TRUTH for row in sheet.photos)
+    return all(_truth(row.cell(column)) is not None for row in sheet.photos)
 
 
 def _all_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) -> tuple[int, ...]:
     """One mistyped cell must not make a whole class vanish."""
     for column in set(left) - set(flags):
-        odd = [row for row in sheet.photos if row.cell(column) and row.cell(column).casefold() not in TRUTH]
-        if 4 * len(odd) < len(sheet.photos):
+        odd = [row for row in sheet.photos if _truth(row.cell(column)) is None]
+        if 4 * len(odd) < len(sheet.photos) and {"0", "1"} & set(sheet.values(column)):
             raise SceneError(f"{sheet.source}, line {odd[0].line}: '{odd[0].cell(column)}' is neither 0 nor 1.")
     if not flags:
         raise UnknownColumn(f"{sheet.source} has no columns of 0 and 1 under a header.")

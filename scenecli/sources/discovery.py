@@ -82,6 +82,7 @@ def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str
     if reading.lists:
         return _asked_for(contents, reading, classes)
     candidates = []
+    empty: list[str] = []
     for file in list_files(contents):
         name = posixpath.basename(file)
         telling = bool(split_of_list(name) or _LABELS_FILE.search(name))
@@ -90,6 +91,7 @@ def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str
         try:
             candidate = open_candidate(contents, file, reading, classes)
         except NotAList:
+            empty += [file] if telling and file.lower().endswith(_TABLE_SUFFIXES) else []
             continue
         except PhotosAbsent as error:
             notes += [f"Did not use {error}"] if len(notes) < 3 else []
@@ -108,6 +110,8 @@ def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str
             candidates.append(candidate.without_labels())
         elif not _is_key_to_classes(candidate):
             candidates.append(candidate)
+    if empty and not candidates:
+        notes.append(f"Did not use {empty[0]}, which names none of the photos.")
     return candidates
 
 

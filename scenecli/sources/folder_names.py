@@ -31,7 +31,13 @@ def is_never_a_class(name: str) -> bool:
 
 def is_for_prediction(name: str) -> bool:
     """Whether it names the part of a dataset that has no labels."""
-    return not _UNLABELLED.isdisjoint(words_of(name))
+    words = words_of(name)
+    return not _UNLABELLED.isdisjoint(words) or words == ["no", "label"]
+
+
+def is_set_aside(name: str) -> bool:
+    """Whether a folder of this name, among class folders, more likely holds photos that have no class yet."""
+    return plain_split(name) == "test" or is_for_prediction(name)
 
 
 def beside_split(name: str) -> str:

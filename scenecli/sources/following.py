@@ -9,6 +9,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.columns import settled_columns
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
+from scenecli.sources.folder_names import is_set_aside
 from scenecli.sources.layout import classes_of, holding_other_classes
 from scenecli.sources.lists import ONE_LABEL_ONLY, Combined, Listed, combine, read_list
 from scenecli.sources.numbering import named
@@ -90,6 +91,9 @@ def _by_folders(contents: Contents, layout: Layout) -> Found:
             f"The folders of {contents.root} have been rearranged since it was added: {quoted(odd)} would become a "
             f"class. To leave that out, `scene add` the source with `{naming('--exclude', odd[:3])}`. {AFRESH}"
         )
+    later = {found.label for found in classed.values()} - set(layout.classes)
+    if set_aside := set(filter(is_set_aside, later)):
+        classed = {parts: found for parts, found in classed.items() if found.label not in set_aside}
     entries: list[Entry] = []
     loose: Counter[str] = Counter()
     for folder in contents.folders:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -16,6 +17,9 @@ from scenecli.sources.labels import class_key, split_named
 from scenecli.sources.reading import Place
 from scenecli.sources.refusals import naming
 from scenecli.sources.walk import starts_like_photo
+
+# A spreadsheet may save the id 17 as 17.0.
+_SPREADSHEET_ID = re.compile(r"^(\d+)\.0+$")
 
 
 class File(NamedTuple):
@@ -44,7 +48,7 @@ class Locator:
 
     def find(self, name: str) -> File | None:
         if name not in self._found:
-            self._found[name] = self._search(name) if name else None
+            self._found[name] = self._search(_SPREADSHEET_ID.sub(r"\1", name)) if name else None
         return self._found[name]
 
     def hits(self, names: Collection[str]) -> int:
@@ -126,7 +130,7 @@ def place_elsewhere(contents: Contents, file: str, names: Collection[str]) -> Pl
     votes: dict[Place, Counter[str]] = defaultdict(Counter)
     voters: Counter[Place] = Counter()
     for name in names:
-        if places := _best_places(contents, name):
+        if places := _best_places(contents, _SPREADSHEET_ID.sub(r"\1", name)):
             anywhere = Place(None, places[0].drop, places[0].by_stem)
             voters[anywhere] += 1
             votes[anywhere].update({place.base or "" for place in places})

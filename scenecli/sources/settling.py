@@ -117,8 +117,10 @@ def _adopted(candidates: list[Candidate], folders: Folders, notes: list[str]) ->
             chosen.append(each)
         else:
             raise _unread(each, folders)
-    # Lists that neither label photos nor divide them into splits add nothing.
-    return chosen if has_classes or any(each.may_label or len(each.folders) > 1 for each in chosen) else []
+    if has_classes or any(each.may_label or len(each.folders) > 1 for each in chosen):
+        return chosen
+    notes += [f"{each.sheet.file} names photos, but gives them no labels." for each in candidates[:1]]
+    return []
 
 
 def _could_differ(candidate: Candidate, folders: Folders) -> bool:

@@ -111,7 +111,7 @@ def open_sheet(contents: Contents, file: str, path: str | None = None, place: Pl
             f"{source}, line {line}: '{cell}' is not there, nor are the other photos. {AFRESH if place else remedy}"
         )
     start = next(number for number, row in enumerate(rows) if _names_photo(row.cell(column), locator))
-    header = _header(rows[:start], rows[start], column)
+    header = _header(rows[:start], rows[start : start + _PROBED_ROWS], column)
     # Rows between the header and the first photo that is there may name photos that are not.
     body = (
         rows[start:]
@@ -177,13 +177,15 @@ def _find_photos(
     return column if hits else None, locator
 
 
-def _header(above: list[Row], first: Row, path: int) -> Row | None:
+def _header(above: list[Row], data: list[Row], path: int) -> Row | None:
     """The last row with a known title, or else the first that is as full as a row of data. Others are captions."""
     known = {title for titles in HEADERS.values() for title in titles}
     above = [row for row in above if len(row.cells) > path]
     titled = (row for row in reversed(above) if known & set(map(title_key, row.cells)))
-    width = sum(map(bool, first.cells))
-    full = (row for row in above if row.cells[path] and sum(map(bool, row.cells)) >= max(width - 1, min(width, 2)))
+    width = sum(map(bool, data[0].cells))
+    values = {pair for row in data for pair in enumerate(row.cells) if pair[1] and not pair[1].isdecimal()}
+    above_data = [row for row in above if values.isdisjoint(enumerate(row.cells))]
+    full = (row for row in above_data if row.cells[path] and sum(map(bool, row.cells)) >= max(width - 1, min(width, 2)))
     return next(titled, None) or next(
         (row for row in full if len(row.cells) >= width and "#" not in row.cells[0]), None
     )

@@ -52,7 +52,7 @@ def positions_of(folders: Collection[Parts], classes: Collection[str] = ()) -> d
 
 def _splits_in(parent: Parts, tree: Tree, known: set[str]) -> dict[str, str]:
     names = tree[parent]
-    named = splits_among(name for name in names if class_key(name) not in known)
+    named = splits_among(names)
     if not named:
         return {}
     alike = defaultdict(set)
@@ -63,10 +63,12 @@ def _splits_in(parent: Parts, tree: Tree, known: set[str]) -> dict[str, str]:
 
     def is_split(name: str) -> bool:
         inside = tree[(*parent, name)]
-        holds_classes = 2 * sum(class_key(each) in classes for each in inside) > len(inside)
-        return (
-            len(alike[beside_split(name)]) > 1 or holds_classes or (alone and bool(plain_split(name) or worded(inside)))
-        )
+        if 2 * len(classes.intersection(map(class_key, inside)) - {class_key(name)}) > len(inside):
+            return True
+        has_twin = len(alike[beside_split(name)]) > 1
+        if class_key(name) in known:
+            return alone and has_twin and not known.issuperset(map(class_key, names))
+        return has_twin or (alone and bool(plain_split(name) or worded(inside)))
 
     return {name: split for name, split in named.items() if is_split(name)}
 

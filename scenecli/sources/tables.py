@@ -144,7 +144,9 @@ def _decoded(path: Path, data: bytes, notes: list[str]) -> str:
     from charset_normalizer import from_bytes
 
     # Paths and labels are not prose, so no text is turned down for looking like a jumble.
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    texts = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    # A code page can look likelier for a few short names, but bytes are never valid UTF-8 by chance.
+    text = next((each for each in texts if "utf_8" in each.could_be_from_charset and b"\0" not in data), texts.best())
     if text is None:
         raise _UnknownEncoding(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):

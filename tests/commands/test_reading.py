@@ -83,6 +83,13 @@ def test_classes_that_move_into_split_folders_stay_classes(project, photos):
     assert (project.add(photos).splits["train"], strays(project)) == (45, {})
 
 
+def test_a_later_test_folder_without_classes_is_no_class(project, photos, tmp_path):
+    project.add(photos)
+    write_sample(tmp_path, [20], ["beach"]).joinpath("beach").rename(photos / "test")
+    assert project.add(photos).classes == KINDS
+    assert project.progress.said("in 'test'")
+
+
 def test_rearranged_folders_stop_the_command_and_lose_nothing(project, photos):
     project.add(photos)
     before = labels(project)

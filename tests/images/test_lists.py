@@ -107,6 +107,19 @@ def test_the_csv_of_classify_is_a_list(listed, tmp_path, tree):
     assert scan.skipped == [("img/b c.jpg", "no label (list.csv, line 4)")]
 
 
+def test_utf8_is_never_taken_for_a_code_page(listed):
+    scan = listed("".join(f'{{"path": "{path}", "label": "册进莉薄册"}}\n' for path in PATHS[:2]), name="a.jsonl")
+    assert ({entry.label for entry in scan.entries}, scan.notes) == ({"册进莉薄册"}, [])
+
+
+def test_one_hot_cells_as_a_spreadsheet_saves_them(tree, listed):
+    tree(*(f"img/{number}.jpg" for number in range(10, 16)))
+    text = "id,a,b,c\n10.0,1E+00,0,0\n11.0,0,TRUE,0\n12.0,0,,1.0\n13.0,0,0,1\n14.0,0,1,0\n"
+    assert [entry.label for entry in listed(text).entries] == list("abccb")
+    with pytest.raises(SceneError, match="line 2: '#N/A' is neither 0 nor 1"):
+        listed(text.replace("1E+00", "#N/A"))
+
+
 def test_groups_and_rows_without_a_split(listed):
     scan = listed("Group,path,label,split\n01,img/a.jpg,x,test\n,img/b c.jpg,y\n")
     assert [entry[:4] for entry in scan.entries] == [("img/a.jpg", "x", "test", "01"), ("img/b c.jpg", "y", None, None)]

@@ -94,6 +94,22 @@ READ = {
         KINDS,
         BY_CHANCE,
     ),
+    "a class called train inside splits": (
+        photos("train/{kind}/{n}.jpg")
+        | photos("train/train/1.jpg")
+        | photos("test/{kind}/1.jpg")
+        | photos("test/train/1.jpg"),
+        [*KINDS, "train"],
+        [16, 0, 4],
+    ),
+    "splits inside a class called train": (
+        photos("{kind}/train/{n}.jpg")
+        | photos("train/train/1.jpg")
+        | photos("{kind}/test/1.jpg")
+        | photos("train/test/1.jpg"),
+        [*KINDS, "train"],
+        [16, 0, 4],
+    ),
     "a numbered wrapper": (photos("2750/{kind}/{kind}_{n}.jpg"), KINDS, BY_CHANCE),
     "numbered class folders": (
         photos("all/00{k}.{kind}/{n}.jpg") | photos("all/001.city/old/1.jpg"),
@@ -240,6 +256,17 @@ REFUSED = {
         photos("{kind}/day/{n}.jpg") | photos("{kind}/night/{n}.jpg"),
         "--class-depth 1-2",
         sorted(classes("{kind}/day") + classes("{kind}/night")),
+    ),
+    "days with different classes": (
+        photos("monday/{kind}/{n}.jpg") | photos("tuesday/beach/1.jpg") | photos("friday/city/1.jpg"),
+        "--class-depth 2",
+        KINDS,
+    ),
+    "one class in each batch": (photos("batch{k}/{kind}/{n}.jpg"), "--class-depth 2", KINDS),
+    "photos without a label beside the classes": (
+        photos("{kind}/{n}.jpg") | photos("no_label/{n}.jpg"),
+        "--exclude no_label",
+        KINDS,
     ),
     "a stray beside the splits": (
         photos("train/{kind}/{n}.jpg") | photos("test/{kind}/{n}.jpg") | photos("misc/{n}.jpg"),
