@@ -78,7 +78,8 @@ class Store:
         """A stored path, as it is on disk."""
         if path == ".":
             return self._root_name
-        return path if os.path.isabs(path) else self._prefix + path
+        # Few relative paths get past the first test, which is much the quicker.
+        return path if (path.startswith(("/", "\\")) or ":" in path) and os.path.isabs(path) else self._prefix + path
 
     def shrink(self) -> None:
         """Give the pages of deleted rows back to the disk."""

@@ -99,7 +99,10 @@ def _by_folders(contents: Contents, layout: Layout) -> Found:
     for folder in contents.folders:
         if found := classed.get(folder.parts):
             prefix, label, split = folder.prefix, found.label, found.split
-            entries += [Entry(prefix + name, label, split, None, size, m, c) for name, size, m, c in folder.photos]
+            entries += [
+                Entry(prefix + name, label, split, None, size, mtime, ctime)
+                for name, size, mtime, ctime in folder.photos
+            ]
         elif folder.photos:
             loose["/".join(folder.parts[: layout.first])] += len(folder.photos)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,12 +65,12 @@ def scan(
         fault = SceneError if contents.only_list or contents.filled else SourceAway
         raise fault(_nothing_usable(source, found, labelled) + f" {AFRESH}" * bool(reading.plan))
 
-    spellings = common_spellings(entry.label for entry in found.entries if entry.label)
+    spellings = common_spellings([entry.label for entry in found.entries if entry.label])
     respelled = {label: spelling for label, spelling in spellings.items() if label != spelling}
     entries = [
         entry._replace(label=respelled[entry.label]) if entry.label in respelled else entry for entry in found.entries
     ]
-    entries.sort(key=lambda entry: entry.path)
+    entries.sort(key=attrgetter("path"))
     skipped = {item.path: item for item in found.skipped}
     notes = found.notes + (_words_among_numbers(entries) if plan.lists else [])
     return Scan(contents.root, entries, sorted(skipped.values()), notes, replace(reading, plan=plan))

@@ -141,11 +141,12 @@ def _read(path: str, folder: Folder, excluded: Patterns | None) -> list[str]:
             if excluded is not None and excluded(prefix + name):
                 continue
             try:
-                if is_hidden(name):
+                is_photo = named_like_photo(name)
+                if name.startswith(".") or (not is_photo and is_hidden(name)):
                     folder.others.append(name)
                 elif item.is_dir():
                     children.append(name)
-                elif named_like_photo(name) or ("." not in name and item.is_file() and starts_like_photo(item.path)):
+                elif is_photo or ("." not in name and item.is_file() and starts_like_photo(item.path)):
                     status = item.stat()
                     folder.photos.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
                 else:

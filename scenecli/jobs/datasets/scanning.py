@@ -53,11 +53,12 @@ def look(source: Source, unpack_into: Path, names: Mapping[str, str] | None = No
     root = os.path.join(found.root, "")
 
     def absolute(path: str) -> str:
-        return (
-            os.path.normpath(os.path.join(root, path)) if path.startswith("..") or os.path.isabs(path) else root + path
-        )
+        return os.path.normpath(os.path.join(root, path))
 
-    entries = with_guesses(source.path, {absolute(entry.path): entry for entry in found.entries})
+    # Only a list can lead out of the root.
+    listed = bool(found.reading.plan and found.reading.plan.lists)
+    entries = {absolute(entry.path) if listed else root + entry.path: entry for entry in found.entries}
+    entries = with_guesses(source.path, entries)
     skipped = [Skipped(absolute(path), reason) for path, reason in found.skipped]
     return Look(Scanned(replace(source, reading=found.reading.as_json()), entries), found.notes, skipped)
 
