@@ -77,8 +77,8 @@ def find(
         if wanted is not None:
             query = query.where(column == wanted)
     with store.read() as connection:
-        rows = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).all()
-    return _photos(store, rows)
+        batches = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).partitions(1000)
+        return [photo for rows in batches for photo in _photos(store, rows)]
 
 
 def with_hashes(store: Store, dataset_id: int, hashes: Sequence[str]) -> list[Photo]:

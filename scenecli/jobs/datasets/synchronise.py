@@ -40,11 +40,15 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Upd
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
     entries = {path: entry for scan in scans if scan for path, entry in scan.entries.items()}
     before = images.find(job.store, dataset.id, state=None)
-    hashes = _hashes(job, before, entries)
+    unchanged = _hashes_if_unchanged(before, entries, scans)
+    hashes = unchanged or _hashes(job, before, entries)
     if not hashes and not before:
         raise SceneError(f"No photo in {dataset.sources[-1].path} could be read.")
     if fresh:
         check_bands(job.store, dataset, {path: hashes[path] for path in fresh.entries if path in hashes})
+    if unchanged:
+        saved = save_changes(job.store, dataset, before, before, job)
+        return _counted(saved, sum(photo.state == "present" for photo in before))
 
     records, absent = match(job, before, hashes)
     claims = {path: _claims(path, record.claims, scans) for path, record in records.items()}
@@ -72,6 +76,26 @@ def _scan(job: Job, source: Source) -> Scanned | None:
 
 def _reading(source: Source) -> object:
     return source.labelled, source.reading
+
+
+def _hashes_if_unchanged(
+    before: Sequence[Photo], entries: Mapping[str, Entry], scans: Sequence[Scanned | None]
+) -> dict[str, str] | None:
+    """The usual case, found in one pass: the same files as last time, of which the sources say the same."""
+    hashes = {}
+    for photo in before:
+        if photo.state in ("present", "removed"):
+            entry = entries.get(photo.path)
+            if not entry or (entry.size, entry.mtime_ns, entry.ctime_ns) != (
+                photo.size,
+                photo.mtime_ns,
+                photo.ctime_ns,
+            ):
+                return None
+            if photo.path in hashes or _claims(photo.path, photo.claims, scans) != photo.claims:
+                return None
+            hashes[photo.path] = photo.hash
+    return hashes if len(hashes) == len(entries) else None
 
 
 def _hashes(job: Job, before: Sequence[Photo], entries: Mapping[str, Entry]) -> dict[str, str]:
