@@ -17,7 +17,6 @@ from scenecli.sources.labels import as_number, common_spellings, split_named
 from scenecli.sources.reading import Plan, Reading
 from scenecli.sources.recovering import Held, recover
 from scenecli.sources.refusals import AFRESH, SourceAway
-from scenecli.sources.settling import settle
 from scenecli.sources.tables import LIST_SUFFIXES, labels_file
 from scenecli.sources.walk import passed_over
 
@@ -57,6 +56,8 @@ def scan(
     if plan:
         found = follow(contents, plan, labelled)
     else:
+        from scenecli.sources.settling import settle
+
         plan, found = settle(contents, reading, labelled, names or {})
     if unpacked:
         found = _kept_inside(found, unpacked)
@@ -67,9 +68,9 @@ def scan(
 
     spellings = common_spellings([entry.label for entry in found.entries if entry.label])
     respelled = {label: spelling for label, spelling in spellings.items() if label != spelling}
-    entries = [
-        entry._replace(label=respelled[entry.label]) if entry.label in respelled else entry for entry in found.entries
-    ]
+    entries = found.entries
+    if respelled:
+        entries = [entry._replace(label=respelled.get(entry.label or "", entry.label)) for entry in entries]
     entries.sort(key=attrgetter("path"))
     skipped = {item.path: item for item in found.skipped}
     notes = found.notes + (_words_among_numbers(entries) if plan.lists else [])

@@ -38,14 +38,17 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Upd
     """`fresh` is one of its sources that has just been scanned."""
     scans = [fresh if fresh and fresh.source.path == each.path else _scan(job, each) for each in dataset.sources]
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
-    entries = {path: entry for scan in scans if scan for path, entry in scan.entries.items()}
+    entries: dict[str, Entry] = {}
+    for scan in filter(None, scans):
+        entries.update(scan.entries)
     before = images.find(job.store, dataset.id, state=None)
     unchanged = _hashes_if_unchanged(before, entries, scans)
     hashes = unchanged or _hashes(job, before, entries)
     if not hashes and not before:
         raise SceneError(f"No photo in {dataset.sources[-1].path} could be read.")
     if fresh:
-        check_bands(job.store, dataset, {path: hashes[path] for path in fresh.entries if path in hashes})
+        own = hashes if len(scans) == 1 else {path: hashes[path] for path in fresh.entries if path in hashes}
+        check_bands(job.store, dataset, own)
     if unchanged:
         saved = save_changes(job.store, dataset, before, before, job)
         return _counted(saved, sum(photo.state == "present" for photo in before))
