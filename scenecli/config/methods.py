@@ -41,6 +41,8 @@ METHODS = {
 }
 
 JOINS = {"best": "siglip+dinov2"}
+# Where a method and a classifier together depart from the classifier's own defaults.
+CLASSIFIER_DEFAULTS: Mapping[tuple[str, str], Mapping[str, Any]] = {(DEFAULT_METHOD, "logistic"): {"compactness": 0.5}}
 # What lists and menus offer.
 OFFERED = [DEFAULT_METHOD, *METHODS, *JOINS]
 

@@ -107,7 +107,7 @@ def available_settings(method: str, classifier: str | None = None) -> list[Setti
 def _owners(method: str, classifier: str) -> list[_Owner]:
     return [
         *(_method_owner(part) for part in methods.parts_of(method)),
-        _classifier_owner(classifier),
+        _classifier_owner(classifier)._replace(defaults=methods.CLASSIFIER_DEFAULTS.get((method, classifier), {})),
         _Owner(method, Augmentation, {}),
     ]
 

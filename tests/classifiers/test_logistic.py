@@ -46,3 +46,14 @@ def test_sharing_one_fit_among_the_cores_changes_nothing(monkeypatch):
     monkeypatch.setattr(softmax_regression, "_LARGE", 0)
     monkeypatch.setattr(softmax_regression, "_BLOCK_VALUES", 700)
     assert np.allclose(fitted(Logistic, training, C=10)[0].arrays["weights"], expected.arrays["weights"], atol=0.02)
+
+
+@pytest.mark.parametrize("length", [6, 300])
+def test_compactness_equals_plain_regression_on_vectors_whitened_within_classes(length):
+    vectors, labels = sample([30, 15, 40], length=length, noise=0.5)
+    queries, _ = sample([10] * 3, length=length, noise=0.5, seed=1)
+    _, scores = fitted(Logistic, training_of(vectors, labels), C=10, compactness=0.5, class_weight="none")
+    offsets = vectors - np.array([vectors[labels == label].mean(axis=0) for label in labels])
+    whitening = np.linalg.cholesky(np.linalg.inv(np.eye(length) + 0.5 * offsets.T @ offsets))
+    library = LogisticRegression(C=10, tol=1e-9, max_iter=5000).fit(vectors @ whitening, labels)
+    assert np.allclose(confidences(scores(queries), 1), library.predict_proba(queries @ whitening), atol=5e-3)

@@ -30,6 +30,7 @@ class LogisticSettings:
     )
     root: bool = setting(True, "Square-root and L2-normalise histograms first.")
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
+    compactness: float = setting(0.0, "How much to distrust what varies within a class.", least=0, most=100)
     name_weight: float | None = setting(
         None, "How much class names count, with clip or siglip; auto chooses on validation.", least=0, most=1000
     )
@@ -99,7 +100,7 @@ class Logistic(Classifier[LogisticSettings]):
 
     def _fit(self, vectors: np.ndarray, likeness: np.ndarray | None, training: Training, progress: Progress) -> Fit:
         settings, classes = self.settings, len(self.task.classes)
-        problem = SoftmaxRegression(vectors, training.labels, classes, likeness)
+        problem = SoftmaxRegression(vectors, training.labels, classes, likeness, settings.compactness)
         folds = [Fold(problem, training, holdout, settings.class_weight, ROUGH) for holdout in training.holdouts]
         tuning = folds[: tuning_holdouts(training)]
         if likeness is None:
