@@ -50,7 +50,7 @@ def row(data: Path, dataset: str, method: str, folder: Path) -> str:
     results = []
     for seed in range(SEEDS if "--per-class" in method else 1):
         trained = scene(folder, "train", data / dataset, "--method", *method.split(), "--seed", seed, "--json")
-        scored = scene(folder, "evaluate", "--json")
+        scored = scene(folder, "evaluate", trained.json["run"], "--json")
         results.append(scored.json)
     figures = [result[figure] for result in results]
     bounds = results[0][interval] if len(results) == 1 else (min(figures), max(figures))
