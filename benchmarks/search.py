@@ -69,8 +69,9 @@ def measure(home: Path) -> None:
             "in a new process": lambda place=place: scene(home, "search", next(texts), *place),
             "in the shell": lambda place=place: in_shell(*place),
         }
-        for name, seconds in race(contenders).items():
-            print(f"{title}, again {name}: {seconds:.2f} s", flush=True)
+        elapsed, used = race(contenders), race(contenders, rounds=3, clock=lambda: sum(os.times()[:4]))
+        for name in contenders:
+            print(f"{title}, again {name}: {elapsed[name]:.2f} s; {used[name]:.2f} s of processor time", flush=True)
 
 
 def main() -> None:

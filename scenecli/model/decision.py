@@ -37,22 +37,25 @@ class Decision:
     temperature: float | None = None
     # None for a model that learned from no photos.
     familiarity: Familiarity | None = None
-    # Only for the built-in scenes: the vectors of things that are no scene. A photo is unknown if one outscores them.
+    # Only for the built-in scenes: the vectors of things that are no scene. They take their share of the
+    # confidence, and a photo is unknown if one of them wins.
     others: np.ndarray | None = None
 
     def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
         ranking = np.argsort(-scores, axis=1, kind="stable")
+        classes, contenders = scores.shape[1], scores
         if self.others is not None:
-            unfamiliar = (vectors @ self.others.T).max(axis=1) > scores.max(axis=1)
+            contenders = np.hstack([scores, vectors @ self.others.T])
+            unfamiliar = contenders.argmax(axis=1) >= classes
         else:
             unfamiliar = self.familiarity.unfamiliar(vectors, descriptors, ranking[:, 0]) if self.familiarity else None
         accepted = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
         return Verdicts(
             ranking=ranking,
             scores=scores,
-            confidences=None if self.temperature is None else confidences(scores, self.temperature),
+            confidences=None if self.temperature is None else confidences(contenders, self.temperature)[:, :classes],
             unfamiliar=unfamiliar,
-            given=(np.arange(scores.shape[1]) == ranking[:, :1]) & accepted[:, None],
+            given=(np.arange(classes) == ranking[:, :1]) & accepted[:, None],
             accepted=accepted,
         )
 

@@ -74,14 +74,16 @@ def test_what_is_no_scene_is_unknown(scene, cat):
         own[0].save(f"{kind}.png")
     answers = scene("classify", cat, *(f"{kind}.png" for kind in pictures), "--into", "out", "--json").json
     assert [(each["accepted"], each["labels"], each["folder"]) for each in answers] == [(False, [], "_unknown")] * 5
+    assert max(each["confidence"] for each in answers) < 0.2
 
 
 def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, project, sample, unseen, cat, monkeypatch):
     shutil.copytree(sample / "city", "mine/7")
-    trained = scene("train", "mine", "-m", "clip")
+    trained = scene("train", "mine")
     assert "cannot be measured" in " ".join(trained.out.split())
     assert "%" not in trained.out
     assert "accuracy says nothing" in scene("evaluate").err
+    assert "%" not in scene("runs").out
     assert "one class" in scene("explain", cat, status=1).err
     project.export(1, "model.scene")
     monkeypatch.delattr("scenecli.features.backbones.two_towers.TwoTowers.embed_text")

@@ -64,3 +64,12 @@ async def test_classify_a_folder_with_a_chosen_run(dash, trained, sample):
         await user.until(lambda: colours(user) == {(200, 10, 30)})
         await user.press("s", sees=broken.error[:30])
         assert user.has_in_order("c.jpg", "a.jpg")
+
+
+async def test_with_no_run_classify_uses_the_built_in_scenes(dash, project, sample):
+    project.add(sample)
+    (expected,) = project.classify(photo := sample / "forest" / "forest-012.jpg")
+    async with dash((120, 30)) as user:
+        await user.press("5", sees="built-in scenes")
+        await user.answer("f", "Type or paste", str(photo))
+        await user.sees("1 photo", *(guess.label for guess in expected.top))

@@ -71,7 +71,8 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     if evaluation.unseen_classes:
         job.note(f"The model never saw {some(evaluation.unseen_classes, 10)}; those photos count as wrong.")
 
-    is_own_test = (exam.target.split, exam.target.source) == ("test", None)
+    # A model of one class is right by construction, which is no figure to list it by.
+    is_own_test = (exam.target.split, exam.target.source) == ("test", None) and len(model.classes) > 1
     unseen = [each for each, photo in zip(made, kept, strict=True) if is_own_test and photo.unit not in exam.seen]
     evaluations.save(
         job.store, run.id, exam.target, as_json(evaluation), made, [m.label == m.predicted for m in unseen]
