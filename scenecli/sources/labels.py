@@ -1,5 +1,6 @@
 """Names of classes and splits: when two are the same, and how they are ordered."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -50,6 +51,12 @@ def class_named(name: str, classes: Iterable[str]) -> str:
 def natural_order(names: Iterable[str]) -> list[str]:
     """Sorted without regard to case, and with numbers by value: 1, 2, 10."""
     return sorted(names, key=_natural_key)
+
+
+def class_order(classes: Iterable[str], leading: Iterable[str]) -> list[str]:
+    """Those that are among the `leading` ones as they stand there, and then the others in natural order."""
+    place = {class_key(name): number for number, name in enumerate(leading)}
+    return sorted(natural_order(classes), key=lambda name: place.get(class_key(name), math.inf))
 
 
 def _natural_key(name: str) -> tuple[list[str | int], str]:

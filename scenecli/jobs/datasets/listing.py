@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from scenecli.jobs.arguments import checked_split
+from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
-from scenecli.sources.labels import class_named, natural_order
+from scenecli.sources.labels import class_named, class_order
 from store import datasets, images
 from store.database import Store
 from store.datasets import Dataset
@@ -37,7 +38,8 @@ def list_images(
 def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:
     own = [count for count in counts if count.dataset_id == dataset.id]
     present = [count for count in own if count.state == "present"]
-    by_class = {name: dict.fromkeys(SPLITS, 0) for name in natural_order({c.label for c in present if c.label})}
+    classes = class_order({count.label for count in present if count.label}, numbered_classes(dataset.sources))
+    by_class = {name: dict.fromkeys(SPLITS, 0) for name in classes}
     for count in present:
         if count.label and count.split:
             by_class[count.label][count.split] += count.images

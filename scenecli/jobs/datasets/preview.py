@@ -6,11 +6,11 @@ from pathlib import Path
 
 from scenecli.jobs.datasets.add import Addition, dataset_name
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES
-from scenecli.jobs.datasets.scanning import Look, known_source
+from scenecli.jobs.datasets.scanning import Look, known_source, numbered_classes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import SPLITS, Added
 from scenecli.sources.description import described
-from scenecli.sources.labels import natural_order
+from scenecli.sources.labels import class_order
 from scenecli.sources.reading import Reading
 from scenecli.sources.split import assign_splits
 from store import datasets
@@ -33,7 +33,7 @@ def preview(workspace: Workspace, addition: Addition) -> Added:
     labels, given = [entry.label or "" for entry in entries], [source.split or entry.split for entry in entries]
     shares = {"train": 1.0} if any(given) and "test" not in given else DEFAULT_SHARES
     splits = assign_splits(labels, [each.path for each in entries], [each.group for each in entries], given, 0, shares)
-    counts, classes = Counter(zip(labels, splits, strict=True)), natural_order(set(labels))
+    counts, classes = Counter(zip(labels, splits, strict=True)), class_order(set(labels), numbered_classes([source]))
     return Added(
         dataset=addition.dataset or dataset_name(addition.path),
         classes=classes,

@@ -1,7 +1,7 @@
 """Looking at what a source holds now."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -77,9 +77,19 @@ def with_flags(source: Source, labelled: bool | None, flags: ReadingFlags) -> tu
     return replace(source, reading=new.as_json() or None), afresh
 
 
+def numbered_classes(sources: Sequence[Source]) -> list[str]:
+    """The classes that their lists give as numbers, by name and in the order of those numbers."""
+    names = _names_of(sources)
+    return [names[number] for number in sorted(names, key=int)]
+
+
 def names_in(dataset: Dataset | None) -> dict[str, str]:
     """The names that its sources have for numbered classes."""
-    plans = [Reading.from_json(source.reading).plan for source in (dataset.sources if dataset else ())]
+    return _names_of(dataset.sources if dataset else ())
+
+
+def _names_of(sources: Sequence[Source]) -> dict[str, str]:
+    plans = [Reading.from_json(source.reading).plan for source in sources]
     return {number: name for plan in reversed(plans) if plan for number, name in plan.names.items()}
 
 

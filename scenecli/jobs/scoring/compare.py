@@ -10,7 +10,7 @@ from scenecli.jobs.runs.show import choices_of
 from scenecli.jobs.scoring.mistakes import OWN, scored
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison
-from scenecli.sources.labels import class_key, natural_order
+from scenecli.sources.labels import class_key, class_order
 from scenecli.wording import some
 from store import evaluations
 from store.evaluations import Target
@@ -40,7 +40,7 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
         rows[by_photo[0][photo].label].append(row)
     per_class = [
         ComparedClass(name, len(rows[name]), [sum(own[row] for row in rows[name]) / len(rows[name]) for own in right])
-        for name in natural_order(rows)
+        for name in class_order(rows, stored[0].summary["classes"])
     ]
     compared = [
         ComparedRun(

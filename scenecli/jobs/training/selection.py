@@ -10,7 +10,7 @@ from scenecli.classifiers.base import Holdout
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.job import Job
-from scenecli.sources.labels import natural_order
+from scenecli.sources.labels import class_order, natural_order
 from scenecli.sources.split import assign_folds, draw
 from scenecli.wording import counted, some
 from store.images import Photo
@@ -29,10 +29,12 @@ class Selection:
     # Only for a run that has a test set of its own, in place of the dataset's. Training never opens these.
     test: list[Photo] = field(default_factory=list)
     least_classes: int = 2
+    # The classes that the dataset's lists give as numbers, in that order.
+    numbered: Sequence[str] = ()
 
     @property
     def classes(self) -> list[str]:
-        return natural_order(set(labels_of(self.train)))
+        return class_order(set(labels_of(self.train)), self.numbered)
 
     def among(self, usable: Sequence[Photo]) -> "Selection":
         return self.without({photo.hash for photo in (*self.train, *self.val)} - {photo.hash for photo in usable})

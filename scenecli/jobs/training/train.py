@@ -3,12 +3,13 @@
 import os
 import platform
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.jobs.datasets.add import Addition, add, present_photos, refresh
+from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
@@ -64,7 +65,7 @@ def add_and_train(
 def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache: SweepCache | None = None) -> Trained:
     recipe = order.recipe
     features = recipe.features(job.runtime)
-    selection = fitting_sizes(job, features, selection)
+    selection = fitting_sizes(job, features, replace(selection, numbered=numbered_classes(dataset.sources)))
     classifier_for(recipe, list(features.values()), selection.classes, len(selection.train), job.runtime)
     run_id = job.run_id = begin_run(job, dataset, order)
 
