@@ -61,6 +61,8 @@ class Details(TypedDict, total=False):
     # The settings that tuning chose, and the classifier's own report.
     tuned: list[str]
     classifier: dict[str, Any]
+    # Only if the fit has plainly failed: how, and the likely remedy.
+    warning: str
     validated_on: str | None
     validation_images: int
     # Of the validation accuracy, at 95%, with relatives counted once.

@@ -68,6 +68,8 @@ class Fit:
     chosen: dict[str, Any] = field(default_factory=dict)
     # JSON for people to read. "per_class" maps each class name to {column: value}; other keys hold one value.
     details: dict[str, Any] = field(default_factory=dict)
+    # A failure that only this kind of classifier can see, with its remedy.
+    warning: str | None = None
     # A temperature that is known to suit these scores, where too few photos were held out to find one.
     temperature: float | None = None
 
@@ -100,6 +102,11 @@ class Classifier(ABC, Generic[S]):
     def root(self) -> bool:
         """Whether histograms should arrive square-rooted, and so at unit length."""
         return False
+
+    @property
+    def remedy(self) -> str:
+        """What to try if the fit has plainly failed."""
+        return "Try the default settings, or another method."
 
     def layers(self) -> list[Layer]:
         """A network's layers, worked out without building it."""

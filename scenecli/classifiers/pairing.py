@@ -10,6 +10,8 @@ def need_vectors(classifier: str, task: Task) -> None:
 
 
 def need_histograms(task: Task, remedy: str) -> None:
+    if task.kind == "counts":
+        raise UsageError("Intersection compares histograms that sum to 1, not raw counts. Use normalize=true.")
     if task.kind != "histogram":
         raise UsageError(f"Intersection compares histograms, and these features can be negative. {remedy}")
 

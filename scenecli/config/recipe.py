@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scenecli.config import methods
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config
-from scenecli.config.settings import Setting, build, describe, setting
+from scenecli.config.settings import Setting, build, describe, fields_of, setting, values_of
 from scenecli.errors import UsageError, unknown
 
 if TYPE_CHECKING:
@@ -45,9 +45,20 @@ class Recipe:
 
     def settings(self) -> dict[str, Any]:
         """Every value, under the key that `--set` takes."""
-        holders = [*self.parts.values(), self.classifier_settings, self.augmentation]
-        values = [value for holder in holders for value in asdict(holder).values()]
+        values = [value for holder in self._holders() for value in values_of(holder).values()]
         return dict(zip(_keys(_owners(self.method, self.classifier)), values, strict=True))
+
+    def telling_settings(self) -> dict[str, Any]:
+        """What a sweep knows a trial by: `settings`, less the neutral ones that are at their default."""
+        fields = [field for holder in self._holders() for field in fields_of(holder).values()]
+        return {
+            key: value
+            for (key, value), field in zip(self.settings().items(), fields, strict=True)
+            if not (field.metadata["neutral"] and value == field.default)
+        }
+
+    def _holders(self) -> list[Any]:
+        return [*self.parts.values(), self.classifier_settings, self.augmentation]
 
 
 class _Owner(NamedTuple):
@@ -59,7 +70,7 @@ class _Owner(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        return [field.name for field in fields(self.settings_type)]
+        return list(fields_of(self.settings_type))
 
 
 def resolve(

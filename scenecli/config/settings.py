@@ -19,14 +19,32 @@ _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 
 def setting(
-    default: T, help: str, *, least: float | None = None, above: float | None = None, most: float | None = None
+    default: T,
+    help: str,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    neutral: bool = False,
 ) -> T:
     """Declare a field of a frozen settings dataclass.
 
     Its type is bool, int, float, str, a Literal, tuple[X, ...], dict[str, X], or a union of them. None is
-    written `auto`. The bounds hold for every number in the value.
+    written `auto`. The bounds hold for every number in the value. Mark a new setting `neutral` if its default does
+    what was done without it, so that stored sweeps still know their trials.
     """
-    return dataclasses.field(default=default, metadata={"help": help, "least": least, "above": above, "most": most})
+    metadata = {"help": help, "least": least, "above": above, "most": most, "neutral": neutral}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def fields_of(settings_type: Any) -> dict[str, dataclasses.Field[Any]]:
+    """By the key that users type. A key that is a Python keyword has a field such as `lambda_`."""
+    return {f.name.removesuffix("_"): f for f in dataclasses.fields(settings_type)}
+
+
+def values_of(settings: Any) -> dict[str, Any]:
+    """What `build` takes to make these settings again."""
+    return {key: getattr(settings, f.name) for key, f in fields_of(settings).items()}
 
 
 @dataclass(frozen=True)
@@ -43,25 +61,26 @@ class Setting:
 def describe(settings_type: type) -> list[Setting]:
     hints = typing.get_type_hints(settings_type)
     return [
-        Setting(f.name, f.default, _in_words(hints[f.name]), _choices(hints[f.name]), f.metadata["help"])
-        for f in dataclasses.fields(settings_type)
+        Setting(key, f.default, _in_words(hints[f.name]), _choices(hints[f.name]), f.metadata["help"])
+        for key, f in fields_of(settings_type).items()
     ]
 
 
 def build(settings_type: type[T], values: Mapping[str, Any]) -> T:
     """Check `values` against the dataclass and fill in the defaults."""
     hints = typing.get_type_hints(settings_type)
-    fields = {f.name: f for f in dataclasses.fields(typing.cast(Any, settings_type))}
+    fields = fields_of(settings_type)
     checked = {}
     for key, value in values.items():
         if key not in fields:
             raise unknown("setting", key, fields)
+        name = fields[key].name
         try:
-            checked[key] = _convert(value, hints[key])
+            checked[name] = _convert(value, hints[name])
         except ValueError:
             found = f'the text "{value}"' if isinstance(value, str) else format_value(value)
-            raise UsageError(f"{key} must be {_in_words(hints[key])}, not {found}.") from None
-        _check_bounds(key, checked[key], fields[key].metadata)
+            raise UsageError(f"{key} must be {_in_words(hints[name])}, not {found}.") from None
+        _check_bounds(key, checked[name], fields[key].metadata)
     return settings_type(**checked)
 
 

@@ -1,8 +1,10 @@
 """Sweeps and repeats as rows of text, for the report and the terminal alike."""
 
+from collections import defaultdict
+
 from scenecli.documents.captions import brief, plus_minus, settings_line
 from scenecli.results.experiments import Repeat, Sweep, SweepTrial
-from scenecli.wording import ABSENT, counted, duration, interval, percent, score
+from scenecli.wording import ABSENT, counted, duration, interval, percent, score, some
 
 
 def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
@@ -25,6 +27,11 @@ def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
 
 def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
     rows = [(f"Run {trial.run} failed", trial.error or "") for trial in sweep.trials if trial.status == "failed"]
+    warned = defaultdict(list)
+    for trial in sweep.trials:
+        if trial.warning:
+            warned[trial.warning].append(str(trial.run))
+    rows += [("Warning", f"{'runs' if len(own) > 1 else 'run'} {some(own)}: {text}") for text, own in warned.items()]
     for trial in sweep.trials:
         if trial.run == sweep.winner:
             point = settings_line({k: v for k, v in trial.point.items() if k not in ("method", "classifier")})
@@ -32,6 +39,8 @@ def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
             if sweep.validation_interval:
                 best = score(trial.validation_accuracy, trial.validation_images)
                 rows.append(("Validation", f"{best} on {sweep.validated_on} ({interval(sweep.validation_interval)})"))
+            if trial.accuracy is not None:
+                rows.append(("Test", f"{score(trial.accuracy, trial.test_images)}, which played no part in the choice"))
     return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
 
 

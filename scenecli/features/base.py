@@ -18,14 +18,14 @@ from scenecli.config.runtime import Runtime
 from scenecli.progress import Progress
 
 Arrays = dict[str, np.ndarray]
-# A histogram is never negative and sums to 1. Pixels stay uint8, shaped (height, width, 3).
-Kind = Literal["histogram", "signed", "pixels"]
+# A histogram is never negative and sums to 1; counts are not scaled at all. Pixels stay uint8, (height, width, 3).
+Kind = Literal["histogram", "counts", "signed", "pixels"]
 S = TypeVar("S")
 
 
 class Feature(ABC, Generic[S]):
     Settings: ClassVar[type]
-    kind: ClassVar[Kind]
+    kind: Kind
     # What the numbers mean. Raising it makes every stored model of this feature refuse to load.
     version: ClassVar[int] = 1
     batch_size: int = 8

@@ -13,7 +13,7 @@ from scenecli.classifiers.base import Classifier, Task
 from scenecli.classifiers.single_class import SingleClass
 from scenecli.config import methods
 from scenecli.config.runtime import Runtime
-from scenecli.config.settings import build
+from scenecli.config.settings import build, values_of
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
 from scenecli.images.rendering import Rendering
@@ -70,7 +70,7 @@ class Model:
         """The JSON and the arrays that `restore` takes."""
         parts, arrays = [], _under("classifier", self.fitted)
         for each, fitted, weight in zip(self.extractors, self.transform.fitted, self.transform.weights, strict=True):
-            feature = {"settings": asdict(each.feature.settings), "version": each.feature.version}
+            feature = {"settings": values_of(each.feature.settings), "version": each.feature.version}
             feature["own_kernels"] = each.feature.runtime.own_kernels
             parts.append({"method": each.method, **feature, "weights": each.weights, "join_weight": weight})
             arrays |= _under(f"{each.method}/codebook", each.codebook) | _under(f"{each.method}/transform", fitted)
@@ -81,7 +81,7 @@ class Model:
             "rendering": self.rendering.saved(),
             "root": self.transform.root,
             "classifier": self.classifier_name,
-            "classifier_settings": asdict(self.classifier.settings),
+            "classifier_settings": values_of(self.classifier.settings),
             "task": asdict(self.classifier.task),
             "temperature": self.decision.temperature,
             "unfamiliar": familiarity,

@@ -17,13 +17,15 @@ class SweepTrial:
     status: str
     error: str | None
     validation_accuracy: float | None
-    # None until someone evaluates the run: the sweep does not.
+    # None until someone evaluates the run, as `sweep --test` does.
     accuracy: float | None
     validation_images: int | None
     test_images: int | None
     seconds: float | None
     computed: int | None
     cached: int | None
+    # Why its fit is plainly of no use, with the likely remedy.
+    warning: str | None = None
 
 
 @dataclass(frozen=True)

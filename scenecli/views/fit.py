@@ -39,6 +39,8 @@ def fit_facts(
         rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
     if not details["calibrated"]:
         rows.append(("Confidence", "none: too few photos to calibrate"))
+    if "warning" in details:
+        rows.append(("Warning", plain(details["warning"], "yellow")))
     return rows
 
 

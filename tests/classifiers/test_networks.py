@@ -57,6 +57,31 @@ def test_cnn_formula_equals_torch(s, c, d, w, k, h):
     assert sum(counts[-2:]) == ((s // 2**d) ** 2 * w * 2 ** (d - 1) + 1) * h + (h + 1) * c
 
 
+@given(sides, classes, st.integers(1, 3), widths, st.sampled_from([1, 3, 5]), st.integers(1, 4), widths, st.booleans())
+def test_textbook_cnn_formula_equals_torch(s, c, layers, d, k, dense, h, batch_norm):
+    cnn = network(Cnn, s, c, depth=layers, width=d, growth=1, kernel=k, hidden=[h] * dense, batch_norm=batch_norm)
+    assert listed(cnn) == measured(cnn)
+    counts = [count for _, count in measured(cnn)]
+    assert sum(counts[: 2 * layers]) == (3 * k * k + 1) * d + (layers - 1) * (k * k * d + 1) * d
+    assert sum(counts[2 * layers :]) == ((s // 2**layers) ** 2 * d + 1) * h + (dense - 1) * (h + 1) * h + (h + 1) * c
+
+
+def test_the_textbook_cnn_computes_its_definition():
+    training = training_of(*sample([5, 5], "pixels"), "pixels", folds=0)
+    shape = {"depth": 2, "width": 6, "growth": 1, "hidden": [9, 7], "batch_norm": False}
+    fit, scores = fitted(Cnn, training, epochs=2, jitter=False, **shape)
+    arrays = list(map(torch.tensor, fit.arrays.values()))
+    *convolutions, first, second, output = zip(arrays[::2], arrays[1::2], strict=True)
+    assert [tuple(weight.shape) for weight, _ in convolutions] == [(6, 3, 3, 3), (6, 6, 3, 3)]
+    values = torch.tensor(training.vectors).permute(0, 3, 1, 2) / 64 - 2
+    for weight, bias in convolutions:
+        values = nn.functional.max_pool2d(nn.functional.conv2d(values, weight, bias, padding=1).relu(), 2)
+    values = values.flatten(1)
+    for weight, bias in (first, second):
+        values = (values @ weight.T + bias).relu()
+    assert np.allclose(scores(training.vectors), values @ output[0].T + output[1], atol=1e-5)
+
+
 def test_an_mlp_of_depth_0_is_one_layer():
     mlp = network(Mlp, 4, 5, depth=0)
     assert listed(mlp) == measured(mlp) == [((5,), 245)]

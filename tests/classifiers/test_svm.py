@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -8,6 +9,7 @@ from scenecli.classifiers.base import Task
 from scenecli.classifiers.svm import one_vs_rest
 from scenecli.classifiers.svm.kernel import SvmIntersection
 from scenecli.classifiers.svm.linear import Svm
+from scenecli.classifiers.svm.newton import Problem
 from scenecli.classifiers.svm.one_vs_rest import choose_costs
 from scenecli.progress import Progress
 from scenecli.reference.classifiers import intersection
@@ -102,3 +104,63 @@ def test_stopping_short_is_said(monkeypatch):
     fit, _ = fitted(Svm, training_of(*sample([20] * 3)), progress, C=100)
     assert not fit.details["converged"]
     assert "stopped short" in notes[0]
+
+
+def primal_optimum(vectors, signs, penalty):
+    """w and b that minimise penalty·‖w‖²/2 + the mean squared hinge."""
+
+    def objective(point):
+        return penalty * point[:-1] @ point[:-1] / 2 + np.mean(
+            np.maximum(0, 1 - signs * (vectors @ point[:-1] + point[-1])) ** 2
+        )
+
+    point = minimize(objective, np.zeros(vectors.shape[1] + 1), tol=1e-12).x
+    return point[:-1], point[-1]
+
+
+def test_lambda_weighs_the_mean_loss_in_the_fit_and_in_each_fold():
+    vectors, labels = sample([20] * 3, length=5, noise=0.5)
+    training = training_of(vectors, labels, folds=1)
+    fit, _ = fitted(Svm, training, **{"lambda": 0.05})
+    assert fit.chosen == {} and fit.details["per_class"]["class 0"]["C"] == pytest.approx(1 / (0.05 * 60))
+    (fold,) = training.holdouts
+    for label in range(3):
+        signs = np.where(labels == label, 1, -1)
+        weights, bias = primal_optimum(vectors.astype(float), signs, 0.05)
+        assert np.allclose([*fit.arrays["weights"][label], fit.arrays["bias"][label]], [*weights, bias], atol=5e-3)
+        weights, bias = primal_optimum(vectors[fold.fit].astype(float), signs[fold.fit], 0.05)
+        distances = (vectors[fold.held] @ weights + bias) / np.linalg.norm(weights)
+        assert np.allclose(fit.held_scores[:, label], distances, atol=0.02)
+
+
+def test_lambda_is_the_same_for_the_intersection_kernel():
+    training = training_of(*sample([20] * 3, "histogram"), "histogram")
+    by_lambda, by_cost = (fitted(SvmIntersection, training, **own)[0] for own in ({"lambda": 1 / 300}, {"C": 5}))
+    assert np.allclose(by_lambda.arrays["coefficients"], by_cost.arrays["coefficients"], atol=1e-4)
+
+
+@pytest.mark.parametrize("length", [6, 300])
+@pytest.mark.parametrize("cost", [0.1, 10])
+def test_raw_counts_are_solved_to_the_optimum(length, cost):
+    """The problem is convex, so the optimum is where the gradient vanishes. Newton's own w is checked, in float64."""
+    shares, labels = sample([40, 25, 35], "histogram", length=length, noise=0.8)
+    counts = np.rint(30_000 * shares)
+    fit, _ = fitted(Svm, training_of(counts, labels, "counts"), C=cost, class_weight="none")
+    assert fit.details["converged"]
+    for label in range(3):
+        signs, centred = np.where(labels == label, 1.0, -1.0), counts - counts.mean(axis=0, dtype=float)
+        weights, bias, _ = Problem(centred, signs, np.ones(100)).solve(cost, np.zeros(length), 0.0, 0.0)
+        pulls = 2 * cost * signs * np.maximum(0, 1 - signs * (centred @ weights + bias))
+        assert np.linalg.norm(weights - pulls @ centred) < 1e-3 * np.linalg.norm(weights)
+        assert abs(pulls.sum()) < 1e-3 * np.abs(pulls).sum()
+        values = counts @ fit.arrays["weights"][label] + fit.arrays["bias"][label]
+        assert np.allclose(values, centred @ weights + bias, atol=1e-3)
+
+
+def test_raw_counts_survive_copies_a_lone_photo_and_an_absurd_c():
+    shares, labels = sample([12, 12, 1], "histogram", length=40)
+    counts = np.rint(1e6 * shares)
+    counts[1:6] = counts[13] = counts[0]
+    for cost in (1e-6, 1e9):
+        fit, scores = fitted(Svm, training_of(counts, labels, "counts"), C=cost)
+        assert np.isfinite(fit.held_scores).all() and np.array_equal(scores(counts[14:]).argmax(1), labels[14:])

@@ -59,7 +59,7 @@ def test_contract(method, sample, tmp_path):
 
 
 def test_joined_methods_weigh_the_same(project, sample):
-    project.train(sample, method="color+tiny", settings={"normalize": False})
+    project.train(sample, method="color+tiny", settings={"tiny.normalize": False})
     model = project.model()
     paths = [image.path for image in project.images(split="train")]
     vectors = model.transform([np.stack(each.describe_batch(paths)) for each in model.extractors])

@@ -11,6 +11,7 @@ from scenecli.features.backbones.vgg16 import Vgg16, Vgg16Settings
 from scenecli.features.engines import numpy_layers
 from scenecli.features.engines.network import open_tensors
 from scenecli.reference.vgg16 import compare_layers
+from tests.features.narrow_vgg import write_narrow_vgg
 
 counts = st.integers(1, 5)
 sides = st.integers(2, 45)
@@ -38,26 +39,8 @@ def test_max_pool_equals_torch(photos, height, width, channels):
 
 @pytest.fixture
 def narrow_vgg(monkeypatch, tmp_path):
-    """A weights folder with a random VGG-16 of four channels, stored as the hub stores the real one."""
-    import torchvision
-    from safetensors.torch import save_file
-
-    def make():
-        layers = [4 if layer != "M" else layer for layer in torchvision.models.vgg.cfgs["D"]]
-        with torch.device("meta"):
-            module = torchvision.models.VGG(torchvision.models.vgg.make_layers(layers), init_weights=False)
-            module.classifier[0], module.classifier[3] = torch.nn.Linear(4 * 49, 16), torch.nn.Linear(16, 16)
-        return module
-
-    monkeypatch.setattr(torchvision.models, "vgg16", make)
-    shapes = {name: values.shape for name, values in make().state_dict().items() if name.startswith("features")}
-    shapes |= {"pre_logits.fc1.weight": (16, 4, 7, 7), "pre_logits.fc2.weight": (16, 16, 1, 1)}
-    shapes |= {"pre_logits.fc1.bias": (16,), "pre_logits.fc2.bias": (16,)}
-    torch.manual_seed(0)
-    path = tmp_path / Vgg16.repository / "model.safetensors"
-    path.parent.mkdir(parents=True)
-    save_file({name: torch.randn(shape) / 4 for name, shape in shapes.items()}, path)
-    return path
+    write_narrow_vgg(monkeypatch, tmp_path)
+    return tmp_path / Vgg16.repository / "model.safetensors"
 
 
 def test_the_engines_agree_layer_by_layer_and_a_wrong_layer_is_named(narrow_vgg, monkeypatch):

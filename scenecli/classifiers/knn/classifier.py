@@ -77,6 +77,10 @@ class Knn(Classifier[KnnSettings]):
         if settings.k is not None and settings.k > task.images:
             raise UsageError(f"k={settings.k} is more neighbours than the {task.images} training images. Lower k.")
 
+    @property
+    def remedy(self) -> str:
+        return "Lower k, or try another method." if (self.settings.k or 1) > 1 else "Try another method."
+
     def fit(self, training: Training, progress: Progress) -> Fit:
         classes = len(self.task.classes)
         train = reference_rows(training)

@@ -51,6 +51,10 @@ class Network(Classifier[S]):
         if sum(math.prod(layer.shape) for layer in layers) * min(settings.batch_size, task.images) > MOST_BATCH_VALUES:
             raise UsageError("One batch of this network needs too much memory. Lower batch_size, size or width.")
 
+    @property
+    def remedy(self) -> str:
+        return "Lower learning_rate, or raise epochs or width."
+
     @abstractmethod
     def build(self) -> "torch.nn.Sequential":
         """The untrained network, from (photos, 3, height, width) to logits."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from scenecli.classifiers.base import Layer
 from scenecli.classifiers.networks.base import Network, fully_connected_layers
-from scenecli.classifiers.networks.settings import NetworkSettings
+from scenecli.classifiers.networks.settings import MOST_HIDDEN_LAYERS, NetworkSettings
 from scenecli.config.settings import setting
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class MlpSettings(NetworkSettings):
-    depth: int = setting(2, "Hidden layers; 0 is softmax regression on the pixels.", least=0, most=64)
+    depth: int = setting(2, "Hidden layers; 0 is softmax regression on the pixels.", least=0, most=MOST_HIDDEN_LAYERS)
     width: int = setting(256, "Units in each hidden layer.", least=1, most=65_536)
     dropout: float = setting(0.2, "Share of the hidden units silenced in each step.", least=0, most=0.95)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting
 from scenecli.config.settings import setting
 
+MOST_HIDDEN_LAYERS = 64
+
 
 @dataclass(frozen=True)
 class NetworkSettings:

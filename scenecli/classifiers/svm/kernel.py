@@ -13,6 +13,7 @@ from scenecli.classifiers.gram import GRAM_LIMIT, cholesky
 from scenecli.classifiers.pairing import need_histograms, need_vectors
 from scenecli.classifiers.svm import one_vs_rest
 from scenecli.classifiers.svm.one_vs_rest import Points, Solution
+from scenecli.classifiers.svm.regularisation import Regularisation, check_exclusive, lambda_setting
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, row_weights, stack_scores
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
@@ -24,9 +25,13 @@ from scenecli.progress import Progress
 @dataclass(frozen=True)
 class SvmIntersectionSettings:
     C: float | None = setting(None, "The cost of a margin error; auto chooses on validation.", least=1e-6, most=1e9)
+    lambda_: float | None = lambda_setting()
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
     exact_up_to: int = setting(GRAM_LIMIT, "With more images than this, approximate the kernel.", least=1, most=20_000)
     landmarks: int = setting(2000, "Photos that the approximate kernel is built on.", least=1, most=10_000)
+
+    def __post_init__(self) -> None:
+        check_exclusive(self.C, self.lambda_)
 
 
 class SvmIntersection(Classifier[SvmIntersectionSettings]):
@@ -36,6 +41,7 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         super().__init__(settings, task, runtime)
         need_vectors("svm-intersection", task)
         need_histograms(task, "Use --classifier svm or logistic.")
+        self._regularisation = Regularisation([settings.C] * len(task.classes), settings.lambda_, settings.class_weight)
 
     def fit(self, training: Training, progress: Progress) -> Fit:
         exact = len(training.vectors) <= self.settings.exact_up_to
@@ -47,7 +53,9 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         }
         details = solution.details(self.task.classes)
         details["approximation"] = "none" if exact else f"Nyström, {len(rows)} landmarks"
-        return Fit(arrays, solution.held_scores, {} if self.settings.C else {"C": solution.costs[0]}, details)
+        chosen = {"C": solution.costs[0]} if self._regularisation.is_tuned else {}
+        warning = solution.warning(self.task.classes, self._regularisation)
+        return Fit(arrays, solution.held_scores, chosen, details, warning)
 
     def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
         from scenecli.classifiers.intersection import intersection
@@ -59,8 +67,7 @@ class SvmIntersection(Classifier[SvmIntersectionSettings]):
         return stack_scores(parts, len(self.task.classes))
 
     def _train(self, points: Points, training: Training, progress: Progress) -> Solution:
-        given = [self.settings.C] * len(self.task.classes)
-        return one_vs_rest.train(points, training, given, self.settings.class_weight, progress, linear=False)
+        return one_vs_rest.train(points, training, self._regularisation, progress, linear=False)
 
     def _exact(self, training: Training, progress: Progress) -> tuple[Solution, np.ndarray, np.ndarray, np.ndarray]:
         from scenecli.classifiers.intersection import intersection_gram

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from scenecli.classifiers.base import Training
 from scenecli.classifiers.gram import mean_vector, squared_distances
+from scenecli.classifiers.svm.newton import Problem
+from scenecli.classifiers.svm.regularisation import Regularisation
 from scenecli.classifiers.tuning import (
-    ClassWeight,
     accuracy,
     demote_absent,
-    fit_weights,
     row_weights,
     stack_scores,
     standard_error,
@@ -20,10 +21,15 @@ from scenecli.classifiers.tuning import (
 )
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
+from scenecli.wording import some
 
 C_CHOICES = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+# Raw counts are thousands of times longer than unit vectors, and a larger C changes next to nothing.
+C_CHOICES_FOR_COUNTS = (0.1, 1.0, 10.0)
 # Used when nothing is held out; and of several that tie, the nearest to it wins.
 USUAL_C = 10.0
+# An SVM that says yes to fewer photos than this share of its class has plainly failed.
+NEXT_TO_NONE = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,11 +52,13 @@ class Points:
     is_gram: bool
     centre: np.ndarray
     squared_norms: np.ndarray
+    # Whether Newton's method solves them, in place of coordinate descent.
+    by_newton: bool = False
 
     @staticmethod
-    def of_vectors(vectors: np.ndarray) -> "Points":
+    def of_vectors(vectors: np.ndarray, by_newton: bool = False) -> "Points":
         centre = mean_vector(vectors)
-        return Points(np.ascontiguousarray(vectors), False, centre, squared_distances(vectors, centre))
+        return Points(np.ascontiguousarray(vectors), False, centre, squared_distances(vectors, centre), by_newton)
 
     @staticmethod
     def of_gram(gram: np.ndarray) -> "Points":
@@ -65,15 +73,18 @@ def lengths(squared_norms: np.ndarray) -> np.ndarray:
 class Machines:
     """The SVMs of all classes on some rows. Each solve starts from the last solution."""
 
-    def __init__(self, points: Points, training: Training, rows: np.ndarray, class_weight: ClassWeight) -> None:
+    def __init__(self, points: Points, training: Training, rows: np.ndarray, regularisation: Regularisation) -> None:
         classes = len(training.task.classes)
         self.points, self.labels, self.rows = points, training.labels, rows
-        self.weights = fit_weights(training, rows, class_weight)
+        self.weights = regularisation.row_costs(training, rows)
         self.beta = np.zeros((classes, len(training.labels)))
         self.state = np.zeros((classes, points.rows.shape[1]), np.float32)
         self.bias = np.zeros(classes)
+        self._solved_at = [0.0] * classes
 
     def solve(self, label: int, cost: float, effort: Effort) -> bool:
+        if self.points.by_newton:
+            return self._solve_by_newton(label, cost)
         from scenecli.classifiers.svm.solver import descend
 
         points = self.points
@@ -90,6 +101,18 @@ class Machines:
             effort.tolerance,
             effort.passes * len(self.rows),
         )
+        return converged
+
+    def _solve_by_newton(self, label: int, cost: float) -> bool:
+        vectors = self.points.rows[self.rows]
+        # Most colours never occur in most blocks.
+        used = np.flatnonzero(vectors.min(axis=0) < vectors.max(axis=0))
+        centred = np.subtract(vectors[:, used], self.points.centre[used], dtype=np.float64, order="C")
+        problem = Problem(centred, np.where(self.labels[self.rows] == label, 1.0, -1.0), self.weights[self.rows])
+        self.state[label, used], self.bias[label], converged = problem.solve(
+            cost, self.state[label, used].astype(np.float64), self.bias[label], self._solved_at[label]
+        )
+        self._solved_at[label] = cost
         return converged
 
     def scores(self, rows: np.ndarray, as_distance: bool) -> np.ndarray:
@@ -111,11 +134,27 @@ class Solution:
     held_scores: np.ndarray
     converged: bool
 
+    @cached_property
+    def accepted(self) -> np.ndarray:
+        """Whether each class's SVM says yes to each training row."""
+        return self.machines.scores(self.machines.rows, as_distance=False) > 0
+
+    def warning(self, classes: list[str], regularisation: Regularisation) -> str | None:
+        """Where validation chose C, a larger one was tried and did no better, so there is nothing to advise."""
+        members = np.bincount(self.machines.labels[self.machines.rows])
+        silent = [classes[label] for label in np.flatnonzero(self.accepted.sum(axis=0) < NEXT_TO_NONE * members)]
+        if 2 * len(silent) < len(classes) or (regularisation.is_tuned and len(self.held_scores)):
+            return None
+        which = "Every class's SVM" if len(silent) == len(classes) else f"The SVM of {some(silent)}"
+        remedy = "Lower lambda" if regularisation.lambda_ else "Raise C"
+        photos = "nearly every" if self.accepted.any() else "every"
+        return f'{which} answers "no" to {photos} training photo. {remedy}, or leave it at auto.'
+
     def details(self, classes: list[str]) -> dict[str, Any]:
         """Each class's C, and the share of the training rows on the wrong side of its own boundary."""
         rows = self.machines.rows
         is_member = self.machines.labels[rows, None] == np.arange(len(classes))
-        errors = np.mean((self.machines.scores(rows, as_distance=False) > 0) != is_member, axis=0)
+        errors = np.mean(self.accepted != is_member, axis=0)
         columns = zip(classes, self.costs, errors.tolist(), strict=True)
         per_class = {name: {"C": cost, "training_error": error} for name, cost, error in columns}
         return {"per_class": per_class, "converged": self.converged}
@@ -143,13 +182,14 @@ def choose_costs(
 def train(
     points: Points,
     training: Training,
-    given: Sequence[float | None],
-    class_weight: ClassWeight,
+    regularisation: Regularisation,
     progress: Progress,
     *,
     linear: bool,
 ) -> Solution:
-    """Tune the C of each class that is `given` none. Linear machines score by distance and may differ in C."""
+    """Tune the C of each class that is given none. Linear machines score by distance and may differ in C."""
+    given = regularisation.given_costs(training)
+    choices = C_CHOICES_FOR_COUNTS if training.task.kind == "counts" else C_CHOICES
     classes, holdouts = len(given), training.holdouts
     free = [label for label, cost in enumerate(given) if cost is None]
 
@@ -171,12 +211,12 @@ def train(
     tuned = tuning_holdouts(training) if free else 0
     costs, parts = filled([USUAL_C] * classes), []
     if tuned:
-        progress.stage("Tuning C", len(C_CHOICES) * tuned * classes)
-        fits = [Machines(points, training, holdout.fit, class_weight) for holdout in holdouts[:tuned]]
+        progress.stage("Tuning C", len(choices) * tuned * classes)
+        fits = [Machines(points, training, holdout.fit, regularisation) for holdout in holdouts[:tuned]]
         labels = training.labels[np.concatenate([holdout.held for holdout in holdouts[:tuned]])]
-        weights = row_weights(labels, class_weight)
+        weights = row_weights(labels, regularisation.class_weight)
         scores, accuracies = {}, []
-        for cost in C_CHOICES:
+        for cost in choices:
             converged = solve(fits, filled([cost] * classes), ROUGH)
             scores[cost] = held_scores(fits)
             accuracies.append(accuracy(scores[cost], labels, weights))
@@ -189,10 +229,10 @@ def train(
 
     progress.stage("Fitting", (len(holdouts) - tuned + 1) * classes)
     for position in range(tuned, len(holdouts)):
-        fits = [Machines(points, training, holdouts[position].fit, class_weight)]
+        fits = [Machines(points, training, holdouts[position].fit, regularisation)]
         solve(fits, costs, ROUGH)
         parts.append(held_scores(fits, position))
-    final = Machines(points, training, training.train, class_weight)
+    final = Machines(points, training, training.train, regularisation)
     converged = solve([final], costs, FINE)
     if not converged:
         progress.note("The SVM stopped short of its optimum. The model works; a smaller C converges sooner.")

@@ -25,10 +25,11 @@ _LINEAR_NAMES = {"pre_logits.fc1": "classifier.0", "pre_logits.fc2": "classifier
 class Vgg16Settings:
     relu: bool = setting(True, "Take fc7 after its ReLU")
     engine: Literal["torch", "numpy"] = setting("torch", "torchvision's model, or the same layers written in NumPy")
+    normalize: bool = setting(True, "Centre fc7 and give it unit length; false leaves it as it comes", neutral=True)
 
 
 class Vgg16(Backbone[Vgg16Settings]):
-    """The descriptor is fc7 before its ReLU, so that changing `relu` recomputes nothing."""
+    """The descriptor is fc7 before its ReLU, so that changing `relu` or `normalize` recomputes nothing."""
 
     Settings = Vgg16Settings
     repository = "timm/vgg16.tv_in1k"
@@ -53,7 +54,8 @@ class Vgg16(Backbone[Vgg16Settings]):
         return super().fit(self._fc7(descriptors))
 
     def transform(self, descriptors: np.ndarray, fitted: Arrays) -> np.ndarray:
-        return super().transform(self._fc7(descriptors), fitted)
+        fc7 = self._fc7(descriptors)
+        return super().transform(fc7, fitted) if self.settings.normalize else fc7
 
     def _fc7(self, descriptors: np.ndarray) -> np.ndarray:
         return numpy_layers.relu(descriptors) if self.settings.relu else descriptors

@@ -5,7 +5,7 @@ is thus four cells of Δw × Δh, and each pixel is counted once, in its cell. B
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from PIL.Image import Image
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UnreadableImage
-from scenecli.features.base import Arrays, Feature
+from scenecli.features.base import Arrays, Feature, Kind
 from scenecli.features.handmade.length import check_length
 
 ORIENTATIONS = 8
@@ -29,18 +29,21 @@ class ColorSettings:
     blocks_y: int = setting(4, "Blocks down", least=1, most=64)
     bins: int = setting(4, "Bins per channel of the joint RGB histogram", least=1, most=32)
     gradients: bool = setting(False, "Add a histogram of edge orientations per block")
+    normalize: bool = setting(True, "Scale the vector to sum to 1; false keeps the raw counts", neutral=True)
 
 
 class Color(Feature[ColorSettings]):
     """The descriptor has one row per block: its bins³ pixel counts, then its orientation sums if there are any."""
 
     Settings = ColorSettings
-    kind = "histogram"
+    kind: Kind = "histogram"
     batch_size = 16
 
     def __init__(self, settings: ColorSettings, runtime: Runtime) -> None:
         super().__init__(settings, runtime)
         check_length(self.length(), "bins, blocks_x or blocks_y")
+        if not settings.normalize:
+            self.kind = "counts"
 
     @property
     def least_side(self) -> int:
@@ -51,7 +54,8 @@ class Color(Feature[ColorSettings]):
         return s.blocks_x * s.blocks_y * (s.bins**3 + ORIENTATIONS * s.gradients)
 
     def descriptor_key(self) -> dict[str, Any]:
-        return asdict(self.settings)
+        s = self.settings
+        return {"blocks_x": s.blocks_x, "blocks_y": s.blocks_y, "bins": s.bins, "gradients": s.gradients}
 
     def check_size(self, width: int, height: int) -> None:
         s = self.settings
@@ -79,6 +83,8 @@ class Color(Feature[ColorSettings]):
 
     def transform(self, descriptors: np.ndarray, fitted: Arrays) -> np.ndarray:
         colours, edges = np.split(descriptors, [self.settings.bins**3], axis=2)
+        if not self.settings.normalize:
+            return np.hstack([part.reshape(len(part), -1) for part in (colours, edges)])
         if not self.settings.gradients:
             return _equal_blocks(colours)
         return np.hstack([(1 - GRADIENT_SHARE) * _equal_blocks(colours), GRADIENT_SHARE * _equal_blocks(edges)])

@@ -2,9 +2,14 @@
 
 Level l of L cuts the image into 2^l × 2^l cells. Levels 0 and 1 weigh 2^−L and the others 2^(l−L−1), shared equally
 among the level's cells, so all the weights sum to 1. Cells are listed from level 0 down, each level row by row.
+With `equal` weights every cell counts alike, which is the plain concatenation of their histograms, scaled to sum to 1.
 """
 
+from typing import Literal
+
 import numpy as np
+
+LevelWeights = Literal["pyramid", "equal"]
 
 
 def cell_count(levels: int) -> int:
@@ -27,18 +32,20 @@ def add_up(finest: np.ndarray, levels: int) -> np.ndarray:
     return np.concatenate(sums, axis=-2)
 
 
-def cell_weights(levels: int) -> np.ndarray:
+def cell_weights(levels: int, level_weights: LevelWeights = "pyramid") -> np.ndarray:
+    if level_weights == "equal":
+        return np.full(cell_count(levels), 1 / cell_count(levels), np.float32)
     level = np.repeat(np.arange(levels + 1), 4 ** np.arange(levels + 1))
     return (2.0 ** (np.maximum(level, 1) - levels - 1) / 4.0**level).astype(np.float32)
 
 
-def pyramid_histograms(finest: np.ndarray, levels: int) -> np.ndarray:
+def pyramid_histograms(finest: np.ndarray, levels: int, level_weights: LevelWeights = "pyramid") -> np.ndarray:
     """Weighted histograms (..., cell_count, words) that sum to 1, from votes (..., 4^levels, words).
 
     A cell without votes stays zero, and the others share its weight.
     """
     votes = add_up(finest, levels)
     totals = votes.sum(axis=-1, keepdims=True)
-    weights = cell_weights(levels)[:, None] * (totals > 0)
+    weights = cell_weights(levels, level_weights)[:, None] * (totals > 0)
     divisor = totals * weights.sum(axis=-2, keepdims=True)
     return votes * np.divide(weights, divisor, out=np.zeros_like(weights), where=totals > 0)

@@ -17,7 +17,7 @@ from scenecli.config.settings import setting
 from scenecli.errors import UnreadableImage, UsageError
 from scenecli.features.base import Arrays, LearnedFeature
 from scenecli.features.handmade.length import check_length
-from scenecli.features.handmade.pyramid import cell_count, finest_cells, pyramid_histograms
+from scenecli.features.handmade.pyramid import LevelWeights, cell_count, finest_cells, pyramid_histograms
 from scenecli.features.handmade.vocabulary import hard_votes, learn_vocabulary, nearest_words, soft_votes
 from scenecli.features.resize import fit_within, size_within
 from scenecli.progress import Progress
@@ -29,11 +29,18 @@ _ROWS_AT_ONCE = 64
 class VisualWordSettings:
     words: int = setting(200, "Size of the vocabulary", least=1, most=20_000)
     levels: int = setting(2, "Pyramid depth: 0 is a plain bag, 1 adds quadrants, 2 a 4×4 grid", least=0, most=6)
+    level_weights: LevelWeights = setting(
+        "pyramid", "Weigh the cells as the spatial pyramid does, or all alike", neutral=True
+    )
     max_side: int = setting(500, "Larger photos are reduced to this many pixels a side", least=16, most=2000)
     assign: Literal["hard", "soft"] = setting("hard", "Vote for the nearest word, or share the vote among several")
-    neighbours: int = setting(3, "Words that share a soft vote", least=1)
+    neighbours: int | Literal["all"] = setting(3, "Words that share a soft vote", least=1)
     idf: bool = setting(False, "Weigh down the words that most training images contain")
     vocabulary: str | None = setting(None, "A run whose vocabulary to reuse")
+
+    @property
+    def voted_words(self) -> int:
+        return self.words if self.neighbours == "all" else self.neighbours
 
 
 class LocalDescriptors(NamedTuple):
@@ -58,7 +65,7 @@ class VisualWords(LearnedFeature[V]):
 
     def __init__(self, settings: V, runtime: Runtime) -> None:
         super().__init__(settings, runtime)
-        if settings.assign == "soft" and settings.neighbours > settings.words:
+        if settings.assign == "soft" and settings.voted_words > settings.words:
             raise UsageError(f"neighbours={settings.neighbours} is more than words={settings.words}. Lower neighbours.")
         check_length(self.length(), "words or levels")
 
@@ -98,7 +105,7 @@ class VisualWords(LearnedFeature[V]):
     def descriptor_key(self) -> dict[str, Any]:
         s = self.settings
         key = {"words": s.words, "max_side": s.max_side, "levels": s.levels, "assign": s.assign}
-        return key | ({"neighbours": s.neighbours} if s.assign == "soft" else {})
+        return key | ({"neighbours": s.voted_words} if s.assign == "soft" else {})
 
     def check_size(self, width: int, height: int) -> None:
         columns, rows = self.grid_size(*size_within(width, height, self.settings.max_side))
@@ -149,7 +156,7 @@ class VisualWords(LearnedFeature[V]):
         cells = finest_cells(x, y, *image.size, s.levels).ravel()
         if s.assign == "hard":
             return hard_votes(found, cells, 4**s.levels, s.words)
-        return np.vstack(soft_votes(found, codebook["vocabulary"], s.neighbours, cells, 4**s.levels))
+        return np.vstack(soft_votes(found, codebook["vocabulary"], s.voted_words, cells, 4**s.levels))
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
         if not self.settings.idf:
@@ -157,11 +164,16 @@ class VisualWords(LearnedFeature[V]):
         hard = descriptors[:, -1:] if self.settings.assign == "soft" else descriptors
         return {"idf": inverse_document_frequency(hard.max(axis=1) > 0)}
 
+    def cell_histograms(self, descriptors: np.ndarray) -> np.ndarray:
+        """Weighted (images, cells, words), before IDF."""
+        s = self.settings
+        return pyramid_histograms(descriptors[:, : 4**s.levels], s.levels, s.level_weights)
+
     def transform(self, descriptors: np.ndarray, fitted: Arrays) -> np.ndarray:
         vectors = np.empty((len(descriptors), self.length()), np.float32)
         for start in range(0, len(descriptors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            histograms = pyramid_histograms(descriptors[rows, : 4**self.settings.levels], self.settings.levels)
+            histograms = self.cell_histograms(descriptors[rows])
             if self.settings.idf:
                 histograms = reweigh(histograms, fitted["idf"])
             vectors[rows] = histograms.reshape(len(histograms), -1)

@@ -8,7 +8,7 @@ from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
 from scenecli.outputs import output_path
 from scenecli.results.experiments import Draw, DrawSize, FoldPrediction, Repeat, Sweep, SweepTrial
 from scenecli.results.scoring import ClassScore
-from scenecli.sources.labels import natural_order
+from scenecli.sources.labels import class_order
 from store import evaluations, runs
 from store.database import Store
 from store.evaluations import StoredEvaluation, Target
@@ -44,6 +44,7 @@ def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
             seconds=run.seconds,
             computed=run.details.get("computed"),
             cached=run.details.get("cached"),
+            warning=run.details.get("warning"),
         )
         for run in sorted(own, key=place)
     ]
@@ -97,7 +98,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
         sizes=sizes,
         draws=draws,
         folds=request.get("folds"),
-        classes=_class_scores(predictions) if predictions else [],
+        classes=_class_scores(predictions, own) if predictions else [],
         predictions=predictions,
     )
 
@@ -118,12 +119,13 @@ def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
     return sorted(made, key=lambda each: each.path)
 
 
-def _class_scores(made: Sequence[FoldPrediction]) -> list[ClassScore]:
+def _class_scores(made: Sequence[FoldPrediction], folds: Sequence[Run]) -> list[ClassScore]:
     import numpy as np
 
     from scenecli.analysis import metrics
 
-    classes = natural_order({each.label for each in made} | {each.predicted for each in made})
+    trained = max((run.details.get("classes", []) for run in folds), key=len)
+    classes = class_order({each.label for each in made} | {each.predicted for each in made}, trained)
     place = {name: number for number, name in enumerate(classes)}
     true, predicted = np.array([(place[each.label], place[each.predicted]) for each in made]).T
     return metrics.class_scores(classes, metrics.confusion_matrix(true, predicted, len(classes)))

@@ -138,5 +138,5 @@ def _identity(job: Job, order: Order) -> list[Any]:
     # A tag can move to another run.
     named = [methods.feature_type(part).lender(settings) for part, settings in recipe.parts.items()]
     lenders = [find_run(job.store, name).id for name in named if name]
-    settings = [recipe.settings(), lenders]
+    settings = [recipe.telling_settings(), lenders]
     return [recipe.method, versions, recipe.classifier, settings, order.seed, order.per_class, order.trial]

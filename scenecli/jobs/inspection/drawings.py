@@ -1,8 +1,11 @@
-"""What a feature makes of one photo, as panels and numbers."""
+"""What a feature makes of a photo, as panels and numbers."""
 
 import itertools
+import os
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +13,18 @@ from PIL import Image
 
 from scenecli.features.base import Arrays
 from scenecli.features.handmade.color import Color
-from scenecli.features.handmade.pyramid import pyramid_histograms
 from scenecli.features.handmade.spm import CHANNELS, FILTERS, Spm
 from scenecli.features.handmade.tiny import Tiny
 from scenecli.features.handmade.visual_words import VisualWords
 from scenecli.features.resize import fit_within
 from scenecli.results.inspection import Bars, Panel
-from scenecli.wording import counted
+from scenecli.wording import counted, printable
 
 # A block's colours are shown as this many stripes, shared out by their counts.
 STRIPES = 100
+# With several photos. It is a multiple of the panels that any one photo has in a row.
+PANELS_ACROSS = 4
+LONGEST_NAME = 24
 
 
 class Drawing(NamedTuple):
@@ -38,6 +43,24 @@ def filters(feature: Spm, image: Image.Image, codebook: Arrays, seed: int) -> Dr
     ]
     caption = f"{len(scales) * len(FILTERS)} filters on L, a and b. In the Laplacian and the derivatives, grey is zero."
     return Drawing(caption, {"scales": list(scales), "filters": list(FILTERS)}, panels, [])
+
+
+def kernels(feature: Spm) -> Drawing:
+    from scenecli.features.handmade.kernels.filterbank import filter_kernels
+
+    scales = feature.settings.scales
+    weights = [filter_kernels(scale) for scale in scales]
+    panels = [
+        [_kernel(f"{name}, σ={scale:.3g}", own) for name, own in zip(FILTERS, row, strict=True)]
+        for scale, row in zip(scales, weights, strict=True)
+    ]
+    sides = ", ".join(str(row.shape[1]) for row in weights)
+    caption = (
+        f"{len(scales) * len(FILTERS)} kernels, all drawn at one size; their sides are {sides} pixels. "
+        "White is positive, black is negative, and grey is zero."
+    )
+    data = {"scales": list(scales), "filters": list(FILTERS), "kernels": [row.tolist() for row in weights]}
+    return Drawing(caption, data, panels, [])
 
 
 def corners(feature: Spm, image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
@@ -60,7 +83,7 @@ def words(feature: VisualWords[Any], image: Image.Image, codebook: Arrays, seed:
 
 def histogram(feature: VisualWords[Any], image: Image.Image, codebook: Arrays, seed: int) -> Drawing:
     levels = feature.settings.levels
-    cells = pyramid_histograms(feature.describe([image], codebook)[0, : 4**levels], levels)
+    cells = feature.cell_histograms(feature.describe([image], codebook))[0]
     whole = (cells[0] / cells[0].sum()).tolist()
     bars = [Bars("Word histogram", "word", {"": whole})]
     if levels:
@@ -111,6 +134,25 @@ DRAWERS: dict[str, Callable[[Any, Image.Image, Arrays, int], Drawing]] = {
 }
 
 
+def together(photos: Sequence[str], drawings: Sequence[Drawing]) -> Drawing:
+    """One drawing, in which every title names its photo."""
+    shared = [each for each in _sentences(drawings[0]) if all(each in _sentences(other) for other in drawings)]
+    panels, bars, captions = [], [], []
+    for photo, drawing in zip(photos, drawings, strict=True):
+        name = printable(os.path.basename(photo))
+        name = name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :]
+        panels += [replace(panel, title=f"{name}\n{panel.title}") for row in drawing.panels for panel in row]
+        bars += [replace(each, title=f"{each.title} of {name}") for each in drawing.bars]
+        captions += [f"{name}: {each}" for each in _sentences(drawing) if each not in shared]
+    rows = [panels[start : start + PANELS_ACROSS] for start in range(0, len(panels), PANELS_ACROSS)]
+    data = {"photos": [drawing.data for drawing in drawings]}
+    return Drawing(" ".join(captions + shared), data, rows, bars)
+
+
+def _sentences(drawing: Drawing) -> list[str]:
+    return re.split(r"(?<=\.) ", drawing.caption)
+
+
 def word_colours(vocabulary: np.ndarray) -> np.ndarray:
     """Uint8 (words, 3). The vocabulary's three main axes become L, a and b, by rank so that all colours get used."""
     centred = vocabulary - vocabulary.mean(axis=0)
@@ -127,6 +169,11 @@ def _response(title: str, planes: np.ndarray, signed: bool) -> Panel:
     if signed:
         lab = (lab * 50 / max(float(np.percentile(np.abs(lab), 99.8)), 1e-2)).clip(-50, 50) + np.array([50, 0, 0])
     return Panel(title, Image.fromarray(_rgb(lab)), signed=signed)
+
+
+def _kernel(title: str, weights: np.ndarray) -> Panel:
+    levels = np.rint(127.5 * (1 + weights / np.abs(weights).max()))
+    return Panel(title, Image.fromarray(levels.astype(np.uint8)), crisp=True)
 
 
 def _rgb(lab: np.ndarray) -> np.ndarray:

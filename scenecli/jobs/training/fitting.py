@@ -8,6 +8,7 @@ import numpy as np
 
 from scenecli.analysis.metrics import wilson_interval
 from scenecli.classifiers.base import Classifier, Task, Training
+from scenecli.classifiers.failure import failure_of
 from scenecli.classifiers.names import joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
@@ -100,7 +101,11 @@ class Fitting:
         if accuracy is not None:
             independent = len({photo.unit for photo in self._held(training)})
             details["validation_interval"] = wilson_interval(accuracy * independent, independent)
-        return Fitted(model, self._training_error(model, training), accuracy, details)
+        answers, labels = self._training_answers(model, training)
+        if warning := failure_of(fit, training, answers, model.classifier.remedy):
+            details["warning"] = warning
+            self.job.note(f"Warning: {warning}")
+        return Fitted(model, float((answers != labels).mean()), accuracy, details)
 
     def _classifier(self, recipe: Recipe) -> Classifier[Any]:
         features = [each.feature for each in self.extractors]
@@ -159,11 +164,12 @@ class Fitting:
                 return Rivals(part, builtin.entry_vectors(each.feature, self.job) / builtin.TEMPERATURE)
         return None
 
-    def _training_error(self, model: Model, training: Training) -> float:
+    def _training_answers(self, model: Model, training: Training) -> tuple[np.ndarray, np.ndarray]:
+        """The classes that the model gives to its training photos, and their true ones."""
         count = len(self.selection.train)
         sample = slice(0, count, 1 + (count - 1) // TRAINING_ERROR_PHOTOS)
         answers = self.cache.training_scores(model.classifier, model.fitted, training.vectors[sample]).argmax(1)
-        return float((answers != training.labels[sample]).mean())
+        return answers, training.labels[sample]
 
     def _validated_on(self, training: Training, classifier: Classifier[Any]) -> str | None:
         if self.selection.val:

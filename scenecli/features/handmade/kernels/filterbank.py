@@ -33,20 +33,38 @@ class FilterBank(NamedTuple):
 def filter_bank(rgb: np.ndarray, scales: Sequence[float], spread: np.ndarray | float = 1.0) -> FilterBank:
     """From uint8 (height, width, 3). Responses will come out divided by `spread`."""
     height, width, _ = rgb.shape
-    radii = np.array([int(4 * sigma + 0.5) for sigma in scales])
+    radii = np.array([_radius(sigma) for sigma in scales])
     margin = int(radii.max())
     taps = np.zeros((len(scales), margin + 1, 3), np.float32)
     for scale, (sigma, radius) in enumerate(zip(scales, radii, strict=True)):
-        x = np.arange(radius + 1)
-        g = np.exp(-0.5 * (x / sigma) ** 2)
-        g[0] /= 2
-        g /= 2 * g.sum()
-        taps[scale, : radius + 1] = np.column_stack([g, g * x / sigma**2, g * (x**2 - sigma**2) / sigma**4])
+        taps[scale, : radius + 1] = _half_taps(sigma)
     # An odd number of cache lines per row spreads a column of pixels over the whole cache.
     columns = ((width + 2 * margin) // LANES + 3 | 1) * LANES
     right = columns - width - margin
     planes = np.pad(to_lab(rgb), ((0, 0), (margin, margin), (margin, right)), "symmetric")
     return FilterBank(planes, height, width, margin, taps, radii, np.full(12 * len(scales), 1 / spread, np.float32))
+
+
+def filter_kernels(sigma: float) -> np.ndarray:
+    """The four filters (4, side, side), as the weight that each gives to the pixels around the one that it is on."""
+    half = _half_taps(sigma)
+    whole = np.vstack([half[:0:-1] * (1, -1, 1), 2 * half[:1], half[1:]])
+    g, slope, curvature = whole.T
+    laplacian = np.outer(g, curvature) + np.outer(curvature, g)
+    return np.array([np.outer(g, g), laplacian, np.outer(g, slope), np.outer(slope, g)])
+
+
+def _radius(sigma: float) -> int:
+    return int(4 * sigma + 0.5)
+
+
+def _half_taps(sigma: float) -> np.ndarray:
+    """As `FilterBank.taps` has them for one scale."""
+    x = np.arange(_radius(sigma) + 1)
+    g = np.exp(-0.5 * (x / sigma) ** 2)
+    g[0] /= 2
+    g /= 2 * g.sum()
+    return np.column_stack([g, g * x / sigma**2, g * (x**2 - sigma**2) / sigma**4])
 
 
 @kernel
