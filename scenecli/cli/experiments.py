@@ -32,6 +32,7 @@ def sweep(
     name: Name = None,
     seed: Annotated[int | None, Option(metavar="N", help="Seeds every trial alike; 0 unless given.")] = None,
     per_class: Annotated[int | None, Option(metavar="N", min=1, help="Use only N photos of each class.")] = None,
+    test: Annotated[bool, Option("--test", help="Once the winner is chosen, score every trial on test.")] = False,
     out: Plot = None,
 ) -> None:
     """Try a grid of settings, and rank them on validation."""
@@ -50,6 +51,7 @@ def sweep(
         dataset=dataset,
         seed=seed,
         per_class=per_class,
+        test=test,
         out=out,
     )
     columns = list(dict.fromkeys(["run", "method", "classifier", *result.grid, *TRIAL_COLUMNS]))

@@ -98,20 +98,23 @@ def view(
     kind: Annotated[
         str, Argument(metavar="KIND", help="filters, corners, words, histogram, blocks, tiny or confusion.")
     ],
-    image: Annotated[str | None, Argument(metavar="IMAGE", help="A photo; for confusion, a run.")] = None,
+    images: Annotated[
+        list[str] | None,
+        Argument(metavar="IMAGE...", help="Photos; with none, filters draws its kernels. For confusion, a run."),
+    ] = None,
     run: Annotated[str | None, Option("--run", metavar="RUN", help="Use this run's settings and vocabulary.")] = None,
     settings: options.Set = None,
     dataset: options.Dataset = None,
     seed: options.Seed = 0,
     out: Annotated[str | None, Option("--out", "-o", metavar="FILE", help="Write a .png instead.")] = None,
 ) -> None:
-    """Draw what a method sees in a photo, or a confusion matrix."""
+    """Draw what a method sees in photos, or a confusion matrix."""
     from scenecli.views.inspection.view import picture_view
 
-    if kind == "confusion" and run is None:
-        image, run = None, image
+    if kind == "confusion" and run is None and images:
+        run, *images = images
     given = parse_settings(settings)
-    picture = call.project.view(kind, image, run=run, settings=given, dataset=dataset, seed=seed, out=out)
+    picture = call.project.view(kind, images, run=run, settings=given, dataset=dataset, seed=seed, out=out)
     facts = {key: value for key, value in vars(picture).items() if key not in ("panels", "bars")}
     call.show(facts, lambda _: picture_view(picture))
 

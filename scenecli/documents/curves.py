@@ -1,11 +1,10 @@
 """Results as plots, for the terminal, for files and for the report alike."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from scenecli.documents.captions import brief
 from scenecli.results.experiments import Repeat, Sweep
@@ -13,6 +12,12 @@ from scenecli.results.experiments import Repeat, Sweep
 # Positive values that span this factor are spread on a logarithmic axis.
 LOGARITHMIC_SPAN = 16
 Point = tuple[float | str, float | None]
+
+
+class Spread(NamedTuple):
+    x: float
+    mean: float
+    deviation: float
 
 
 @dataclass(frozen=True)
@@ -28,19 +33,14 @@ class LinePlot:
     joined: bool = True
     # None decides by the values.
     log_x: bool | None = None
-    # By series, how far above and below each point its error bar reaches.
-    errors: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+    # A line through the means, in a band of one deviation either way. Its xs are among those of the series, in order.
+    band: Sequence[Spread] = ()
 
     @property
-    def points(self) -> dict[str, list[tuple[float | str, float, float]]]:
-        """By series, each x, y and error that can be drawn."""
+    def points(self) -> dict[str, list[tuple[float | str, float]]]:
+        """By series, each x and y that can be drawn."""
         return {
-            name: [
-                (x, y, error or 0.0)
-                for (x, y), error in zip(own, self.errors.get(name) or itertools.repeat(None), strict=False)
-                if y is not None and math.isfinite(y)
-            ]
-            for name, own in self.series.items()
+            name: [(x, y) for x, y in own if y is not None and math.isfinite(y)] for name, own in self.series.items()
         }
 
     @property
@@ -74,30 +74,45 @@ def curve_of(result: Sweep | Repeat) -> LinePlot:
 
 
 def sweep_curve(sweep: Sweep) -> LinePlot:
-    """Along the key that has most values, numbers before others. The other keys make the series."""
+    """Along the key that has most values, numbers before others. The other keys make the series.
+
+    It shows test accuracy once every finished trial has one, and validation beside it if there is only one series.
+    """
     varied = {key: values for key, values in sweep.grid.items() if len(values) > 1} or sweep.grid
     numeric = {key: all(type(value) in (int, float) for value in values) for key, values in varied.items()}
     along = max(varied, key=lambda key: (numeric[key], len(varied[key])))
-    series: dict[str, list[Point]] = defaultdict(list)
-    for trial in (trial for trial in sweep.trials if trial.status == "finished"):
+    finished = [trial for trial in sweep.trials if trial.status == "finished"]
+    validation: dict[str, list[Point]] = defaultdict(list)
+    test: dict[str, list[Point]] = defaultdict(list)
+    for trial in finished:
         others = [f"{key}={brief(value)}" for key, value in trial.point.items() if key in varied and key != along]
         # A trial that has no such setting scores the same all the way along.
         for value in [trial.point[along]] if along in trial.point else varied[along]:
-            series[" ".join(others)].append((value if numeric[along] else brief(value), trial.validation_accuracy))
-    return LinePlot(series, along, "Validation accuracy", height=11)
+            x = value if numeric[along] else brief(value)
+            validation[" ".join(others)].append((x, trial.validation_accuracy))
+            test[" ".join(others)].append((x, trial.accuracy))
+    if not finished or any(trial.accuracy is None for trial in finished):
+        return LinePlot(validation, along, "Validation accuracy", height=11)
+    if len(test) > 1:
+        return LinePlot(test, along, "Test accuracy", height=11)
+    (name,) = test
+    return LinePlot({"test": test[name], "validation": validation[name]}, along, "Test and validation accuracy", 11)
 
 
 def repeat_curve(repeat: Repeat) -> LinePlot:
     """The learning curve; or, for one size, each draw in turn."""
+    y_label = "Test accuracy, mean ± SD"
     if len(repeat.sizes) < 2:
         points = [(draw.fold or draw.seed, draw.accuracy) for draw in repeat.draws]
-        return LinePlot({"": points}, "fold" if repeat.folds else "seed", "Test accuracy", joined=False)
+        xs = sorted(x for x, _ in points)
+        band = [Spread(x, size.accuracy, size.deviation or 0.0) for size in repeat.sizes for x in (xs[0], xs[-1])]
+        return LinePlot({"": points}, "fold" if repeat.folds else "seed", y_label, joined=False, band=band)
     return LinePlot(
         {"": [(size.train or 0, size.accuracy) for size in repeat.sizes]},
         "training photos" + (" per class" if repeat.per_class else ""),
-        "Test accuracy, mean ± SD",
+        y_label,
         height=11,
-        errors={"": [size.deviation for size in repeat.sizes]},
+        band=[Spread(size.train or 0, size.accuracy, size.deviation or 0.0) for size in repeat.sizes],
     )
 
 

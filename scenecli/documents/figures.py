@@ -40,6 +40,8 @@ MOST_MARKERS = 30
 MOST_COUNTED_CLASSES = 40
 MOST_NAMED_CLASSES = 150
 LONGEST_NAME = 28
+# Inches, for all the rows of panels together.
+TALLEST = 60
 
 
 def rendered(draw: Callable[[], Figure], format: str) -> bytes:
@@ -61,13 +63,17 @@ def plot_figure(plot: LinePlot, title: str = "", width: float = 6.4) -> Figure:
     figure = Figure((width, 0.62 * width + 0.21 * legend_lines))
     axes, xs = figure.subplots(), plot.xs
     place = {x: number if plot.categorical else float(x) for number, x in enumerate(xs)}
+    if plot.band:
+        x, mean, deviation = np.array(plot.band).T
+        axes.fill_between(x, mean - deviation, mean + deviation, color="C0", alpha=0.18, linewidth=0)
+        axes.plot(x, mean, "C0")
     lines: list[Any] = []
     for points, marker in zip(plot.points.values(), itertools.cycle("os^Dv")):
-        x, y, error = np.array(sorted((place[x], y, error) for x, y, error in points)).reshape(-1, 3).T
+        x, y = np.array(sorted((place[x], y) for x, y in points)).reshape(-1, 2).T
         joined = plot.joined and not plot.categorical
         style = ("" if joined and len(x) > MOST_MARKERS else marker) + ("-" if joined else "")
         size = 8 if plot.categorical else 4
-        lines.append(axes.errorbar(x, y, error if error.any() else None, fmt=style, markersize=size, capsize=3))
+        lines += axes.plot(x, y, style, markersize=size)
     if plot.logarithmic:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
@@ -101,17 +107,23 @@ def picture_figure(picture: Picture) -> Figure:
 
 
 def _panels(picture: Picture) -> Figure:
-    rows, first = picture.panels, picture.panels[0][0].image
-    shapes = [min(4, max(0.25, panel.image.width / panel.image.height)) for panel in rows[0]]
-    height = min(6.0, (6.4 if len(shapes) == 1 else 10) / sum(shapes))
-    figure = Figure((max(5.0, height * sum(shapes)), len(rows) * (height + 0.3) + 0.55))
+    """Each column is as wide as its widest panel. Those of several photos leave room for a file's name."""
+    rows = picture.panels
+    narrowest = 1.0 if len(picture.photos) > 1 else 0.25
+    shapes = [
+        min(4, max(narrowest, *(panel.image.width / panel.image.height for panel in column if panel)))
+        for column in itertools.zip_longest(*rows)
+    ]
+    height = min(6.0, (6.4 if len(shapes) == 1 else 10) / sum(shapes), TALLEST / len(rows))
+    title_height = 0.15 * (2 + rows[0][0].title.count("\n"))
+    figure = Figure((max(5.0, height * sum(shapes)), len(rows) * (height + title_height) + 0.55))
     grid = figure.subplots(len(rows), len(shapes), squeeze=False, width_ratios=shapes)
-    scale = min(STYLE["savefig.dpi"] * height / first.height, 2000 / first.width)
-    for axes, panel in zip(grid.ravel(), itertools.chain(*rows), strict=True):
-        tall = max(1, round(scale * first.height))
-        axes.imshow(drawn(panel, max(1, round(tall * panel.image.width / panel.image.height)), tall))
-        axes.set_title(panel.title)
+    for axes in grid.ravel():
         axes.set_axis_off()
+    for axes, panel in zip(grid.ravel(), itertools.chain(*rows), strict=False):
+        scale = min(STYLE["savefig.dpi"] * height / panel.image.height, 2000 / panel.image.width)
+        axes.imshow(drawn(panel, *(max(1, round(scale * side)) for side in panel.image.size)))
+        axes.set_title(panel.title)
     return figure
 
 

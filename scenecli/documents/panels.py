@@ -3,7 +3,7 @@
 from PIL import Image, ImageDraw, ImageStat
 
 from scenecli.results.inspection import Panel, Picture
-from scenecli.wording import short_path
+from scenecli.wording import counted, short_path
 
 MARK = (255, 32, 64)
 FIRST_BOX = (255, 214, 0)
@@ -14,9 +14,10 @@ MOST_GAIN = 12
 
 def title_of(picture: Picture) -> str:
     run = f"run {picture.run}" + (f" on {picture.dataset}" if picture.dataset else "")
-    if picture.photo is None:
+    if picture.kind == "confusion":
         return run[0].upper() + run[1:]
-    return short_path(picture.photo) + (f", by {run}" if picture.run else "")
+    subject = counted(len(picture.photos), "photo") if picture.photos else "The filter bank"
+    return (short_path(picture.photo) if picture.photo else subject) + (f", by {run}" if picture.run else "")
 
 
 def drawn(panel: Panel, width: int, height: int) -> Image.Image:
@@ -31,7 +32,7 @@ def drawn(panel: Panel, width: int, height: int) -> Image.Image:
             [min(255, max(0, round(ZERO + gain * (level - zero)))) for _, zero in bands for level in range(256)]
         )
     across, down, pen = width / panel.image.width, height / panel.image.height, ImageDraw.Draw(image, "RGBA")
-    reach = width // 250
+    reach = max(2, width // 250) if max(width, height) >= 250 else 0
     # In a terminal a line is thick, and would hide the photo if it were solid.
     line = (255, 255, 255, 255 if reach else 64)
     for x, y in ((int((x + 0.5) * across), int((y + 0.5) * down)) for x, y in panel.points):

@@ -25,10 +25,12 @@ class Experiments(Workspace):
         dataset: str | None = None,
         seed: int | None = None,
         per_class: int | None = None,
+        test: bool = False,
         out: PathLike | None = None,
     ) -> Sweep:
         """Train every combination of the `grid`, whose keys are settings, "method" or "classifier", and rank them on
-        validation. Trials that this sweep finished before are kept. `out` is a file for the plot.
+        validation. Trials that this sweep finished before are kept. With `test`, every trial is then scored on the test
+        split, which never changes the winner. `out` is a file for the plot.
 
         A `name` from scenes.toml brings that sweep's plan. So does an earlier sweep's, when there is no `grid`.
         """
@@ -37,7 +39,7 @@ class Experiments(Workspace):
 
         plain = {"method": method, "classifier": classifier, "dataset": dataset, "seed": seed, "per_class": per_class}
         path, request = plot_path(out), known_request(self, name, bool(grid))
-        result = sweep(self, name, request.overridden(grid or {}, settings or {}, **plain))
+        result = sweep(self, name, request.overridden(grid or {}, settings or {}, **plain), test)
         return replace(result, out=plotted(result, path))
 
     def repeat(

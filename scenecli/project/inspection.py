@@ -86,7 +86,7 @@ class Inspection(Workspace):
     def view(
         self,
         kind: str,
-        image: PathLike | None = None,
+        image: PathLike | Sequence[PathLike] | None = None,
         *,
         run: RunName | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -94,13 +94,15 @@ class Inspection(Workspace):
         seed: int = 0,
         out: PathLike | None = None,
     ) -> Picture:
-        """One of `KINDS`, of a photo or, for "confusion", of a run. `out` is a PNG file to write it to.
+        """One of `KINDS`, of one photo or several or, for "confusion", of a run. With no photo, "filters" draws the
+        kernels. `out` is a PNG file to write it to.
 
         "words" and "histogram" use the vocabulary of `run`, or else of the latest run that has one.
         """
         from scenecli.jobs.inspection.view import view
 
-        return view(self, kind, image, run, settings, dataset, seed, out)
+        images = [image] if isinstance(image, str | os.PathLike) else list(image or ())
+        return view(self, kind, images, run, settings, dataset, seed, out)
 
     def verify(self, image: PathLike, *, only: Sequence[str] = ()) -> Verified:
         """How far each fast path is from its literal definition on this photo. It needs no store."""

@@ -160,17 +160,19 @@ class Bars:
 @dataclass(frozen=True)
 class Picture:
     kind: str
+    # None unless it shows exactly one of the `photos`.
     photo: str | None
     # The run whose settings or vocabulary it shows, if any.
     run: int | None
     dataset: str | None
     caption: str
-    # The numbers behind it, as JSON.
+    # The numbers behind it, as JSON. With several photos, "photos" lists those of each.
     data: dict[str, Any]
     # Row by row. These two are for drawing, and are not in the JSON.
     panels: list[list[Panel]] = field(default_factory=list)
     bars: list[Bars] = field(default_factory=list)
     out: str | None = None
+    photos: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

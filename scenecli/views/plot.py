@@ -24,7 +24,8 @@ class PlotView:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         points = self.plot.points
-        reach = [y + side * error for own in points.values() for _, y, error in own for side in (-1, 1)]
+        reach = [y for own in points.values() for _, y in own]
+        reach += [mean + side * deviation for _, mean, deviation in self.plot.band for side in (-1, 1)]
         if not reach:
             yield plain("Nothing to plot yet.", "dim")
             return
@@ -40,12 +41,13 @@ class PlotView:
         def line_of(y: float) -> float:
             return (levels[-1] - y) / (levels[-1] - levels[0]) * (lines - 1)
 
+        for side, style in ((-1, "dim"), (1, "dim"), (0, COLOURS[0])):
+            edge = [(column_of[x], line_of(mean + side * deviation)) for x, mean, deviation in self.plot.band]
+            for start, end in itertools.pairwise(edge):
+                canvas.line(start, end, style, dotted=side != 0)
         legend, joined = [], self.plot.joined and not self.plot.categorical
         for (name, own), colour, mark in zip(points.items(), itertools.cycle(COLOURS), itertools.cycle(MARKS)):
-            spots = sorted((column_of[x], line_of(y)) for x, y, _ in own)
-            for x, y, error in own:
-                if error:
-                    canvas.line((column_of[x], line_of(y - error)), (column_of[x], line_of(y + error)), colour)
+            spots = sorted((column_of[x], line_of(y)) for x, y in own)
             for start, end in itertools.pairwise(spots) if joined else ():
                 canvas.line(start, end, colour)
             for spot in spots if 3 * len(spots) <= columns or not joined else spots[-1:]:
@@ -115,10 +117,10 @@ class _Canvas:
         self._dots: dict[tuple[int, int], tuple[int, str]] = {}
         self._marks: dict[tuple[int, int], tuple[str, str]] = {}
 
-    def line(self, start: tuple[float, float], end: tuple[float, float], colour: str) -> None:
+    def line(self, start: tuple[float, float], end: tuple[float, float], colour: str, dotted: bool = False) -> None:
         across, down = end[0] - start[0], end[1] - start[1]
         steps = max(1, math.ceil(2 * abs(across)), math.ceil(4 * abs(down)))
-        for step in range(steps + 1):
+        for step in range(0, steps + 1, 4 if dotted else 1):
             column, x = divmod(int(2 * (start[0] + across * step / steps) + 1), 2)
             line, y = divmod(int(4 * (start[1] + down * step / steps) + 2), 4)
             self._dots[column, line] = (self._dots.get((column, line), (0, ""))[0] | DOTS[y][x], colour)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from rich.console import Console
 
-from scenecli.documents.curves import LinePlot
+from scenecli.documents.curves import LinePlot, Spread, repeat_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.views.photo import PhotoView
 from scenecli.views.plot import PlotView
@@ -87,6 +87,47 @@ def test_views_show_what_is_in_the_photo(project, square):
     assert (pixels[0][0], pixels[0][9]) == (76, 29)
 
 
+def test_filters_with_no_photo_are_the_kernels(scene, project):
+    picture = project.view("filters", settings={"scales": [1, 2]})
+    assert [[panel.image.size for panel in row] for row in picture.panels] == [[(9, 9)] * 4, [(17, 17)] * 4]
+    gaussian, laplacian, across, down = (np.asarray(panel.image) for panel in picture.panels[0])
+    assert (gaussian[4, 4], laplacian[4, 4], across[4, 3], across[4, 5], down[5, 4]) == (255, 0, 0, 255, 255)
+    assert "The filter bank" in scene("view", "filters").out
+
+
+@pytest.mark.parametrize(("kind", "rows"), [("corners", [3]), ("tiny", [4, 2])])
+def test_several_photos_make_one_picture(scene, project, square, kind, rows):
+    Image.open(square).rotate(90, expand=True).save("tall.png")
+    Image.open(square).crop((40, 15, 100, 45)).save("wide.png")
+    photos = [square, "tall.png", "wide.png"]
+    picture = project.view(kind, photos)
+    assert [len(row) for row in picture.panels] == rows and (picture.photo, picture.photos) == (None, photos)
+    assert picture.data["photos"] == [project.view(kind, photo).data for photo in photos]
+    shown = scene("view", kind, *photos).out
+    assert all(photo in shown for photo in photos)
+    scene("view", kind, *photos, "--out", "view.png")
+    assert Image.open("view.png").format == "PNG"
+
+
+def test_a_repeat_is_plotted_with_its_mean_and_band(added):
+    repeat = added.repeat(4, train=3, method="tiny")
+    accuracies = [draw.accuracy for draw in repeat.draws]
+    mean, deviation = np.mean(accuracies), np.std(accuracies, ddof=1)
+    axes = plot_figure(repeat_curve(repeat)).axes[0]
+    assert deviation > 0 and axes.lines[0].get_xydata() == pytest.approx(np.array([[0, mean], [3, mean]]))
+    edges = axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert (edges.min(), edges.max()) == pytest.approx((mean - deviation, mean + deviation))
+
+
+def test_the_terminal_draws_the_mean_solid_between_dotted_edges():
+    plot = LinePlot(
+        {"": [(0, 0.1), (9, 0.9)]}, joined=False, band=[Spread(0, 0.4, 0.2), Spread(9, 0.4, 0.2)], height=11
+    )
+    rows = [line.split("┤") for line in lines_of(PlotView(plot), 60) if "┤" in line]
+    dots = {level.strip(): len(re.findall("[\u2801-\u28ff]", row)) for level, row in rows}
+    assert dots["40%"] > 50 > dots["20%"] == dots["60%"] > 20 and dots["80%"] == 0
+
+
 @pytest.mark.parametrize("method", ["spm", "sift"])
 def test_words_and_histogram_come_from_the_latest_vocabulary(added, scene, square, method):
     assert "needs the vocabulary" in scene("view", "words", square, status=1).err
@@ -114,6 +155,9 @@ def test_the_confusion_matrix(two, scene):
     ("arguments", "status", "said"),
     [
         (["filter", "square.png"], 2, "Did you mean 'filters'"),
+        (["tiny", *["square.png"] * 13], 2, "up to 12 photos"),
+        (["tiny", "square.png", "absent.jpg"], 1, "Cannot show absent.jpg"),
+        (["confusion", "1", "2"], 2, "takes no photo"),
         (["tiny"], 2, "Name a photo"),
         (["tiny", "absent.jpg"], 1, "Cannot show absent.jpg"),
         (["tiny", "square.png", "--out", "square.png"], 2, "left alone"),

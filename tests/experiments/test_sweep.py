@@ -9,6 +9,7 @@ from PIL import Image
 
 from scenecli.classifiers.knn import neighbours
 from scenecli.cli.experiments import parse_grid
+from scenecli.documents.curves import sweep_curve
 from scenecli.errors import SceneError, UsageError
 from scenecli.model.transform import Transform
 from store.errors import StoreError
@@ -190,3 +191,49 @@ def test_it_plots_in_the_terminal_and_to_a_file(added, scene):
     ).out
     assert "Validation accuracy" in out and "size=4" in out and "winner" in out
     assert Image.open("k.png").format == "PNG"
+
+
+def test_test_photos_are_opened_only_after_every_trial_is_trained(added, decoded):
+    sweep = added.sweep({"size": [2, 3, 16]}, method="tiny", name="sizes", test=True)
+    stages = added.progress.stages
+    assert stages.index("Scoring") > max(place for place, stage in enumerate(stages) if "Fitting" in stage)
+    assert [trial.accuracy for trial in sweep.trials] == [added.evaluate(trial.run).accuracy for trial in sweep.trials]
+    assert sweep_curve(sweep).series == {
+        "test": [(trial.point["size"], trial.accuracy) for trial in sweep.trials],
+        "validation": [(trial.point["size"], trial.validation_accuracy) for trial in sweep.trials],
+    }
+    assert added.sweep(name="sizes", test=True) == sweep and len(added.show(1).evaluations) == 2
+
+
+def test_test_scores_never_change_the_winner(added, scene):
+    """The test photos get the labels that the worst trial gives them."""
+    winner = added.sweep({"k": [1, 30], "size": [2, 16]}, method="tiny", name="sizes").winner
+    worst = min(added.experiment("sizes").trials, key=lambda trial: trial.validation_accuracy)
+    for answer in added.model(worst.run).classify([photo.path for photo in added.images(split="test")]):
+        scene("label", answer.path, answer.label)
+    assert "Test accuracy" in scene("sweep", "sizes", "--test").out
+    sweep = added.experiment("sizes")
+    accuracies = {trial.run: trial.accuracy for trial in sweep.trials}
+    assert added.show("sizes").run == sweep.winner == winner and accuracies[winner] < max(accuracies.values())
+
+
+def test_a_sweep_with_no_test_split_refuses_test_before_any_work(added, scene):
+    scene("split", "--test", 0)
+    assert "has no test photos" in scene("sweep", "--method", "tiny", "--grid", "k=1,3", "--test", status=1).err
+    assert added.runs() == []
+
+
+def test_lambda_is_a_key_like_any_other(added, scene):
+    Path("scenes.toml").write_text("[svm]\nlambda = 0.01\n")
+    assert scene("train", "--method", "color", "--json").json["settings"]["lambda"] == 0.01
+    trials = scene("sweep", "--method", "color", "--grid", "lambda=0.001,0.002", "--test", "--json").json["trials"]
+    assert [trial["point"] for trial in trials] == [{"lambda": 0.001}, {"lambda": 0.002}]
+    assert "--set lambda=0.002" in added.show(3).command and "lambda_" not in scene("methods", "color").out
+    assert "Give one" in scene("train", "--method", "color", "--set", "C=1", status=2).err
+
+
+def test_settings_at_a_neutral_default_do_not_tell_trials_apart(added):
+    """These are the keys by which the first release knew a trial."""
+    first = ["blocks_x", "blocks_y", "bins", "gradients", "C", "root", "class_weight", "augment"]
+    assert list(added.recipe("color").telling_settings()) == first
+    assert added.recipe("color", None, {"normalize": False}).telling_settings()["normalize"] is False

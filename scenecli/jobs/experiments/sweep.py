@@ -1,4 +1,4 @@
-"""Train one model for each point of a grid. Nothing here opens a photo of the test split."""
+"""Train one model for each point of a grid. No photo of the test split is opened until the winner is known."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -14,6 +14,7 @@ from scenecli.jobs.experiments.summary import sweep_summary
 from scenecli.jobs.experiments.trials import Trials, experiment_job
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_experiment
+from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.training.selection import holdouts, select
 from scenecli.jobs.training.sweep_cache import NeighbourCache
 from scenecli.jobs.training.train import Order, train
@@ -21,17 +22,23 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.progress import Progress
 from scenecli.results.experiments import Sweep
 from scenecli.wording import score
+from store import runs
 from store.datasets import Dataset
+from store.evaluations import Target
 from store.experiments import Experiment
 from store.runs import Run
 
 
-def sweep(workspace: Workspace, name: str | None, request: SweepRequest) -> Sweep:
+def sweep(workspace: Workspace, name: str | None, request: SweepRequest, test: bool) -> Sweep:
     check_seed(request.seed)
     points = recipes(workspace.config, request)
     with experiment_job(workspace, "sweep", name, request.dataset) as (job, found):
-        name = _train_each(job, workspace.progress, found, name, replace(request, dataset=found.name), points).name
-    result = sweep_summary(job.store, find_experiment(job.store, name))
+        if test and not any(photo.split == "test" and photo.label for photo in present_photos(job, found)):
+            raise SceneError(f"{found.name} has no test photos. Make a split with `scene split`, or leave out --test.")
+        experiment = _train_each(job, workspace.progress, found, name, replace(request, dataset=found.name), points)
+    if test:
+        _test_each(workspace, experiment)
+    result = sweep_summary(job.store, find_experiment(job.store, experiment.name))
     if result.winner is None:
         raise SceneError(f"Every trial of {name} failed. The first said: {result.trials[0].error}")
     return result
@@ -66,3 +73,13 @@ def _train_each(
 
     photos = [*selection.train, *selection.val]
     return Trials(parent, front_end, "sweep", name, dataset, asdict(request), orders, photos).run(work)
+
+
+def _test_each(workspace: Workspace, experiment: Experiment) -> None:
+    """A trial that was scored on these very photos and labels before is not scored again."""
+    trials = runs.of_experiment(workspace.open_store(), experiment.id)
+    if winner := runs.best_of(trials):
+        workspace.progress.note(f"Run {winner.id} wins on validation. The test scores that follow do not change that.")
+    for run in trials:
+        if run.status == "finished":
+            mistakes.scored(workspace, run, Target("test", None, False), quietly=True)

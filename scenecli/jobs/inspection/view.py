@@ -1,19 +1,20 @@
 """Which run, feature and vocabulary a picture shows."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
 
 from scenecli.config import methods
 from scenecli.config.recipe import resolve
-from scenecli.config.settings import build
+from scenecli.config.settings import build, values_of
 from scenecli.documents.captions import scored_on
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.features.base import Arrays, Feature
+from scenecli.features.handmade.spm import Spm
 from scenecli.images.rendering import Rendering
 from scenecli.jobs.arguments import PathLike, RunName, check_seed
-from scenecli.jobs.inspection.drawings import DRAWERS
+from scenecli.jobs.inspection.drawings import DRAWERS, Drawing, kernels, together
 from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
@@ -27,12 +28,13 @@ from store.runs import Run
 METHODS_OF = {"filters": ["spm"], "corners": ["spm"], "blocks": ["color"], "tiny": ["tiny"]}
 METHODS_OF |= {kind: ["spm", "sift"] for kind in ("words", "histogram")}
 NEED_VOCABULARY = ("words", "histogram")
+MOST_PHOTOS = 12
 
 
 def view(
     workspace: Workspace,
     kind: str,
-    image: PathLike | None,
+    images: Sequence[PathLike],
     run: RunName | None,
     settings: Mapping[str, Any] | None,
     dataset: str | None,
@@ -42,16 +44,19 @@ def view(
     if kind not in KINDS:
         raise unknown("view", kind, KINDS)
     path = None if out is None else output_path(out, ".png")
+    photos = [os.path.expanduser(image) for image in images]
     if kind == "confusion":
-        if image is not None or settings:
+        if photos or settings:
             raise UsageError("The confusion matrix is of a run, and takes no photo and no settings.")
         picture = _confusion(workspace, run, dataset)
-    elif image is None:
+    elif not photos and kind != "filters":
         raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
-    elif path is not None and path.exists() and os.path.exists(image) and path.samefile(image):
+    elif len(photos) > MOST_PHOTOS:
+        raise UsageError(f"One picture holds up to {MOST_PHOTOS} photos, and {len(photos):,} were named.")
+    elif path is not None and path.exists() and any(os.path.exists(each) and path.samefile(each) for each in photos):
         raise UsageError("--out names the photo itself. Choose another file.")
     else:
-        picture = _picture_of(workspace, kind, os.path.expanduser(image), run, settings or {}, dataset, seed)
+        picture = _picture_of(workspace, kind, photos, run, settings or {}, dataset, seed)
     if path is None:
         return picture
     from scenecli.documents.figures import picture_figure, save
@@ -70,7 +75,7 @@ def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -
 def _picture_of(
     workspace: Workspace,
     kind: str,
-    photo: str,
+    photos: list[str],
     run: RunName | None,
     settings: Mapping[str, Any],
     dataset: str | None,
@@ -95,14 +100,21 @@ def _picture_of(
     feature, codebook = _feature(workspace, kind, found, settings)
     seeing = found or (workspace.default_run(dataset) if workspace.exists else None)
     rendering = Rendering.restore(runs.rendering(workspace.open_store(), seeing.id)) if seeing else None
-    try:
-        image = open_image(photo, feature.least_side, rendering)
-        feature.check_size(*image.size)
-    except UnreadableImage as error:
-        raise SceneError(f"Cannot show {photo}: {error}.") from None
     feature.load(workspace.progress)
+
+    def drawing_of(photo: str) -> Drawing:
+        try:
+            image = open_image(photo, feature.least_side, rendering)
+            feature.check_size(*image.size)
+        except UnreadableImage as error:
+            raise SceneError(f"Cannot show {photo}: {error}.") from None
+        return DRAWERS[kind](feature, image, codebook, seed)
+
+    drawings = [drawing_of(photo) for photo in photos] or [kernels(cast(Spm, feature))]
+    drawing = drawings[0] if len(drawings) == 1 else together(photos, drawings)
+    only = photos[0] if len(photos) == 1 else None
     run_id, dataset = (found.id, found.dataset) if found else (None, None)
-    return Picture(kind, photo, run_id, dataset, **DRAWERS[kind](feature, image, codebook, seed)._asdict())
+    return Picture(kind, only, run_id, dataset, **drawing._asdict(), photos=photos)
 
 
 def _feature(
@@ -117,7 +129,7 @@ def _feature(
         base, codebook = own[0].feature, own[0].codebook
     else:
         raise UsageError(f"Run {run.id} is {run.method}, and `view {kind}` needs a run of {' or '.join(suited)}.")
-    feature = type(base)(build(base.Settings, asdict(base.settings) | dict(settings)), workspace.runtime)
+    feature = type(base)(build(base.Settings, values_of(base.settings) | dict(settings)), workspace.runtime)
     if kind in NEED_VOCABULARY and feature.codebook_key() != base.codebook_key():
         raise UsageError("Those settings need another vocabulary. Train a run with them, and name it with --run.")
     return feature, codebook

@@ -42,7 +42,13 @@ def predictions(
 
 
 def scored(
-    workspace: Workspace, run: Run, target: Target = OWN, *, with_duplicates: bool = True, rescan: bool = True
+    workspace: Workspace,
+    run: Run,
+    target: Target = OWN,
+    *,
+    with_duplicates: bool = True,
+    rescan: bool = True,
+    quietly: bool = False,
 ) -> StoredEvaluation:
     """A stored evaluation serves only if it is of the very photos and labels that a new one would have."""
     store = workspace.open_store()
@@ -68,7 +74,7 @@ def scored(
         ):
             if stored and _is_of(store, stored, exam.photos):
                 return stored
-            if target.source is None:
+            if target.source is None and not quietly:
                 reason = "was scored before some photos or labels changed" if stored else "has no such evaluation yet"
                 job.note(f"Run {run.id} {reason}, so it is evaluated now.")
             score(job, run, workspace.load_model(run), exam)

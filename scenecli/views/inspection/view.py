@@ -40,10 +40,10 @@ class _Panels:
         count = len(self.rows[0])
         width = max(1, (options.max_width - count + 1) // count)
         tallest = 2 * max(FEWEST_LINES, console.height - RESERVED_LINES)
-        first = self.rows[0][0].image
-        height = max(2, min(tallest, round(width * first.height / first.width / 2) * 2))
         grid = Table.grid(padding=(0, 1))
         for row in self.rows:
+            first = row[0].image
+            height = max(2, min(tallest, round(width * first.height / first.width / 2) * 2))
             grid.add_row(
                 *(
                     Text(panel.title.replace("derivative", "deriv.") if width < 21 else panel.title, "dim")
@@ -54,7 +54,8 @@ class _Panels:
         yield grid
 
     def _shown(self, panel: Panel, width: int, height: int) -> PhotoView:
-        width = max(1, min(width, round(height * panel.image.width / panel.image.height)))
+        shape = panel.image.width / panel.image.height
+        width, height = max(1, min(width, round(height * shape))), max(2, min(height, round(width / shape / 2) * 2))
         return PhotoView(drawn(panel, width, height), width, crisp=True)
 
 
