@@ -35,8 +35,9 @@ ROWS = [
         (dataset, f"{method} {photos}".strip())
         for dataset, sizes in FEW_PHOTOS.items()
         for photos in sizes
-        for method in ("dinov2", "clip+dinov2 --set name_weight=0", "clip+dinov2")
+        for method in ("dinov2", "clip+dinov2")
     ),
+    ("places100", "clip+dinov2 --set name_weight=0"),
     ("places100", "best"),
 ]
 
