@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 
 from store.database import Store
-from store.runs import check_kept
+from store.runs import check_kept, set_accuracy
 from store.tables import evaluations, predictions, runs
 
 
@@ -55,8 +55,7 @@ def save(
         evaluation_id = connection.execute(insert(evaluations).returning(evaluations.c.id), values).scalar_one()
         connection.execute(insert(predictions).values(evaluation_id=evaluation_id), rows)
         if own_test:
-            score = {"accuracy": sum(own_test) / len(own_test), "test_images": len(own_test)}
-            connection.execute(update(runs).where(runs.c.id == run_id).values(score))
+            set_accuracy(connection, run_id, own_test)
         return evaluation_id
 
 
@@ -79,3 +78,8 @@ def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:
         check_kept(connection, evaluations, evaluation_id)
         rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()
     return [Prediction._make(row)._replace(path=store.located(row.path)) for row in rows]
+
+
+def correct_accuracy(store: Store, run_id: int, own_test: Sequence[bool]) -> None:
+    with store.write() as connection:
+        set_accuracy(connection, run_id, own_test)

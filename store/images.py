@@ -160,3 +160,14 @@ def pixel_keys(store: Store, hashes: Sequence[str]) -> dict[str, str]:
             for group in in_groups(hashes)
             for row in connection.execute(query.where(pictures.c.hash.in_(group)))
         }
+
+
+def groups_of(store: Store, hashes: Sequence[str]) -> list[tuple[str, str]]:
+    """Each group that any dataset puts one of these contents in, after the content's hash."""
+    query = select(images.c.hash, images.c.group_name).distinct().where(images.c.group_name.is_not(None))
+    with store.read() as connection:
+        return [
+            (row.hash, row.group_name)
+            for some in in_groups(hashes)
+            for row in connection.execute(query.where(images.c.hash.in_(some)))
+        ]

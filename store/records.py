@@ -23,6 +23,8 @@ class Claim(NamedTuple):
     suggested: bool = False
     # When a person last moved the photo to this class or edited its row, in nanoseconds; 0 if nobody has.
     edited: int = 0
+    # Whether the photo has left the path that the source knows it by, so that the source's silence says nothing.
+    detached: bool = False
 
 
 # One for each of a dataset's sources, in their order; None where a source is silent.

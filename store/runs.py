@@ -53,6 +53,7 @@ class RunImage(NamedTuple):
     path: str | None
     label: str | None
     role: str
+    group_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,10 @@ def images_of(store: Store, run_id: int) -> list[RunImage]:
     with store.read() as connection:
         check_kept(connection, runs, run_id)
         rows = connection.execute(query.order_by(run_images.c.path, run_images.c.hash))
-        return [RunImage(row.hash, row.path and store.located(row.path), row.label, row.role) for row in rows]
+        return [
+            RunImage(row.hash, row.path and store.located(row.path), row.label, row.role, row.group_name)
+            for row in rows
+        ]
 
 
 def add_epoch(store: Store, run_id: int, values: dict[str, Any]) -> None:
@@ -227,3 +231,9 @@ def epochs_of(store: Store, run_id: int) -> list[dict[str, Any]]:
     query = select(*(column for column in epochs.c if column.name != "run_id")).where(epochs.c.run_id == run_id)
     with store.read() as connection:
         return [dict(row) for row in connection.execute(query.order_by(epochs.c.epoch)).mappings()]
+
+
+def set_accuracy(connection: Connection, run_id: int, right: Sequence[bool]) -> None:
+    """From which of its own test photos it got right. With none, it has no accuracy."""
+    score = {"accuracy": sum(right) / len(right) if right else None, "test_images": len(right) or None}
+    connection.execute(update(runs).where(runs.c.id == run_id).values(score))

@@ -247,6 +247,7 @@ run_images = Table(
     Column("label", AnyText),
     # train, val or vocabulary: the model has seen it. test: the run has a test set of its own.
     _required("role", Text),
+    Column("group_name", AnyText),
 )
 
 run_extractors = Table(

@@ -125,9 +125,10 @@ class Datasets(Workspace):
 
     def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
         """Write the labelled photos as a CSV list that `add` takes."""
-        from scenecli.jobs.datasets.label import export_labels
+        from scenecli.jobs.datasets.label import export_labels, labelling
 
-        return export_labels(self.open_store(), self.find_dataset(dataset), file)
+        with labelling(self, dataset, True) as labels:
+            return export_labels(labels.store, labels.dataset, file)
 
     def suggest(
         self, count: int, *, run: RunName | None = None, dataset: str | None = None, method: str | None = None

@@ -61,6 +61,8 @@ class Labelled:
     changes: list[LabelChange]
     # Photos that were named, and had the label already.
     unchanged: int = 0
+    # Whether `--undo` has something to take back. Confirming a source's label counts, since it becomes a person's.
+    undoable: bool = False
 
 
 @dataclass(frozen=True)

@@ -118,3 +118,26 @@ def test_photos_that_share_no_class_with_the_model_are_refused(project, photos, 
     project.train(photos, method="tiny")
     with pytest.raises(SceneError, match="these photos are of a, b, c"):
         project.evaluate(on=bursts)
+
+
+def listed(name, photos, group=None):
+    rows = [f"{path},{path.parent.name},{group or ''}" for path in photos]
+    Path(name).write_text("\n".join(["path,label,group", *rows]))
+    return name
+
+
+def test_a_run_remembers_its_groups_after_its_dataset_is_removed(project, photos):
+    every = sorted(photos.glob("*/*"))
+    project.train(listed("first.csv", every[::2], "trip"), method="tiny")
+    project.remove(datasets=["first"])
+    with pytest.raises(SceneError, match="or a relative"):
+        project.evaluate(1, on=listed("second.csv", every[1::2], "trip"))
+
+
+def test_an_accuracy_that_turns_out_to_have_leaked_is_withdrawn(project, photos):
+    project.train(listed("list.csv", photos.glob("*/*")), method="tiny")
+    project.evaluate()
+    listed("list.csv", photos.glob("*/*"), "one trip")
+    with pytest.raises(SceneError, match="or a relative"):
+        project.evaluate()
+    assert project.runs()[0].accuracy is None

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageEnhance
 
-from scenecli.images.sample import draw_scene
+from scenecli.images.sample import draw_scene, write_sample
 from tests.commands.test_histories import frame
 
 
@@ -145,3 +145,73 @@ def test_an_empty_path_is_not_every_photo(scene, project, photos, command):
     before = project.images()
     scene(*command, status=2)
     assert project.images() == before
+
+
+def test_a_class_can_be_renamed_one_split_at_a_time(project, tmp_path):
+    for split, numbers in (("train", range(6)), ("test", range(6, 9))):
+        write_sample(tmp_path / "parts" / split, numbers, ["beach", "city"])
+    project.add("parts")
+    project.label(["parts/train/beach/beach-000.jpg", "parts/test/beach/beach-006.jpg"], "dune")
+    for split in ("test", "train"):
+        os.rename(f"parts/{split}/beach", f"parts/{split}/shore")
+        project.add("parts")
+    assert [labels(project)[f"beach-00{n}.jpg"] for n in (0, 6, 1, 7)] == ["dune", "dune", "shore", "shore"]
+
+
+def test_a_list_goes_on_labelling_a_renamed_photo_but_not_after_its_row_is_deleted(project, photos):
+    rows = [[photos / kind / f"{kind}-00{n}.jpg", f"{kind}{n}"] for kind in ("beach", "city") for n in range(2)]
+    project.add(photos)
+    project.add(write_list("fixes.csv", rows), dataset="photos")
+    os.rename(photos / "beach", photos / "shore")
+    write_list("fixes.csv", rows[:3])
+    for _ in range(2):
+        project.add(photos)
+        assert [labels(project)[path.name] for path, _ in rows] == ["beach0", "beach1", "city0", "city"]
+
+
+def test_moving_a_photo_out_of_a_pool_is_an_act_but_moving_its_folder_is_not(project, photos, tmp_path):
+    write_sample(tmp_path / "pool", range(50, 53), ["desert"])
+    project.add(photos)
+    project.add("pool", dataset="photos", unlabelled=True)
+    project.label("pool", "dune")
+    shutil.move("pool/desert/desert-050.jpg", photos / "city")
+    shutil.move("pool/desert", photos)
+    project.add(photos)
+    assert [labels(project)[f"desert-05{n}.jpg"] for n in range(2)] == ["city", "dune"]
+
+
+def test_an_original_that_comes_back_has_the_newest_label(project, photos, corrected):
+    original = corrected.read_bytes()
+    brighten(corrected)
+    project.label(corrected, "shore")
+    corrected.write_bytes(original)
+    project.add(photos)
+    assert labels(project)["beach-000.jpg"] == "shore"
+
+
+def test_an_edited_photo_is_known_in_a_renamed_folder(project, photos, corrected):
+    brighten(corrected)
+    os.rename(photos / "beach", photos / "shore")
+    assert project.add(photos).missing == 0
+    assert labels(project)["beach-000.jpg"] == "dune"
+
+
+def test_an_export_names_the_pictures_where_they_are_now(project, photos, corrected):
+    corrected.rename(corrected.with_name("renamed.jpg"))
+    project.export_labels("labels.csv")
+    assert "renamed.jpg,dune" in Path("labels.csv").read_text()
+
+
+def test_undo_takes_back_a_confirmation_and_nothing_else(project, photos, corrected):
+    project.label(photos / "city" / "city-000.jpg", "city")
+    project.undo_label()
+    assert labels(project)["beach-000.jpg"] == "dune"
+
+
+def test_a_merge_follows_its_photos_when_two_folders_swap_names(project, photos):
+    project.add(photos)
+    project.merge_classes("beach", "nature")
+    for old, new in [("beach", "aside"), ("city", "beach"), ("aside", "city")]:
+        os.rename(photos / old, photos / new)
+    project.add(photos)
+    assert [labels(project)[name] for name in ("beach-000.jpg", "city-000.jpg")] == ["nature", "beach"]

@@ -114,8 +114,9 @@ def test_guesses_from_classify_are_marked_and_yield_to_people(scene, trained, ph
     assert {row.split for row in trained.images() if row.path.startswith(str(unseen)) and row.label != "dune"} == {
         "train"
     }
+    before = trained.evaluate().confusion
     trained.label(trained.images(split="test", label="beach")[0].path, "city", suggested=True)
-    assert trained.evaluate().suggested_labels == 1
+    assert trained.evaluate().confusion == before
 
 
 def test_picks_are_doubtful_and_unlike_each_other():

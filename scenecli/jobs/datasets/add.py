@@ -89,14 +89,14 @@ def dataset_name(path: str) -> str:
     return (name if os.path.isdir(path) else Path(name).stem.removesuffix(".tar")) or "photos"
 
 
-def refresh(job: Job, dataset: Dataset) -> Dataset:
+def refresh(job: Job, dataset: Dataset, quietly: bool = False) -> Dataset:
     """Look for new, changed and missing photos."""
     with editing(job.store):
         job.stage("Looking for photos")
         latest = next((each for each in datasets.list_all(job.store) if each.id == dataset.id), None)
         if latest is None:
             raise SceneError(f"The dataset {dataset.name} was removed while the command ran.")
-        update = synchronise(job, latest)
+        update = synchronise(job, latest, quietly=quietly)
     if update.added or update.changed:
         job.note(f"{dataset.name} has {counted(update.added, 'new photo')} and {update.changed:,} changed.")
     return update.dataset

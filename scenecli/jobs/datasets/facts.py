@@ -3,9 +3,7 @@
 A source that is read again changes only its own claims, so it cannot destroy a person's label.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from scenecli.sources.labels import class_key
 from store.images import Photo
@@ -47,32 +45,10 @@ def _guess_in(claims: Claims) -> str | None:
     return next((claim.label for claim in reversed(claims) if claim and claim.suggested), None)
 
 
-@dataclass(frozen=True)
-class Relabelling:
-    """How one source's labels changed between two readings, class by class."""
+def claim_at(claims: Claims, place: int) -> Claim | None:
+    return claims[place] if place < len(claims) else None
 
-    # By the key of each old class, how many of its photos now have each key.
-    flows: Mapping[str, Counter[str]]
 
-    @classmethod
-    def of(cls, pairs: Iterable[tuple[Claim | None, Claim | None]]) -> "Relabelling":
-        flows: dict[str, Counter[str]] = defaultdict(Counter)
-        labels = Counter((old.label, new.label) for old, new in pairs if old and new and not old.suggested)
-        for (old_label, new_label), count in labels.items():
-            if old_label and new_label:
-                flows[class_key(old_label)][class_key(new_label)] += count
-        return cls(dict(flows))
-
-    def is_renaming(self, old: str, new: str) -> bool:
-        """Whether no photo stayed in the class `old`, and most went to `new`. Both are keys."""
-        flow = self.flows.get(old, Counter())
-        return old not in flow and 0 < flow[new] == max(flow.values())
-
-    def is_act(self, old: Claim, new: Claim, was_present: bool) -> bool:
-        """Whether a person moved this one photo to another class, or edited its row."""
-        if not (old.label and new.label) or new.suggested:
-            return False
-        was, now = class_key(old.label), class_key(new.label)
-        # The only photo of its class, put among others, was moved. A renamed class would stand alone.
-        alone = was_present and self.flows.get(was, Counter()).total() == 1 and now in self.flows.get(now, ())
-        return was != now and (alone or not self.is_renaming(was, now))
+def vouched(photo: Photo, merges: Mapping[str, str]) -> Photo:
+    """With the source's label, where an accepted suggestion has taken its place."""
+    return derived(photo._replace(own_label=None), merges) if photo.guessed and photo.source_label else photo

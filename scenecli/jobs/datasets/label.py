@@ -32,7 +32,7 @@ def labelling(workspace: Workspace, dataset: str | None, rescan: bool) -> Iterat
     store, found = workspace.open_store(), workspace.find_dataset(dataset)
     if rescan:
         with workspace.job("label", found.name) as job:
-            refresh(job.silenced(), found)
+            refresh(job, found, quietly=True)
     with editing(store):
         found = workspace.find_dataset(found.name)
         yield Labels(store, found, images.find(store, found.id, state=None), workspace.progress)
@@ -102,10 +102,8 @@ class Labels:
             (old, derived(new, merges) if new is not old or (merged and new.source_label) else new)
             for old, new in zip(self.photos, after, strict=True)
         ]
-        # A label that only confirms the source's is kept as the person's, but leaves nothing to undo.
-        visible = kind and any(_differ(old, new) for old, new in pairs)
         edits = [
-            Edit(old.id, kind, old.label, old.label_origin, new.label) for old, new in pairs if visible and old != new
+            Edit(old.id, kind, old.label, old.label_origin, new.label) for old, new in pairs if kind and old != new
         ]
         dataset, after = replace(self.dataset, merges=merges), [new for _, new in pairs]
         saved = save_changes(self.store, dataset, self.photos, after, self.progress, edits, undone)
@@ -114,7 +112,7 @@ class Labels:
             for old, new in saved.changes
             if old and new.state != "replaced" and _differ(old, new)
         ]
-        return Labelled(dataset.name, changes)
+        return Labelled(dataset.name, changes, undoable=bool(edits))
 
     def _classes(self) -> dict[str, str]:
         names = {photo.label for photo in self.photos if photo.state in ("present", "missing")}
@@ -141,7 +139,7 @@ def _restored(photo: Photo, edit: Edit, merges: dict[str, str]) -> Photo:
         merges.pop(key := class_key(photo.source_label or ""), None)
         if edit.old_origin == "merged" and edit.old_label:
             merges[key] = edit.old_label
-        return photo._replace(own_label=None)
+        return derived(photo, merges)
     if from_source and edit.kind == "label":
         return photo._replace(own_label=None, accepted=False, guess=photo.guess if edit.old_label else None)
     if edit.old_origin == "suggested" and not photo.source_label:
@@ -165,7 +163,8 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     photos = [
         each
         for each in every
-        if each.label and (each.state == "present" or (each.state == "missing" and each.own_label))
+        if each.label
+        and (each.state == "present" or (each.state == "missing" and each.own_label and not os.path.lexists(each.path)))
     ]
     if not photos:
         raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")

@@ -1,5 +1,6 @@
 """Which stored record each file on disk belongs to. A record follows its picture, and never its path alone."""
 
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -33,10 +34,11 @@ def match(job: Job, before: Sequence[Photo], hashes: Mapping[str, str]) -> tuple
     labelled = [photo for photo in before if photo.own_label or photo.guess]
     compared = [*files.values(), *(photo.hash for photo in (*left, *labelled))] if left or labelled else []
     pixels = images.pixel_keys(job.store, compared)
-    left.sort(key=lambda photo: photo.state != "present")
-    for key_of in ({content: content for content in compared}, pixels):
-        left = _take_moved(records, files, left, key_of) if left else left
-    left = _take_edited(job, records, files, left)
+    # An original that comes back over its edited form must find the record of that form, which is the newer.
+    replaced = [photo for photo in left if photo.state == "replaced"]
+    left = sorted((photo for photo in left if photo.state != "replaced"), key=lambda photo: photo.state != "present")
+    left = _take_edited(job, records, files, _take_moved(records, files, left, pixels))
+    left += _take_moved(records, files, replaced, pixels)
 
     # A new copy is the same picture, and has its labels.
     twins = {pixels.get(photo.hash): photo for photo in sorted(labelled, key=lambda photo: photo.state == "present")}
@@ -48,10 +50,13 @@ def match(job: Job, before: Sequence[Photo], hashes: Mapping[str, str]) -> tuple
 
 
 def _take_moved(
-    records: dict[str, Photo], files: dict[str, str], left: list[Photo], key_of: Mapping[str, str]
+    records: dict[str, Photo], files: dict[str, str], left: list[Photo], pixels: Mapping[str, str]
 ) -> list[Photo]:
-    """Move each of the `files` whose key is that of a record in `left` to `records`. Returns the other records."""
-    for names in ENDINGS:
+    """Move each of the `files` that has the bytes, or else the `pixels`, of a record in `left` to `records`. Returns
+    the other records."""
+    for key_of, names in itertools.product([{}, pixels], ENDINGS):
+        if not (left and files):
+            break
         waiting = defaultdict(list)
         for photo in reversed(left):
             waiting[key_of.get(photo.hash, photo.hash), _ending(photo.path, names)].append(photo)
@@ -76,22 +81,31 @@ def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], lef
     """
     from scenecli.jobs.datasets.relatives import families
 
-    former = [photo for photo in left if photo.path in files and photo.state in ("present", "removed")]
+    # Its folder may have been renamed too, so a file that is the only new one of its name also counts.
+    by_name = defaultdict(list)
+    for path in files:
+        by_name[os.path.basename(path)].append(path)
+    former = [
+        (photo, paths[0])
+        for photo in left
+        if photo.state in ("present", "removed")
+        and len(paths := [photo.path] if photo.path in files else by_name[os.path.basename(photo.path)]) == 1
+    ]
     if not former:
         return left
-    contents = [content for photo in former for content in (photo.hash, files[photo.path])]
+    contents = [content for photo, path in former for content in (photo.hash, files[path])]
     family, sizes = families(job.store, contents, job), images.sizes(job.store, contents)
     taken, originals = set(), []
-    for photo in former:
-        if (content := files.get(photo.path)) is None:
+    for photo, path in former:
+        if (content := files.get(path)) is None:
             continue
         cropped = family.get(photo.hash) == family[content] and sizes[photo.hash] != sizes[content]
         if cropped or _lined_up(job, photo.hash, content):
-            records[photo.path] = photo
+            records[path] = photo
             taken.add(photo.id)
-            del files[photo.path]
+            del files[path]
             # The label waits for the original too, should that come back.
-            originals += [photo._replace(id=0)] if photo.own_label else []
+            originals += [photo._replace(id=0, state="replaced")] if photo.own_label else []
     return [photo for photo in left if photo.id not in taken] + originals
 
 

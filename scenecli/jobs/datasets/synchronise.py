@@ -1,13 +1,13 @@
 """Bring a dataset up to date with what is on disk."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from scenecli.errors import SceneError
+from scenecli.jobs.datasets.acts import date_acts, let_acts_win
 from scenecli.jobs.datasets.editing import Saved, save_changes
-from scenecli.jobs.datasets.facts import Relabelling, derived, with_claims
+from scenecli.jobs.datasets.facts import claim_at, derived, with_claims
 from scenecli.jobs.datasets.matching import match
 from scenecli.jobs.datasets.scanning import Scanned, scan_source
 from scenecli.jobs.job import Job
@@ -34,9 +34,10 @@ class Update:
     unchanged: int
 
 
-def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Update:
-    """`fresh` is one of its sources that has just been scanned."""
-    scans = [fresh if fresh and fresh.source.path == each.path else _scan(job, each) for each in dataset.sources]
+def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietly: bool = False) -> Update:
+    """`fresh` is one of its sources that has just been scanned. `quietly` holds back the sources' routine notes."""
+    scanner = job.silenced() if quietly else job
+    scans = [fresh if fresh and fresh.source.path == each.path else _scan(scanner, each) for each in dataset.sources]
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
     entries: dict[str, Entry] = {}
     for scan in filter(None, scans):
@@ -54,15 +55,16 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None) -> Upd
         return _counted(saved, sum(photo.state == "present" for photo in before))
 
     records, absent = match(job, before, hashes)
-    claims = {path: _claims(path, record.claims, scans) for path, record in records.items()}
+    claims = {path: _claims(record, path, scans) for path, record in records.items()}
     # Once a source is read in another way, its new labels are nobody's doing.
     stored = next((each.sources for each in datasets.list_all(job.store) if each.id == dataset.id), [])
     steady = [n for n, old in enumerate(stored) if _reading(old) == _reading(dataset.sources[n])]
-    moved, dataset = _find_acts(records, claims, steady, dataset)
+    moved, merges = date_acts(records, claims, steady, dataset.merges)
+    dataset = replace(dataset, merges=merges)
 
     after = [_as_found(records[path], path, hashes[path], entries[path], claims[path], dataset) for path in hashes]
     after += [_as_absent(photo, records.get(photo.path)) for photo in absent]
-    edits = _let_acts_win(after, moved, before, dataset) if moved else []
+    edits = let_acts_win(after, moved, before, dataset) if moved else []
     saved = save_changes(job.store, dataset, before, after, job, edits)
     _tell(job, saved, edits)
     return _counted(saved, sum(photo.state == "present" for photo in after))
@@ -89,13 +91,10 @@ def _hashes_if_unchanged(
     for photo in before:
         if photo.state in ("present", "removed"):
             entry = entries.get(photo.path)
-            if not entry or (entry.size, entry.mtime_ns, entry.ctime_ns) != (
-                photo.size,
-                photo.mtime_ns,
-                photo.ctime_ns,
-            ):
+            stamp = (photo.size, photo.mtime_ns, photo.ctime_ns)
+            if not entry or (entry.size, entry.mtime_ns, entry.ctime_ns) != stamp:
                 return None
-            if photo.path in hashes or _claims(photo.path, photo.claims, scans) != photo.claims:
+            if photo.path in hashes or _claims(photo, photo.path, scans) != photo.claims:
                 return None
             hashes[photo.path] = photo.hash
     return hashes if len(hashes) == len(entries) else None
@@ -119,55 +118,33 @@ def _hashes(job: Job, before: Sequence[Photo], entries: Mapping[str, Entry]) -> 
     return hashes
 
 
-def _claims(path: str, old: Claims, scans: Sequence[Scanned | None]) -> Claims:
-    """What each source says of this file. One that is away still says what it last said."""
-    claims = []
+def _claims(record: Photo, path: str, scans: Sequence[Scanned | None]) -> Claims:
+    """What each source says of the file at `path`. One that is away still says what it last said."""
+    moved, claims = record.path != path, []
     for place, scan in enumerate(scans):
-        claim = last = _at(old, place)
-        if scan:
-            entry = scan.entries.get(path)
-            said = (entry.label, scan.source.split or entry.split, entry.group) if entry else ()
-            claim = _claim(*said, entry.suggested, last.edited if last else 0) if entry and any(said) else None
+        claim = last = claim_at(record.claims, place)
+        if scan and (entry := scan.entries.get(path)):
+            said = (entry.label, scan.source.split or entry.split, entry.group)
+            # A photo that a person put back where a model had sorted it is no guess any more.
+            guessed = entry.suggested and not (last and not last.suggested and (moved or last.label == entry.label))
+            claim = _claim(*said, guessed, last.edited if last else 0) if any(said) else None
+        elif scan and last:
+            # A list's row goes on speaking for a photo that was renamed under it. A deleted row does not.
+            stands = last.detached or (moved and not _has_a_new_home(record, path, scans))
+            claim = last._replace(detached=True) if stands else None
         claims.append(claim)
     return tuple(claims)
 
 
-def _at(claims: Claims, place: int) -> Claim | None:
-    return claims[place] if place < len(claims) else None
-
-
-def _find_acts(
-    records: Mapping[str, Photo], claims: dict[str, Claims], steady: Sequence[int], dataset: Dataset
-) -> tuple[set[int], Dataset]:
-    """Date the `claims` that a person has edited. Returns the ids of their photos, and the dataset with its merges
-    carried over to the classes that were renamed."""
-    differing = [path for path, record in records.items() if record.id and record.claims != claims[path]]
-    moved, merges, now = set(), dict(dataset.merges), time.time_ns()
-    for place in steady if differing else ():
-        change = Relabelling.of((_at(record.claims, place), claims[path][place]) for path, record in records.items())
-        for path in differing:
-            record, own = records[path], claims[path]
-            old, new = _at(record.claims, place), own[place]
-            if old and new and change.is_act(old, new, record.state == "present"):
-                claims[path] = (*own[:place], new._replace(edited=now), *own[place + 1 :])
-                moved.add(record.id)
-        for old_key, merged in dataset.merges.items():
-            for new_key in change.flows.get(old_key, ()):
-                if change.is_renaming(old_key, new_key) and new_key not in change.flows:
-                    merges[new_key] = merged
-    return moved, replace(dataset, merges=merges)
+def _has_a_new_home(record: Photo, path: str, scans: Sequence[Scanned | None]) -> bool:
+    entries = [scan.entries.get(path) if scan else None for scan in scans]
+    return any(entry and entry.label and not claim_at(record.claims, place) for place, entry in enumerate(entries))
 
 
 def _as_found(old: Photo, path: str, content: str, entry: Entry, claims: Claims, dataset: Dataset) -> Photo:
     state = "removed" if old.state == "removed" else "present"
-    same_file = (old.path, old.hash, old.state, old.ctime_ns, old.mtime_ns) == (
-        path,
-        content,
-        state,
-        entry.ctime_ns,
-        entry.mtime_ns,
-    )
-    if same_file and old.id and old.claims == claims:
+    untouched = (old.ctime_ns, old.mtime_ns) == (entry.ctime_ns, entry.mtime_ns)
+    if untouched and old.id and (old.path, old.hash, old.state, old.claims) == (path, content, state, claims):
         return old
     photo = old._replace(
         path=path, hash=content, size=entry.size, mtime_ns=entry.mtime_ns, ctime_ns=entry.ctime_ns, state=state
@@ -179,29 +156,10 @@ def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
     """`successor` is the record of the file that has its path now."""
     if photo.state != "present":
         return photo
-    overwritten = successor is not None and (successor.id == 0 or successor.hash == photo.hash)
+    overwritten = successor is not None and (
+        successor.id == 0 or successor.hash == photo.hash or successor.state == "replaced"
+    )
     return photo._replace(state="replaced" if overwritten else "missing")
-
-
-def _let_acts_win(after: list[Photo], moved: set[int], before: Sequence[Photo], dataset: Dataset) -> list[Edit]:
-    """A move is later than any label that was set in the store, so it takes that label's place on the picture and
-    its copies. Changes `after`, and returns the edits by which that can be undone."""
-    old = {photo.id: photo for photo in before}
-    chosen = {
-        photo.hash: derived(photo._replace(own_label=None), dataset.merges).label or ""
-        for photo in after
-        if photo.id in moved
-    }
-    edits = []
-    for row, photo in enumerate(after):
-        if photo.hash not in chosen:
-            continue
-        if photo.own_label and (photo.accepted or class_key(photo.own_label) != class_key(chosen[photo.hash])):
-            own = None if photo.id in moved else chosen[photo.hash]
-            photo = after[row] = derived(photo._replace(own_label=own, accepted=False), dataset.merges)
-        if (was := old.get(photo.id)) and was.label != photo.label:
-            edits.append(Edit(photo.id, "move", was.label, was.label_origin, photo.label))
-    return edits
 
 
 def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
@@ -213,15 +171,19 @@ def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
         job.note(
             f"Moved or edited to another class: {counted(len(edits), 'photo')}. `scene label --undo` takes that back."
         )
-    overruled = [
-        new.path
-        for old, new in saved.changes
-        if old
-        and new.own_label
-        and class_key(new.source_label or "") not in (class_key(old.source_label or ""), class_key(new.own_label))
-    ]
-    if overruled:
-        job.note(f"Kept the label that you set, though a source now gives another: {some(overruled)}.")
+    if overruled := [new.path for old, new in saved.changes if old and _is_overruled(old, new)]:
+        job.note(
+            f"Kept the label that you set, though a source now gives another: {some(overruled)}. "
+            "`scene label` changes it."
+        )
+
+
+def _is_overruled(old: Photo, new: Photo) -> bool:
+    """Whether a source has just given a label that a person's earlier one outranks."""
+    if not (new.own_label or any(claim and claim.edited for claim in new.claims)):
+        return False
+    was, now = ({class_key(c.label) for c in each.claims if c and c.label and not c.suggested} for each in (old, new))
+    return bool(now - was - {class_key(new.label or ""), "" if new.own_label else class_key(new.source_label or "")})
 
 
 def _counted(saved: Saved, present: int) -> Update:

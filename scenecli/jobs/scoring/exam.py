@@ -9,12 +9,13 @@ from pathlib import Path
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.add import present_photos, refresh
+from scenecli.jobs.datasets.facts import vouched
 from scenecli.jobs.datasets.scanning import names_in, scan_source
 from scenecli.jobs.datasets.units import units_of
 from scenecli.jobs.identify import register
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
-from store import datasets, images, runs
+from store import datasets, evaluations, images, runs
 from store.datasets import Source
 from store.evaluations import Target
 from store.images import Photo
@@ -54,24 +55,43 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
     """Those of the `photos` that a person labelled, and that are no relatives of what the run was fitted on."""
     # Its val photos only tuned it. They may be scored as val, but not passed off as a test.
     unfitted = ("test", "val") if (target.split, target.source) == ("val", None) else ("test",)
-    fitted = [Photo(0, "", each.hash) for each in runs.images_of(job.store, run.id) if each.role not in unfitted]
-    # The dataset knows the groups, also of photos that have since gone.
-    context = images.find(job.store, run.dataset_id, state=None) if run.dataset_id else []
-    units = units_of(job.store, [*photos, *fitted, *context], job)
-    seen = set(units[len(photos) : len(photos) + len(fitted)])
+    used = [each for each in runs.images_of(job.store, run.id) if each.role not in unfitted]
+    fitted = [Photo(0, "", each.hash, group_name=each.group_name) for each in used]
+    units, seen = _units(job, run, photos, fitted)
 
-    known = [photo._replace(unit=unit) for photo, unit in zip(photos, units, strict=False) if not photo.guessed]
+    known = [photo._replace(unit=unit) for photo, unit in zip(photos, units, strict=True) if not photo.guessed]
     if not known:
         raise SceneError(
             "Every label here is a model's guess, so there is nothing to score. Confirm some with `scene label`."
         )
     if not (kept := [photo for photo in known if target.keep_duplicates or photo.unit not in seen]):
+        _withdraw_leaked_accuracy(job, run, fitted)
         raise nothing_unseen(run)
     hashes = list({photo.hash for photo in fitted})
     unchecked = run.origin == "import" and len(images.sizes(job.store, hashes)) < len(hashes)
     return Exam(
         target, kept, seen, excluded=len(known) - len(kept), guessed=len(photos) - len(known), unchecked=unchecked
     )
+
+
+def _units(job: Job, run: Run, photos: Sequence[Photo], fitted: Sequence[Photo]) -> tuple[list[str], set[str]]:
+    """The unit of each photo, and the units of the `fitted` ones. Groups that were named later, or in another
+    dataset, count too, as do photos that only link others."""
+    grouped = images.groups_of(job.store, [photo.hash for photo in fitted])
+    context = [Photo(0, "", content, group_name=group) for content, group in grouped]
+    context += images.find(job.store, run.dataset_id, state=None) if run.dataset_id else []
+    units = units_of(job.store, [*photos, *fitted, *context], job)
+    return units[: len(photos)], set(units[len(photos) : len(photos) + len(fitted)])
+
+
+def _withdraw_leaked_accuracy(job: Job, run: Run, fitted: Sequence[Photo]) -> None:
+    """No new score can replace the run's stored one, which may rest on photos now known to be relatives."""
+    tests = [each for each in evaluations.of_run(job.store, run.id) if each.target == Target("test", None, False)]
+    if tests:
+        made = evaluations.predictions_of(job.store, tests[0].id)
+        units, seen = _units(job, run, [Photo(0, "", each.hash) for each in made], fitted)
+        right = [each.label == each.predicted for each, unit in zip(made, units, strict=True) if unit not in seen]
+        evaluations.correct_accuracy(job.store, run.id, right)
 
 
 def nothing_unseen(run: Run) -> SceneError:
@@ -90,7 +110,7 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
         raise SceneError(f"Run {run.id} has no dataset in this store. Score it with `scene evaluate --on PHOTOS`.")
     dataset = refresh(job, find_dataset(job.store, name))
-    photos = [photo for photo in present_photos(job, dataset) if photo.label]
+    photos = [vouched(photo, dataset.merges) for photo in present_photos(job, dataset) if photo.label]
     splits = {photo.split for photo in photos}
     split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
     if photos and all(photo.guessed for photo in photos):

@@ -80,7 +80,11 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
 
     computed, cached = sum(view.computed for view in views), sum(view.cached for view in views)
     roles = {"train": selection.train, "val": selection.val, "test": selection.test}
-    used = [RunImage(photo.hash, photo.path, photo.label, role) for role, own in roles.items() for photo in own]
+    used = [
+        RunImage(photo.hash, photo.path, photo.label, role, photo.group_name)
+        for role, own in roles.items()
+        for photo in own
+    ]
     spec, arrays = fitted.model.saved()
     outcome = Outcome(
         settings=recipe.tuned(asdict(fitted.model.classifier.settings)).settings(),

@@ -215,9 +215,9 @@ class Review(Page):
         decision, project, dataset = Decision(case, case.verdict), self.app.project, self.app.dataset.dataset
 
         def store() -> None:
-            decision.wrote = bool(
-                project.label(case.path, label, dataset=dataset, suggested=suggested, rescan=False).changes
-            )
+            decision.wrote = project.label(
+                case.path, label, dataset=dataset, suggested=suggested, rescan=False
+            ).undoable
 
         self.decisions.append(decision)
         case.verdict = label

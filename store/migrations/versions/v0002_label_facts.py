@@ -23,6 +23,7 @@ NEW_COLUMNS = {
         "guess TEXT",
     ],
     "evaluations": ["reading JSON"],
+    "run_images": ["group_name TEXT"],
     "label_edits": ["kind TEXT NOT NULL DEFAULT 'label'"],
     "runs": ["test_images INTEGER", "checksum INTEGER"],
     "vocabularies": ["checksum INTEGER"],
@@ -51,6 +52,10 @@ def upgrade() -> None:
     connection = op.get_bind()
     _separate_labels(connection)
     _find_merges(connection)
+    op.execute(
+        "UPDATE run_images SET group_name = (SELECT max(group_name) FROM images WHERE hash = run_images.hash) "
+        "WHERE hash IN (SELECT hash FROM images WHERE group_name IS NOT NULL)"
+    )
     _describe_evaluations(connection)
     _add_checksums(connection)
 
