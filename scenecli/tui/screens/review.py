@@ -233,7 +233,7 @@ class Review(Page):
         decision, project, dataset = self.decisions[-1], self.app.project, self.app.dataset.dataset
 
         def undone(result: Labelled | None) -> None:
-            if result is not None and [change.path for change in result.changes] != [decision.case.path]:
+            if result and result.changes and decision.case.path not in {change.path for change in result.changes}:
                 self.notify(
                     "That took back a later change, made elsewhere. Press u again for this one.", severity="warning"
                 )
