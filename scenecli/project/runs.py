@@ -96,7 +96,7 @@ class Runs(Workspace):
         arrays: PathLike | None = None,
     ) -> Exported:
         """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
-        from scenecli.jobs.runs.transfer import export_arrays, export_model
+        from scenecli.jobs.runs.export import export_arrays, export_model
         from scenecli.model.model_file import SUFFIXES
 
         if file is None and (arrays is None or with_weights):
@@ -116,7 +116,7 @@ class Runs(Workspace):
 
     def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:
         """Bring an exported model into the store, where it becomes the latest run."""
-        from scenecli.jobs.runs.transfer import import_model
+        from scenecli.jobs.runs.export import import_model
         from scenecli.model.model_file import read_model
 
         self.check_name(name)
@@ -135,7 +135,7 @@ class Runs(Workspace):
         dry_run: bool = False,
     ) -> Removal:
         """Remove runs, whole sweeps or repeats, and datasets. A dataset's runs stay, and still classify."""
-        from scenecli.jobs.runs.remove import remove
+        from scenecli.jobs.runs.rm import remove
 
         return remove(self, runs, sweeps, datasets, dry_run)
 
@@ -143,7 +143,7 @@ class Runs(Workspace):
         self, paths: Sequence[PathLike], *, dataset: str | None = None, restore: bool = False, dry_run: bool = False
     ) -> Removal:
         """Leave photos, or all under a folder, out of a dataset, however often it is added again; or `restore` them."""
-        from scenecli.jobs.runs.remove import remove_images
+        from scenecli.jobs.runs.rm import remove_images
 
         return remove_images(self, paths, dataset, restore, dry_run)
 
