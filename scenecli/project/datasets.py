@@ -1,11 +1,9 @@
 """add, datasets, images, label, split and init."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from scenecli.config.scenes_toml import CONFIG_NAME, EXAMPLE
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import (
     PathLike,
@@ -17,6 +15,7 @@ from scenecli.jobs.arguments import (
     listed,
     reading_for,
 )
+from scenecli.jobs.datasets.init import init
 from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
@@ -27,15 +26,7 @@ from store import images
 class Datasets(Workspace):
     def init(self) -> list[Path]:
         """Make an example scenes.toml and an empty store in the project's folder. Returns those that are new."""
-        config = self.folder / CONFIG_NAME
-        made = [] if os.path.lexists(config) else [config]
-        if made:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            config.write_text(EXAMPLE, encoding="utf-8")
-            self.locate_store()
-        made += [] if self.exists else [self.store_path]
-        self.open_store(create=True)
-        return made
+        return init(self)
 
     def add(
         self,

@@ -8,6 +8,7 @@ from datetime import date
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.runs import listing
+from scenecli.jobs.runs.gc import gc
 from scenecli.jobs.runs.show import detail_of, summary_of
 from scenecli.jobs.runs.show import train_arguments as train_arguments
 from scenecli.jobs.runs.status import status
@@ -15,7 +16,7 @@ from scenecli.jobs.runs.tag import rename, tag, untag
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder, output_path
 from scenecli.results.runs import BestRun, Collected, Exported, Removal, RunDetail, RunSummary, Status
-from store import cleaning, jobs
+from store import jobs
 from store.database import beside
 from store.jobs import Job
 
@@ -149,8 +150,7 @@ class Runs(Workspace):
 
     def gc(self, dry_run: bool = False) -> Collected:
         """Remove the cached descriptors, vocabularies and thumbnails that no run, photo or live job uses."""
-        unused = cleaning.unused(self.open_store()) if dry_run else cleaning.collect(self.open_store())
-        return Collected(unused, sum(each.bytes for each in unused), not dry_run)
+        return gc(self.open_store(), dry_run)
 
     def status(self, check: bool = False) -> Status:
         """Where the store is and what it holds. `check` also reads all of it, looking for damage."""

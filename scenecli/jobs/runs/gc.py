@@ -1,0 +1,10 @@
+"""Freeing the space of what nothing uses."""
+
+from scenecli.results.runs import Collected
+from store import cleaning
+from store.database import Store
+
+
+def gc(store: Store, dry_run: bool) -> Collected:
+    unused = cleaning.unused(store) if dry_run else cleaning.collect(store)
+    return Collected(unused, sum(each.bytes for each in unused), not dry_run)
