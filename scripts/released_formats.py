@@ -13,6 +13,7 @@ import tempfile
 from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from scenecli import Project
 from scenecli.images.sample import write_sample
@@ -55,6 +56,7 @@ FIXTURES = [
             ("mlp", None, {"size": 4, "width": 8, "epochs": 5}),
             ("dinov2", None, {}),
             ("siglip", "zero-shot", {}),
+            ("clip+dinov2", None, {}),
         ],
         models={"fisher.scene": 1, "mlp.scene": 2, "dinov2.scene": 3, "zero-shot.scene": 4},
     ),
@@ -96,7 +98,9 @@ def main() -> None:
         if target.exists():
             print(f"{target} exists, and is left as it is.")
             continue
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # The tests must find these caches on any CPU, so they come from the engine that every CPU has.
+        portable = mock.patch("scenecli.features.engines.engine.has_vnni", lambda: False)
+        with tempfile.TemporaryDirectory() as folder, chdir(folder), portable:
             write(fixture, target)
 
 

@@ -79,7 +79,7 @@ def _chunks(name: str, owner: str) -> Table:
 datasets = _numbered(
     "datasets",
     _required("name", AnyText, unique=True),
-    # How photos that come without a split are dealt one.
+    # How photos that come without a split are given one.
     _required("seed", Integer),
     _required("shares", JSON),
     # The current dataset has the highest.

@@ -130,7 +130,7 @@ def split(
     reset: Annotated[bool, Option("--reset", help="Go back to the splits that the sources give.")] = False,
     dataset: options.Dataset = None,
 ) -> None:
-    """Deal a new seeded split, or rename one."""
+    """Make a new seeded split, or rename one."""
     from scenecli.views.datasets.split import resplit_view
 
     shares = {name: share for name, share in (("train", train), ("val", val), ("test", test)) if share is not None}

@@ -57,7 +57,7 @@ READING = {
 }
 CLUSTER = {
     "cluster": Annotated[
-        str | None, Option("--cluster", metavar="ADDRESS", help="Describe photos on this Dask cluster.")
+        str | None, Option("--cluster", metavar="ADDRESS", help="Extract features on this Dask cluster.")
     ]
 }
 

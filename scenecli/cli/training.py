@@ -23,7 +23,7 @@ def train(
     use_all: Annotated[bool, Option("--all", help="Train on every split, for a model to ship.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the descriptor's length or the layers, and stop.")] = False,
 ) -> None:
-    """Add photos, describe them and fit a model."""
+    """Add photos, extract their features and fit a model."""
     from scenecli.views.training.train import dry_run_view, trained_view
 
     given = parse_settings(settings)

@@ -1,4 +1,4 @@
-"""Describing photos on a Dask cluster, with the batch function that runs locally.
+"""Extracting features photos on a Dask cluster, with the batch function that runs locally.
 
 Photos travel as their bytes, so workers need no shared disk, and only the client opens the store.
 """

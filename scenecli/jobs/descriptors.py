@@ -32,7 +32,7 @@ C = TypeVar("C", bound=Content)
 
 
 def _title(method: str, view: int) -> str:
-    return f"Describing ({method}{f', view {view}' if view else ''})"
+    return f"Extracting features ({method}{f', view {view}' if view else ''})"
 
 
 class _Shelf:

@@ -120,7 +120,7 @@ def test_one_photo_under_two_labels_is_left_out_of_training(project, photos):
 def test_one_class_is_refused_before_any_extraction(project, tmp_path):
     with pytest.raises(SceneError, match="only one class, beach"):
         project.train(write_sample(tmp_path / "one", range(6), ["beach"]), method="color")
-    assert not any(stage.startswith("Describing") for stage in project.progress.stages)
+    assert not any(stage.startswith("Extracting features") for stage in project.progress.stages)
 
 
 def test_a_zip_trains_like_its_folder(project, sample):

@@ -50,7 +50,7 @@ class KillsAWorker(Progress):
         self.describing = False
 
     def stage(self, name, total=None):
-        self.describing = name.startswith("Describing")
+        self.describing = name.startswith("Extracting features")
 
     def advance(self, steps=1):
         if self.describing:

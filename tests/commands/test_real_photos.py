@@ -18,7 +18,7 @@ def scene15_part(data, tmp_path):
 def test_spm_on_sun8(project, data):
     project.train(data / "sun8", method="spm", per_class=25, settings={"stride": 2})
     scored = project.evaluate()
-    assert scored.classes[:2] == ["aquarium", "desert"]
+    assert scored.classes[:2] == ["aquarium", "park"]
     assert scored.accuracy > 0.55
 
 

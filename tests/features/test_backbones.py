@@ -14,7 +14,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.features.backbones import base as backbone
 from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
-from scenecli.features.engines.engine import Int8Engine, OnnxEngine, TorchEngine, VnniEngine
+from scenecli.features.engines.engine import OnnxEngine, TorchEngine, VnniEngine
 from scenecli.features.unit import unit_rows
 from scenecli.parallel import parallel_map
 from scenecli.progress import Progress
@@ -152,9 +152,10 @@ def test_a_model_too_large_for_memory_is_refused_before_loading(monkeypatch):
 )
 def test_a_failing_network_is_explained(images, monkeypatch, network, message):
     monkeypatch.setattr(backbone, "_loaded", {})
-    monkeypatch.setattr(Int8Engine, "start", lambda *_: network)
+    feature = Dinov2(Dinov2Settings(), CPU)
+    monkeypatch.setattr(type(feature.engine), "start", lambda *_: network)
     with pytest.raises(SceneError, match=message):
-        Dinov2(Dinov2Settings(), CPU).describe(images[:1], {})
+        feature.describe(images[:1], {})
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_similar_needs_no_project_and_makes_none(scene, project, photos, unseen)
     assert "broken.jpg" in outcome.err
     (photos / "broken.jpg").unlink()
     project.similar(unseen / "forest" / "forest-020.jpg", photos, method="color")
-    assert not any(stage.startswith("Describing") for stage in project.progress.stages)
+    assert not any(stage.startswith("Extracting features") for stage in project.progress.stages)
     assert not project.exists
 
 

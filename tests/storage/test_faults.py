@@ -37,7 +37,7 @@ def test_a_killed_training_is_seen_and_its_finished_batches_are_kept(project, sa
 def test_ctrl_c_ends_with_130(project, sample):
     project.add(sample)
     training = start("train", "--method", "spm", "--set", "augment=20")
-    wait_for(lambda: "Describing" in project.jobs()[0].stage)
+    wait_for(lambda: "Extracting features" in project.jobs()[0].stage)
     training.send_signal(signal.SIGINT)
     assert "Traceback" not in training.communicate()[1]
     assert (training.returncode, project.runs()[0].status) == (130, "interrupted")
@@ -52,7 +52,8 @@ def test_first_commands_trainings_gc_and_a_reader_at_once(project, sample):
             project.jobs()
         time.sleep(0.05)
     assert [command.returncode for command in commands] == [0] * 3
-    assert all(line.startswith("Waiting") for command in commands for line in command.communicate()[1].splitlines())
+    said = [line for command in commands for line in command.communicate()[1].splitlines()]
+    assert [line for line in said if not line.startswith(("Waiting", "Reading:"))] == []
     assert [(each.dataset, each.images) for each in project.datasets()] == [("sample", 45)]
     assert [run.status for run in project.runs()] == ["finished"] * 3
     assert project.status(check=True).problems == []
@@ -61,7 +62,7 @@ def test_first_commands_trainings_gc_and_a_reader_at_once(project, sample):
 def test_ctrl_c_is_heard_while_another_command_holds_the_store(project, sample):
     project.add(sample)
     training = start("train", "--method", "spm", "--set", "augment=20")
-    wait_for(lambda: "Describing" in project.jobs()[0].stage)
+    wait_for(lambda: "Extracting features" in project.jobs()[0].stage)
     with project.open_store().write():
         time.sleep(1)
         training.send_signal(signal.SIGINT)

@@ -118,8 +118,7 @@ def test_a_bug_while_loading_is_not_blamed_on_the_file(exported, monkeypatch):
 
 
 def test_carried_weights_cannot_land_outside_their_folder(exported, tmp_path):
-    Path("payload").write_text("x")
-    write_model(Path("bad"), read_model(exported, Runtime()), {"../../escaped": Path("payload")})
+    write_model(Path("bad"), read_model(exported, Runtime()), {"../../escaped": np.zeros(1, np.uint8)})
     with pytest.raises(SceneError, match="outside"):
         read_model("bad", Runtime(), tmp_path / "home")
     assert not (tmp_path / "escaped").exists()
@@ -128,7 +127,7 @@ def test_carried_weights_cannot_land_outside_their_folder(exported, tmp_path):
 def test_export_overwrites_nothing_but_an_earlier_export(project, exported, photos):
     project.export(1, exported)
     with pytest.raises(UsageError, match="left alone"):
-        project.export(1, photos / "city" / "city-000.jpg")
+        project.export(1, (photos / "city" / "city-000.jpg").rename("other.scene"))
 
 
 def test_carried_weights_work_with_no_hub_and_other_weights_are_refused(project, sample, tmp_path):

@@ -63,7 +63,7 @@ def assert_same_answers(model, released, run):
         (each["label"], each["unfamiliar"]) for each in expected
     ]
     # In int8, another CPU's last bits can tip a rounding, and the layers above then round otherwise too.
-    in_int8 = stored(released)["precision"] == "auto" and model.method in ("dinov2", "siglip")
+    in_int8 = stored(released)["precision"] == "auto" and model.method in ("dinov2", "siglip", "clip+dinov2")
     tolerance = INT8_TOLERANCE if in_int8 else 0.01
     confidences = [each["confidence"] for each in expected]
     assert [each.confidence for each in answers] == pytest.approx(confidences, abs=tolerance)
