@@ -66,6 +66,9 @@ class Histories(RuleBasedStateMachine):
         self.project.add(self.root / "photos")
         self.project.add(self.root / "pool", dataset="photos", unlabelled=True)
         self.project.add(self.root / "list.csv", dataset="photos")
+        for number in range(0, 4 * SCENES, 10):
+            self.label(number)
+        self.train(None)
 
     def teardown(self):
         self.project.close()
