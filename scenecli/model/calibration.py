@@ -1,7 +1,8 @@
 """Temperature scaling: confidences are softmax(scores / T), so the winner never changes.
 
 T is the one with the least cross-entropy on held-out photos. With many classes that leaves the winner about two points
-too sure, so T is raised, where need be, until the mean confidence is no more than the share of right answers.
+too sure, so T is raised, where need be, until the mean confidence is no more than the share of right answers, plus half
+its standard error. That is about what the final model gains on the folds' models, which saw fewer photos.
 """
 
 import numpy as np
@@ -25,5 +26,6 @@ def fit_temperature(held_scores: np.ndarray, held_labels: np.ndarray) -> float |
     rows = np.random.default_rng(0).permutation(len(held_labels))[:_MOST_ROWS]
     scores, labels = held_scores[rows].astype(np.float64), held_labels[rows]
     right = (np.sum(scores.argmax(axis=1) == labels) + 1) / (len(labels) + 2)
-    modest = lowest_temperature(scores, lambda shares: shares.max(axis=1).mean() > right)
+    ceiling = right + np.sqrt(right * (1 - right) / len(labels)) / 2
+    modest = lowest_temperature(scores, lambda shares: shares.max(axis=1).mean() > ceiling)
     return max(temper(scores, labels).temperature, modest)

@@ -22,11 +22,12 @@ def test_all_right_gives_the_rule_of_succession(count):
     assert np.allclose(sure, (count + 1) / (count + 2), atol=1e-3)
 
 
-def test_it_is_on_average_no_surer_than_it_is_right():
+@pytest.mark.parametrize(("count", "sure"), [(200, 0.763), (5000, 0.753)])
+def test_it_is_surer_than_it_is_right_by_half_a_standard_error_at_most(count, sure):
     """A wrong answer is only just wrong, so the least cross-entropy alone would be far too sure."""
-    labels = np.tile([0, 0, 0, 1], 50)
+    labels = np.tile([0, 0, 0, 1], count // 4)
     scores = np.where(labels[:, None] == 0, [1.0, 0, 0], [1.0, 0.99, 0])
-    assert confidences(scores, fit_temperature(scores, labels)).max(axis=1).mean() == pytest.approx(0.75, abs=0.01)
+    assert confidences(scores, fit_temperature(scores, labels)).max(axis=1).mean() == pytest.approx(sure, abs=0.001)
 
 
 def test_all_wrong_gives_even_shares():

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import log_loss
 
 from scenecli.classifiers.logistic.classifier import Logistic
 from scenecli.classifiers.names import Wording
-from scenecli.model.calibration import confidences
+from scenecli.config.runtime import Runtime
+from scenecli.model.calibration import confidences, fit_temperature
 from tests.classifiers.problems import fitted, sample, training_of
 
 WORDS = ["bay", "city", "dune", "farm", "hill", "lake", "mall", "park", "road", "wood"]
@@ -75,6 +77,34 @@ def test_validation_lowers_the_weight_of_names_that_are_partly_wrong():
         fitted(Logistic, each, C=10)[0].chosen["name_weight"] for each in (training, swapped)
     )
     assert swapped_weight < true_weight / 2
+
+
+@pytest.mark.parametrize("faint", [True, False])
+def test_scores_are_levelled_only_where_faint_photos_are_right_as_often(faint):
+    training = named([100] * 10, noise=0.5)
+    lengths = np.random.default_rng(0).choice([0.2 if faint else 1, 1], size=(1000, 1)).astype(np.float32)
+    training = replace(training, vectors=training.vectors * lengths)
+    fit, scores = fitted(Logistic, training, C=0.001, name_weight=5)
+    assert ("levelling" in fit.arrays) == faint
+
+    queries, labels = sample([200] * 10, noise=0.5, seed=1)
+    queries *= np.tile(lengths, (2, 1))
+    logits = queries @ fit.arrays["weights"].T + fit.arrays["bias"]
+    np.testing.assert_array_equal(scores(queries).argmax(axis=1), logits.argmax(axis=1))
+    if faint:
+        shares = confidences(scores(queries), fit_temperature(fit.held_scores, training.labels[training.held]))
+        plain = confidences(logits, fit_temperature(logits, labels))
+        assert log_loss(labels, shares) < log_loss(labels, plain) - 0.03
+
+
+def test_the_names_part_of_levelled_scores_is_levelled_too():
+    training = named([5] * 3)
+    classifier = Logistic(Logistic.Settings(name_weight=2), training.task, Runtime())
+    names = training.names
+    arrays = {"weights": 2 * names, "bias": np.zeros(3), "names": names, "levelling": np.array([0.5])}
+    np.testing.assert_allclose(
+        classifier.scores_from_names(arrays, training.vectors), classifier.scores(arrays, training.vectors), atol=1e-5
+    )
 
 
 def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_tower(project, photos, monkeypatch):

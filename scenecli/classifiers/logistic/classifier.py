@@ -2,15 +2,17 @@
 
 With a text tower, the weights start from `name_weight` times the vectors of the class names, in place of zero, and the
 penalty is on how far they move. The names end up inside the weights, so the model is a matrix and a bias either way.
+With names, the logits are also levelled, if the held-out rows call for it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Holdout, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, cholesky, combine_rows, mean_vector
 from scenecli.classifiers.logistic.folds import FINE, ROUGH, Fold, choose_cost
+from scenecli.classifiers.logistic.levelling import POWER, divisors, levelling_helps
 from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature
 from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
 from scenecli.classifiers.names import Wording, describes, names_setting
@@ -58,15 +60,19 @@ class Logistic(Classifier[LogisticSettings]):
         fit = self._learn(training, training.vectors @ names.T, progress)
         name_weight = fit.chosen.get("name_weight", self.settings.name_weight)
         fit.arrays.update(weights=fit.arrays["weights"] + name_weight * names, names=names)
-        return fit
+        if not levelling_helps(fit.held_scores, training.labels[training.held]):
+            return fit
+        fit.arrays["levelling"] = np.array([POWER], np.float32)
+        return replace(fit, held_scores=fit.held_scores / divisors(fit.held_scores, POWER))
 
     def scores(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
-        return vectors @ arrays["weights"].T + arrays["bias"]
+        logits = _logits(arrays, vectors)
+        return logits / _levelling(arrays, logits)
 
     def scores_from_names(self, arrays: Arrays, vectors: np.ndarray) -> np.ndarray | None:
         if "names" not in arrays or not self.settings.name_weight:
             return None
-        return self.settings.name_weight * vectors @ arrays["names"].T
+        return self.settings.name_weight * vectors @ arrays["names"].T / _levelling(arrays, _logits(arrays, vectors))
 
     def _useful_names(self, training: Training, progress: Progress) -> np.ndarray | None:
         if training.names is None:
@@ -132,3 +138,11 @@ class Logistic(Classifier[LogisticSettings]):
             details={"converged": final.converged},
             temperature=known_temperature(problem, tuning, balance),
         )
+
+
+def _logits(arrays: Arrays, vectors: np.ndarray) -> np.ndarray:
+    return vectors @ arrays["weights"].T + arrays["bias"]
+
+
+def _levelling(arrays: Arrays, logits: np.ndarray) -> np.ndarray | float:
+    return divisors(logits, float(arrays["levelling"][0])) if "levelling" in arrays else 1.0
