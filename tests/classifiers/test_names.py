@@ -70,6 +70,15 @@ def test_true_names_help_and_shuffled_ones_change_nothing(photos, folds):
     assert (with_names[0].temperature is None, misled[0].temperature) == (folds > 0, None)
 
 
+@pytest.mark.parametrize(("photos", "lean", "used"), [(1, 0.02, False), (1, 0.1, True), (10, 0.02, True)])
+def test_a_few_photos_must_lean_clearly_to_their_names(photos, lean, used):
+    vectors = np.repeat(np.float32([[1, 0], [-1, 0]]), photos, axis=0)
+    training = training_of(vectors, np.repeat([0, 1], photos), folds=0)
+    names = np.float32([[lean, 1], [-lean, -1]])
+    fit, _ = fitted(Logistic, replace(training, task=replace(training.task, classes=WORDS[:2]), names=names))
+    assert ("names" in fit.arrays) == used
+
+
 def test_validation_lowers_the_weight_of_names_that_are_partly_wrong():
     training = named([20] * 10, noise=0.4)
     swapped = replace(training, names=training.names[[1, 0, *range(2, 10)]])

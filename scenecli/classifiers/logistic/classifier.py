@@ -13,9 +13,9 @@ from scenecli.classifiers.base import Classifier, Fit, Holdout, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, cholesky, combine_rows, mean_vector
 from scenecli.classifiers.logistic.folds import FINE, ROUGH, Fold, choose_cost
 from scenecli.classifiers.logistic.levelling import POWER, divisors, levelling_helps
-from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature
+from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature, names_fit
 from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
-from scenecli.classifiers.names import Wording, describes, names_setting
+from scenecli.classifiers.names import Wording, names_setting
 from scenecli.classifiers.pairing import need_vectors
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, stack_scores, tuning_holdouts
 from scenecli.config.runtime import Runtime
@@ -81,9 +81,7 @@ class Logistic(Classifier[LogisticSettings]):
             return None
         # What all the names share favours no class.
         names = training.names - training.names.mean(axis=0)
-        if self.settings.name_weight or describes(
-            (training.vectors @ names.T)[training.train], training.labels[training.train]
-        ):
+        if self.settings.name_weight or names_fit(names, training):
             return names
         progress.note("The class names do not fit the photos, so they are not used. `--set names=…` gives other words.")
         return None

@@ -4,8 +4,12 @@ The most accurate fits have a small C and a small weight, and are far too unsure
 judged by its held-out log loss at its own best temperature. The search walks downhill on a grid, from the usual values.
 """
 
+import numpy as np
+
+from scenecli.classifiers.base import Training
 from scenecli.classifiers.logistic.folds import Fold, held_labels, held_logits, judged
 from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
+from scenecli.classifiers.names import describes
 from scenecli.classifiers.temperature import LEAST_HELD_OUT, temper
 from scenecli.classifiers.tuning import ClassWeight, row_weights
 from scenecli.progress import Progress
@@ -20,6 +24,16 @@ _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, -1))
 # What a step must gain, in log loss summed over the photos, so that a few photos seldom lead far from the usual values.
 # A wrong weight costs much more accuracy than a wrong C, and so a change of weight must gain more.
 LEAST_GAIN, LEAST_GAIN_OF_WEIGHT = 0.5, 1.5
+# The mean cosine between a photo and its own class's centred name, with too few photos to validate.
+LEAST_COSINE = 0.035
+
+
+def names_fit(names: np.ndarray, training: Training) -> bool:
+    """Any two names put two photos in the right order half of the time, so a few photos must also lean clearly."""
+    likeness, labels = (training.vectors @ names.T)[training.train], training.labels[training.train]
+    own = likeness[np.arange(len(labels)), labels].mean()
+    clear = len(labels) >= LEAST_HELD_OUT or own >= LEAST_COSINE * np.linalg.norm(names, axis=1).mean()
+    return bool(clear) and describes(likeness, labels)
 
 
 def choose_balance(
