@@ -121,7 +121,7 @@ def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_to
     assert (trained.method, trained.details["calibrated"]) == ("clip+dinov2", True)
     assert trained.settings["name_weight"] > 0
 
-    monkeypatch.setattr("scenecli.classifiers.names.text_vectors", None)
+    monkeypatch.setattr("scenecli.classifiers.names.remembered", None)
     photo = photos / "city" / "city-009.jpg"
     answer, lead = project.classify(photo)[0], project.explain(photo, top=1).lead
     assert (answer.label, lead.over) == ("city", answer.top[1].label)
