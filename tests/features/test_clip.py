@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -47,7 +48,8 @@ def test_photos_match_open_clip(stock, images, runtime, least):  # noqa: F811
 
 
 def test_tokens_match_open_clip():
-    tokenizer = Clip(ClipSettings(), CPU).tokenizer(Progress())
+    # The process shares one tokenizer, which must not be left padding.
+    tokenizer = deepcopy(Clip(ClipSettings(), CPU).tokenizer(Progress()))
     tokenizer.enable_truncation(77)
     tokenizer.enable_padding(length=77)
     assert [tokenizer.encode(text).ids for text in TEXTS] == open_clip.tokenize(TEXTS).tolist()
