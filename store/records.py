@@ -70,6 +70,8 @@ class Details(TypedDict, total=False):
     # Of the validation accuracy, at 95%, with relatives counted once.
     validation_interval: list[float]
     calibrated: bool
+    # Whether the confidence rests on a usual temperature, for want of held-out photos.
+    confidence_assumed: bool
     # Descriptors.
     computed: int
     cached: int

@@ -8,6 +8,10 @@ import numpy as np
 from scenecli.model.calibration import confidences
 from scenecli.model.familiarity import Familiarity
 
+# Under an assumed temperature, this share of the confidence is spread evenly over the classes. A few photos cannot show
+# that a model is right more than nineteen times in twenty.
+DOUBT = 0.05
+
 
 @dataclass(frozen=True)
 class Verdicts:
@@ -40,8 +44,13 @@ class Decision:
     # Only for the built-in scenes: the vectors of things that are no scene. They take their share of the
     # confidence, and a photo is unknown if one of them wins.
     others: np.ndarray | None = None
+    # Whether the temperature is a usual one, in place of one fitted to held-out photos.
+    assumed: bool = False
 
     def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
+        if scores.shape[1] == 1 and self.familiarity:
+            # With no other class to beat, closeness is the only thing to put a threshold on.
+            scores = self.familiarity.closeness(vectors, descriptors)[:, None]
         ranking = np.argsort(-scores, axis=1, kind="stable")
         classes, contenders = scores.shape[1], scores
         if self.others is not None:
@@ -50,14 +59,21 @@ class Decision:
         else:
             unfamiliar = self.familiarity.unfamiliar(vectors, descriptors, ranking[:, 0]) if self.familiarity else None
         accepted = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
+        shares = self.confidences(contenders)
         return Verdicts(
             ranking=ranking,
             scores=scores,
-            confidences=None if self.temperature is None else confidences(contenders, self.temperature)[:, :classes],
+            confidences=None if shares is None else shares[:, :classes],
             unfamiliar=unfamiliar,
             given=(np.arange(classes) == ranking[:, :1]) & accepted[:, None],
             accepted=accepted,
         )
 
+    def confidences(self, scores: np.ndarray) -> np.ndarray | None:
+        if self.temperature is None:
+            return None
+        shares = confidences(scores, self.temperature)
+        return (1 - DOUBT) * shares + DOUBT / shares.shape[1] if self.assumed else shares
+
     def without_unknown(self) -> "Decision":
-        return replace(self, familiarity=None, others=None)
+        return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None), others=None)

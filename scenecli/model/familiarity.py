@@ -4,6 +4,7 @@ The references are training photos. A photo's closeness is the average of its me
 references and its cosine to the nearest class centre; a stranger may resemble a few odd photos, but seldom a whole
 class. Each of n references is held out in turn, along with its copies and its group. The threshold is the
 ⌊FLAGGED·(n + 1)⌋-th lowest of their closenesses, or the lowest, so few new photos of the same kind fall below it.
+A reference that is then left with no classmate is a stranger itself, and has no say.
 
 A method that has CLIP also compares photos by what the built-in scenes make of them: see `Rivals`.
 """
@@ -35,6 +36,8 @@ MANY = 30
 # say little about a class's limits, so the threshold rises to it, but never past the median or the STRICTEST-th lowest.
 CLOSE = 0.45
 STRICTEST = 8
+# With rivals, the threshold of a class whose photos cannot vouch for one another, as when it has only one.
+CLOSE_TO_ONE = 0.25
 # With rivals, photos of one scene have a mean cosine near 0.4, and a jumble such as a class `other` one near 0.08.
 JUMBLED = 0.14
 
@@ -67,7 +70,7 @@ class Familiarity:
     # None if there were too few photos to set one.
     threshold: float | None = None
     rivals: Rivals | None = None
-    # By class number, in place of `threshold`. Only for a model with a catch-all class.
+    # By class number, in place of `threshold`. Only for a model with a catch-all class, or a class of one photo.
     class_thresholds: np.ndarray | None = None
 
     @classmethod
@@ -97,7 +100,9 @@ class Familiarity:
         held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
         known = replace(known, threshold=_threshold(closeness, strict=rivals is not None))
-        return known._with_catch_alls(closeness, known.labels[held]) if rivals else known
+        if rivals is None:
+            return known
+        return known._with_catch_alls(closeness, known.labels[held])._with_lone_classes(closeness, known.labels[held])
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         assert self.sketch.centre is not None
@@ -149,15 +154,29 @@ class Familiarity:
         of_catch_alls = _threshold(held_out, strict=False) or 0.0
         return replace(self, class_thresholds=np.where(jumbled, of_catch_alls, of_real_classes))
 
+    def _with_lone_classes(self, held_out: np.ndarray, labels: np.ndarray) -> "Familiarity":
+        """New photos come less close to a class of one photo than to a larger one, and none can be held out to tell."""
+        if self.threshold is None:
+            # A single class is not centred, so its closeness has another scale.
+            return replace(self, threshold=CLOSE_TO_ONE) if self.labels.any() else self
+        lone = np.setdiff1d(labels, labels[np.isfinite(held_out)])
+        if not len(lone):
+            return self
+        own = np.full(self.labels.max() + 1, self.threshold if self.class_thresholds is None else self.class_thresholds)
+        own[lone] = CLOSE_TO_ONE
+        return replace(self, class_thresholds=own)
+
     def _held_out(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """The closeness of these references to the others; −∞ for one that has too few others."""
+        """The closeness of these references to the others; −∞ for one that has too few others, or none of its class."""
         points, labels = self._directions[rows], self.labels[rows]
         cosines = held_out_cosines(points, groups[rows], self._directions, groups)
         to_centres = points @ self._class_centres.T
         for label in np.unique(labels):
             own, members = labels == label, self.labels == label
-            centres = unit_rows(np.isfinite(cosines[np.ix_(own, members)]) @ self._directions[members])
+            classmates = np.isfinite(cosines[np.ix_(own, members)])
+            centres = unit_rows(classmates @ self._directions[members])
             to_centres[own, label] = np.einsum("ij,ij->i", points[own], centres)
+            to_centres[np.flatnonzero(own)[~classmates.any(axis=1)]] = -np.inf
         return (largest(cosines).mean(axis=1) + to_centres.max(axis=1)) / 2
 
     @cached_property

@@ -84,6 +84,7 @@ class Model:
             "classifier_settings": values_of(self.classifier.settings),
             "task": asdict(self.classifier.task),
             "temperature": self.decision.temperature,
+            "temperature_assumed": self.decision.assumed,
             "unfamiliar": familiarity,
         }
         return spec, arrays | _under("familiarity", references)
@@ -119,7 +120,7 @@ class Model:
             classifier_name=spec["classifier"],
             classifier=classifier_of(spec["classifier"], settings, task, runtime),
             fitted=_from("classifier", arrays),
-            decision=Decision(spec["temperature"], familiarity),
+            decision=Decision(spec["temperature"], familiarity, assumed=spec.get("temperature_assumed", False)),
             run=run,
         )
 

@@ -39,6 +39,8 @@ def fit_facts(
         rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
     if not details["calibrated"]:
         rows.append(("Confidence", "none: too few photos to calibrate"))
+    elif details.get("confidence_assumed"):
+        rows.append(("Confidence", "assumed: too few photos to calibrate, so it is a rough guide"))
     if "warning" in details:
         rows.append(("Warning", plain(details["warning"], "yellow")))
     return rows

@@ -11,6 +11,7 @@ from scenecli.classifiers.logistic.classifier import Logistic
 from scenecli.classifiers.names import Wording
 from scenecli.config.runtime import Runtime
 from scenecli.model.calibration import confidences, fit_temperature
+from scenecli.model.decision import DOUBT
 from tests.classifiers.problems import fitted, sample, training_of
 
 WORDS = ["bay", "city", "dune", "farm", "hill", "lake", "mall", "park", "road", "wood"]
@@ -126,7 +127,7 @@ def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_to
     answer, lead = project.classify(photo)[0], project.explain(photo, top=1).lead
     assert (answer.label, lead.over) == ("city", answer.top[1].label)
     assert lead.from_names > 0
-    odds = answer.confidence / answer.top[1].confidence
+    odds = (answer.confidence - DOUBT / 3) / (answer.top[1].confidence - DOUBT / 3)
     assert lead.from_names + lead.from_photos == pytest.approx(np.log(odds), abs=0.01)
 
 

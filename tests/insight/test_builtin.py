@@ -5,6 +5,7 @@ import io
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -82,7 +83,12 @@ def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, pro
     trained = scene("train", "mine")
     assert "cannot be measured" in " ".join(trained.out.split())
     assert "%" not in trained.out
-    assert "accuracy says nothing" in scene("evaluate").err
+    evaluated = scene("evaluate")
+    assert "accuracy says nothing" in evaluated.err
+    assert "Unknown" in evaluated.out and "%" not in evaluated.out
+    for flags in ([], ["--no-unfamiliar"]):
+        own, stranger = scene("classify", next(unseen.glob("city/*")), cat, "--json", *flags).json
+        assert own["score"] > stranger["score"] + 0.1
     assert "%" not in scene("runs").out
     assert "one class" in scene("explain", cat, status=1).err
     project.export(1, "model.scene")
@@ -91,6 +97,16 @@ def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, pro
     model = scenecli.load("model.scene")
     assert sum(each.labels == ["7"] for each in model.classify(sorted(unseen.glob("city/*")))) >= 3
     assert not any(each.accepted for each in model.classify([cat, *unseen.glob("beach/*")]))
+
+
+def test_one_photo_a_class_claims_no_tuning_no_certainty_and_no_stranger(scene, sample, unseen, cat):
+    trained = " ".join(scene("train", sample, "--per-class", 1).out.split())
+    assert "Confidence assumed" in trained and "(tuned)" not in trained
+    outcome = scene("classify", cat, unseen, "--json")
+    stranger, *own = outcome.json
+    assert stranger["unfamiliar"] and np.mean([each["accepted"] for each in own]) > 0.7
+    assert 0.8 < max(each["confidence"] for each in own) < 0.97
+    assert "confidence is assumed" in outcome.err
 
 
 def test_a_single_class_is_refused_where_it_could_not_be_told_from_the_rest(scene, sample):

@@ -72,6 +72,29 @@ def test_a_catch_all_keeps_its_photos_and_lets_no_strangers_into_the_real_classe
     assert known.unfamiliar(strangers, [strangers], np.full(100, 2)).mean() < 0.2
 
 
+def with_rivals(examples, labels):
+    rivals = Rivals(0, CENTRES.astype(np.float32))
+    known = Familiarity.fit(examples, labels, np.arange(len(labels)), False, rivals, [examples])
+    return Familiarity.restore(*known.saved())
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_one_photo_a_class_keeps_strangers_out_with_rivals_and_checks_nothing_without(count):
+    (examples, labels), (new, classes) = drawn(range(count), 1, seed=1), drawn(range(8), 50, seed=2)
+    flagged = with_rivals(examples, labels).unfamiliar(new, [new])
+    assert flagged[classes < count].mean() < 0.1
+    assert flagged[classes >= count].mean() > 0.9
+    assert fit(examples, labels).unfamiliar(new) is None
+
+
+def test_lone_photos_neither_lower_the_threshold_of_larger_classes_nor_are_held_to_it():
+    examples, labels = drawn(range(5), [6, 6, 1, 1, 1], seed=1)
+    known, (new, classes) = with_rivals(examples, labels), drawn(range(5), 50, seed=2)
+    assert known.class_thresholds[:2].min() > familiarity.CLOSE > known.class_thresholds[2:].max()
+    assert known.unfamiliar(new, [new], classes)[classes >= 2].mean() < 0.1
+    assert fit(examples, labels).threshold > 0.8 * fit(examples[:12], labels[:12]).threshold
+
+
 def test_closeness_follows_its_definition():
     vectors, labels = drawn(range(3), 30, seed=1)
     queries = drawn(range(5), 4, seed=2)[0]

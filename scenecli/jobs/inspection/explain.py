@@ -10,7 +10,6 @@ from scenecli.errors import SceneError
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.similar import descriptors_of, nearest
 from scenecli.jobs.job import Job
-from scenecli.model.calibration import confidences
 from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
 from scenecli.progress import Progress
@@ -40,7 +39,8 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
     odds = occlusion.log_odds(scores / (model.decision.temperature or 1.0), explained)
     drops = odds[0] - odds[1:]
     deciding = int(drops.argmax())
-    sure = None if model.decision.temperature is None else confidences(scores, model.decision.temperature)[:, explained]
+    shares = model.decision.confidences(scores)
+    sure = None if shares is None else shares[:, explained]
 
     training = [
         Photo(0, seen.path, seen.hash, label=seen.label, split="train")

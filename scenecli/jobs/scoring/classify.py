@@ -95,6 +95,8 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         note("This model knows one class. A photo is either that or unknown, and no confidence is stated.")
     elif chosen.decision.temperature is None:
         note("This model had too few photos to calibrate, so it states no confidence.")
+    elif chosen.decision.assumed:
+        note("This model had too few photos to calibrate, so its confidence is assumed, and only a rough guide.")
     familiarity = chosen.decision.familiarity
     if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
         note("This model had too few different photos to tell which are unfamiliar.")

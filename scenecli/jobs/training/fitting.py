@@ -75,6 +75,7 @@ class Fitting:
         decision = Decision(
             temperature=fit.temperature or fit_temperature(fit.held_scores, held_labels),
             familiarity=self.cache.once("familiarity", lambda: self._familiarity(training, transform)),
+            assumed=fit.temperature is not None,
         )
         model = Model(
             method=self.recipe.method,
@@ -86,8 +87,10 @@ class Fitting:
             decision=decision,
             run=self.job.run_id,
         )
+        # With too few photos to validate on, a classifier falls back on its usual values.
+        tuned = fit.chosen if training.holdouts and not decision.assumed else {}
         details = Details(
-            tuned=[key for key in fit.chosen if asdict(classifier.settings)[key] is None],
+            tuned=[key for key in tuned if asdict(classifier.settings)[key] is None],
             classifier=fit.details,
             classes=model.classes,
             images={"train": len(self.selection.train), "val": len(self.selection.val)},
@@ -96,6 +99,7 @@ class Fitting:
             validated_on=self._validated_on(training, classifier),
             validation_images=len(held_labels),
             calibrated=decision.temperature is not None,
+            confidence_assumed=decision.assumed,
         )
         accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
         if accuracy is not None:

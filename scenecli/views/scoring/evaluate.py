@@ -16,6 +16,8 @@ PAIRS_SHOWN = 5
 
 def evaluation_view(evaluation: Evaluation) -> RenderableType:
     """The headline comes last, where it stays on the screen."""
+    if _knows_one_class(evaluation):
+        return headline_view(evaluation)
     matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
     return Group(
         per_class_view(evaluation.per_class), "", matrix, "", *_confused(evaluation), headline_view(evaluation)
@@ -28,9 +30,10 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
         photos += f", which count as {evaluation.independent:,} unrelated ones"
     if evaluation.excluded:
         photos += f"; {evaluation.excluded:,} excluded, as the model had seen them or their relatives"
-    rows = [
-        ("Run", run_title(evaluation)),
-        ("Photos", photos),
+    rows: list[tuple[str, str | Text]] = [("Run", run_title(evaluation)), ("Photos", photos)]
+    if _knows_one_class(evaluation):
+        return facts([*rows, *_single_class_facts(evaluation)])
+    rows += [
         ("Accuracy", _with_interval(score(evaluation.accuracy, evaluation.images), evaluation.accuracy_interval)),
         (
             "Mean per class",
@@ -84,6 +87,17 @@ def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:
             for row in classes
         ),
     )
+
+
+def _knows_one_class(evaluation: Evaluation) -> bool:
+    return len(evaluation.classes) - len(evaluation.unseen_classes) == 1
+
+
+def _single_class_facts(evaluation: Evaluation) -> list[tuple[str, str]]:
+    return [
+        ("Accuracy", "none: the model has no other class to choose"),
+        ("Unknown", f"{evaluation.unfamiliar or 0:,} of {counted(evaluation.images, 'photo')}"),
+    ]
 
 
 def _confused(evaluation: Evaluation) -> list[RenderableType]:
