@@ -4,18 +4,21 @@ A name is turned into plain words, and put in several sentences. Its vector is t
 """
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from scenecli.config import methods
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError, unknown
 from scenecli.features.base import Feature, TextFeature
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
+from scenecli.wording import some
 
 _NUMBERING = re.compile(r"^\d+[._]\s*(?=[^\W\d])")
 _WORD_JOINT = re.compile(r"[_/\s]+|(?<=[a-z])(?=[A-Z])")
@@ -25,8 +28,28 @@ _WORD = re.compile(r"[a-z]{2,}|[^\W\x00-\x7f]+")
 LEAST_BEATEN = 0.8
 
 
-def names_setting() -> dict[str, str] | None:
-    return setting(None, "Words for classes whose own names say too little.")
+def names_setting(neutral: bool = False) -> dict[str, str] | None:
+    return setting(None, "Words for classes whose own names say too little.", neutral=neutral)
+
+
+def beyond_clip(texts: Iterable[str]) -> str | None:
+    """What to tell a user whose texts have letters of another script than the Latin, of which CLIP makes nonsense."""
+    foreign = [text for text in texts if any(map(_is_foreign, unicodedata.normalize("NFKC", text)))]
+    if not foreign:
+        return None
+    return f"clip reads English, and not {some(foreign)}. `--method siglip` reads many languages (a 1.5 GB download)."
+
+
+def text_method(asked: str | None, texts: Iterable[str]) -> str:
+    """The method that is to read these texts."""
+    if asked is None and (advice := beyond_clip(texts)):
+        raise UsageError(f"{advice} `--method clip` goes ahead anyway.")
+    return asked or methods.TEXT_METHOD
+
+
+def _is_foreign(character: str) -> bool:
+    is_letter = unicodedata.category(character) in ("Lu", "Ll", "Lo")
+    return is_letter and not unicodedata.name(character, "").startswith("LATIN")
 
 
 def words_of(name: str) -> str:

@@ -133,6 +133,8 @@ def classify(
         raise UsageError("Give only one of --json, --jsonl and --csv.")
     if into is None and (link or dry_run or min_confidence is not None):
         raise UsageError("--link, --min-confidence and --dry-run go with --into DIR.")
+    if labels is not None:
+        _check_quoted(labels, paths)
     unreadable = []
 
     def watched(results: Iterable[Classification | Unreadable]) -> Iterator[Classification | Unreadable]:
@@ -175,6 +177,15 @@ def classify(
     if unreadable:
         call.progress.note(f"Could not read {counted(len(unreadable), 'file')}.")
         raise Exit(SOME_UNREADABLE)
+
+
+def _check_quoted(labels: str, paths: list[str]) -> None:
+    """A shell cuts `--labels kitchen, desert` at the space, and the rest arrives as paths."""
+    absent = [path for path in paths if path != "-" and not os.path.lexists(os.path.expanduser(path))]
+    if absent and (labels.endswith(",") or "," not in labels or any("," in path for path in absent)):
+        raise UsageError(
+            f'There is no file {absent[0]}. Put quotes around labels that have spaces: --labels "kitchen, living room"'
+        )
 
 
 def _csv_row(result: Classification | Unreadable) -> dict[str, Any]:

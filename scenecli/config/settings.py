@@ -174,7 +174,9 @@ def _in_words(hint: Any) -> str:
             return " or ".join(map(str, inner))
         if origin is tuple:
             return "a list such as [1,2]"
-        return "a table such as {beach=1}" if origin is dict else _WORDS[kind]
+        if origin is dict:
+            return 'a table such as {beach="sandy beach"}' if inner[1] is str else "a table such as {beach=1}"
+        return _WORDS[kind]
 
     return " or ".join(map(one, _alternatives(hint)))
 

@@ -19,7 +19,7 @@ from scenecli.jobs.job import Job
 from scenecli.progress import Progress
 from scenecli.user_cache import cache_folder
 from store import datasets, jobs, runs
-from store.database import Store
+from store.database import REVISION, Store
 from store.datasets import Dataset
 from store.runs import Run
 
@@ -179,13 +179,14 @@ class Workspace:
 
     @contextmanager
     def _own_cache(self) -> Iterator[Store]:
-        """A user who may not write to their cache folder, as some services may not, gets a temporary one."""
+        """A user who may not write to their cache folder, as some services may not, gets a temporary one. Each format
+        has its own file, since a release that shares the folder could not open a newer one."""
         folder = cache_folder() / "descriptors"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         with (
             nullcontext(str(folder)) if os.access(folder, os.W_OK) else TemporaryDirectory() as place,
-            closing(Store(Path(place, "descriptors.db"), self._note)) as store,
+            closing(Store(Path(place, f"descriptors-{REVISION}.db"), self._note)) as store,
         ):
             yield store
 

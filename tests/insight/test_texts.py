@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from scenecli import Project
+from scenecli.classifiers.names import beyond_clip
 from scenecli.config.runtime import Runtime
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
 from scenecli.model.extractor import open_image
+from store.database import REVISION
 from tests.features.test_siglip import small  # noqa: F401
 
 
@@ -36,8 +38,8 @@ def test_labels_need_no_project_and_invent_no_confidence(scene, flags, unseen):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_gives_one_label_a_line(scene, flags, unseen, encoding):
-    Path("labels.txt").write_bytes("forest\r\n\r\n café, outside \r\nbeach".encode(encoding))
-    first, *_ = scene("classify", unseen, "--labels-file", "labels.txt", "--json", *flags).json
+    Path("labels.txt").write_bytes("# mine\r\nforest\r\n\r\n café, outside \r\nbeach".encode(encoding))
+    first, *_ = scene("classify", unseen, "--labels-file", "labels.txt", "--top", 9, "--json", *flags).json
     assert {guess["label"] for guess in first["top"]} == {"forest", "café, outside", "beach"}
 
 
@@ -76,3 +78,33 @@ def test_mistakes_are_refused_before_any_weights_are_needed(scene, sample):
         (["search", "beach"], "Name a folder"),
     ]:
         assert said in scene(*arguments, "--weights", "none", status=2).err
+
+
+@pytest.mark.parametrize("text", ["厨房,沙漠", "кухня,desert"])
+def test_another_script_is_refused_unless_a_method_is_named(scene, flags, unseen, text):
+    photo = next(unseen.glob("*/*"))
+    for command in (["classify", photo, "--labels", text], ["search", text, photo]):
+        refusal = " ".join(scene(*command, status=2).err.split())
+        assert "--method siglip" in refusal and "1.5 GB" in refusal
+        assert scene(*command, "--json", "--method", "clip").json
+        assert scene(*command, "--json", *flags).json
+
+
+def test_accents_and_signs_are_no_other_script():
+    assert beyond_clip(["café", "Straße nº 3", "20 m² 🏔", "Hawaiʻi"]) is None
+
+
+def test_class_folders_in_another_script_are_told_of_siglip(scene, photos):
+    (photos / "city").rename(photos / "город")
+    assert "--method siglip" in " ".join(scene("train", photos, "-m", "clip", "--per-class", 1).err.split())
+
+
+@pytest.mark.parametrize("words", [["kitchen,", "desert"], ["living", "room,desert"], ["a,b,", "c"]])
+def test_labels_that_the_shell_cut_apart_get_a_hint(scene, unseen, words):
+    assert "Put quotes" in scene("classify", unseen, "--labels", *words, status=2).err
+
+
+def test_the_cache_outside_a_project_is_named_by_its_format(scene, flags, unseen, monkeypatch, tmp_path):
+    monkeypatch.setenv("SCENE_CACHE", str(tmp_path / "cache"))
+    scene("search", "a beach", unseen, *flags)
+    assert [file.name for file in (tmp_path / "cache/descriptors").glob("*.db")] == [f"descriptors-{REVISION}.db"]

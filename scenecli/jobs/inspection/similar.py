@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenecli.classifiers.names import text_vectors
+from scenecli.classifiers.names import text_method, text_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
@@ -65,7 +65,7 @@ def search(
     if not text.strip():
         raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
     place = _place(workspace, among, dataset)
-    recipe = resolve(workspace.config, method or methods.TEXT_METHOD, methods.ZERO_SHOT)
+    recipe = resolve(workspace.config, text_method(method, [text]), methods.ZERO_SHOT)
     with workspace.job_anywhere("search", text[:80]) as job:
         job.note(f"Features: {recipe.method}")
         embedding = Embedding.of_recipe(recipe, job.runtime, job)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scenecli.classifiers.names import name_vectors
+from scenecli.classifiers.names import name_vectors, text_method
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, resolve
 from scenecli.errors import UsageError
@@ -49,7 +49,7 @@ def model_from_words(workspace: Workspace, labels: Sequence[str], method: str | 
     if not 2 <= len(classes) <= MOST_LABELS:
         raise UsageError(f'Give 2 to {MOST_LABELS:,} different labels: "beach,forest,street", or one a line in a file.')
     settings = None if prompt is None else {"prompt": prompt}
-    recipe = resolve(workspace.config, method or methods.TEXT_METHOD, methods.ZERO_SHOT, settings)
+    recipe = resolve(workspace.config, text_method(method, [*classes, prompt or ""]), methods.ZERO_SHOT, settings)
     model, reader = _unfitted(workspace, recipe, classes)
     assert model.classifier.wording is not None
     texts = name_vectors(reader, model.classifier.wording, workspace.progress)
@@ -59,7 +59,7 @@ def model_from_words(workspace: Workspace, labels: Sequence[str], method: str | 
 
 
 def labels_in(file: PathLike, progress: Progress) -> list[str]:
-    """One a line."""
+    """One a line. A line that starts with # is a comment."""
     notes: list[str] = []
     try:
         lines = text_lines(Path(file).expanduser(), notes)
@@ -67,7 +67,7 @@ def labels_in(file: PathLike, progress: Progress) -> list[str]:
         raise UsageError(f"Cannot read the labels in {os.fspath(file)}: {error.strerror}.") from None
     for note in notes:
         progress.note(note)
-    return lines
+    return [line for line in lines if not line.lstrip().startswith("#")]
 
 
 def _unfitted(workspace: Workspace, recipe: Recipe, classes: list[str]) -> tuple[Model, TextFeature[Any]]:

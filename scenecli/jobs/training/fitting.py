@@ -9,7 +9,7 @@ import numpy as np
 from scenecli.analysis.metrics import wilson_interval
 from scenecli.classifiers.base import Classifier, Task, Training
 from scenecli.classifiers.failure import failure_of
-from scenecli.classifiers.names import joined_name_vectors
+from scenecli.classifiers.names import beyond_clip, joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
@@ -68,6 +68,7 @@ class Fitting:
         shaping = (classifier.root, classifier.centred, classifier.holdout_share)
         self.cache.turn_to([list(self.recipe.parts.items()), len(self.views), shaping, self.selection, self.seed])
         transform, training = self.cache.once("vectors", lambda: self._transformed(classifier))
+        self._note_unreadable_names(classifier)
         names = joined_name_vectors(transform.features, transform.weights, classifier.wording, self.job)
         training = replace(training, names=names)
         fit = self.cache.fit(classifier, training, self.job)
@@ -114,6 +115,15 @@ class Fitting:
     def _classifier(self, recipe: Recipe) -> Classifier[Any]:
         features = [each.feature for each in self.extractors]
         return classifier_for(recipe, features, self.selection.classes, len(self.selection.train), self.job.runtime)
+
+    def _note_unreadable_names(self, classifier: Classifier[Any]) -> None:
+        readers = [part for part in self.recipe.parts if methods.text_part(part)]
+        if (
+            classifier.wording
+            and readers == [methods.TEXT_METHOD]
+            and (advice := beyond_clip(classifier.wording.words))
+        ):
+            self.job.note(f"{advice} Or give English words with `--set names=…`.")
 
     def _transformed(self, classifier: Classifier[Any]) -> tuple[Transform, Training]:
         train, val = self.selection.train, self.selection.val
