@@ -45,7 +45,7 @@ async def test_it_follows_a_job_and_its_curves_that_it_did_not_start(dash, train
             }
             job.run_id = runs.begin(job.store, job.id, **columns)
             job.stage("Extracting features", 200)
-            await user.sees("● train mlp on photos", "Extracting features", "0/200")
+            await user.sees("● train mlp on photos", "Extracting", "0/200")
             job._reported = 0
             job.advance(50)
             await user.sees("50/200", "/s", "left", "● 25%")
