@@ -38,6 +38,19 @@ def rendering_of_run(store: Store, run_id: int) -> Rendering | None:
     return Rendering.restore(stored) if stored else None
 
 
+def check_bands_of_run(store: Store, run_id: int, reading: Reading) -> None:
+    """A model sees every photo through the bands that it was trained on."""
+    if reading.bands is None:
+        return
+    rendering = rendering_of_run(store, run_id)
+    if reading.bands != (own := rendering and rendering.bands):
+        trained = f"with --bands {','.join(map(str, own))}" if own else "without --bands"
+        raise UsageError(
+            f"Run {run_id} was trained {trained}, and sees every photo that way. "
+            "Leave --bands out, or train a model with these bands."
+        )
+
+
 def check_bands(store: Store, dataset: Dataset, hashes: dict[str, str]) -> None:
     """Refuse files, given as hashes by path, whose bands the dataset's --bands do not settle."""
     bands, measured = bands_of(dataset), encodings.levels(store, list(hashes.values()))

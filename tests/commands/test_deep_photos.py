@@ -174,3 +174,12 @@ def test_a_budget_makes_a_thread_wait_for_bytes(size):
         threading.Thread(target=second).start()
         assert not entered.wait(0.05)
     assert entered.wait(30)
+
+
+def test_a_model_is_scored_only_with_its_own_bands(scene):
+    write("bands", five_bands)
+    write("new", five_bands, [20])
+    scene("train", "bands", "--method", "tiny", "--bands", "4,3,2")
+    scene("evaluate", "--on", "new", "--bands", "4,3,2")
+    for command in "evaluate", "mistakes":
+        assert "4,3,2" in scene(command, "--on", "new", "--bands", "1,1,1", status=2).err

@@ -15,6 +15,8 @@ from scenecli.jobs.datasets.units import units_of
 from scenecli.jobs.identify import register
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
+from scenecli.jobs.rendering import check_bands_of_run
+from scenecli.sources.reading import Reading
 from store import datasets, evaluations, images, runs
 from store.datasets import Source
 from store.evaluations import Target
@@ -43,6 +45,7 @@ def exam_for(job: Job, run: Run, target: Target, dataset: str | None = None) -> 
     A split is of the run's own dataset, unless `dataset` names another or the run has none.
     """
     check_named(dataset=dataset)
+    check_bands_of_run(job.store, run.id, Reading.from_json(target.reading))
     with tempfile.TemporaryDirectory() as scratch:
         if target.source is not None and target.split is None:
             photos = _from_source(job, run, Source(target.source, reading=target.reading), Path(scratch))
