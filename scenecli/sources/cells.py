@@ -23,6 +23,6 @@ def cell_text(value: object) -> str:
         return value.decode(errors="surrogateescape")
     if isinstance(value, float):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
-    if isinstance(value, list):
-        return ";".join(map(cell_text, value))
+    if isinstance(value, list | dict):
+        return ";".join(map(cell_text, value.values() if isinstance(value, dict) else value))
     return "" if value is None else str(value)

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,8 @@ LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".npz")
 
 _SEPARATORS = "\t;,|"
 # A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# Of two that fit equally well, the earlier is taken.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "utf_16_le", "utf_16_be"]
 _SUFFIX = f"(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})"
 _NAMES_PHOTO = re.compile(rf"{_SUFFIX}\b", re.IGNORECASE)
 _AFTER_PHOTO = re.compile(rf'{_SUFFIX}"? *([{_SEPARATORS}])', re.IGNORECASE)
@@ -121,12 +122,22 @@ def _records(path: Path, lines: list[str]) -> list[Row]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                records[number] = {key: cell_text(value) for key, value in json.loads(line).items()}
+                records[number] = dict(_fields(json.loads(line)))
         except (ValueError, AttributeError, RecursionError) as error:
             raise SceneError(f"{path}, line {number}: this is not a JSON object. Give one on each line.") from error
     keys = list(dict.fromkeys(key for record in records.values() for key in record))
     check_list_size(path, size=len(keys) * len(records))
     return [Row(0, keys), *(Row(number, [record.get(key, "") for key in keys]) for number, record in records.items())]
+
+
+def _fields(record: dict[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The keys of an object inside another are joined to its own, as in `annotation.name`."""
+    for key, value in record.items():
+        inner = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if isinstance(inner, dict):
+            yield from _fields(inner, f"{prefix}{key}.")
+        else:
+            yield prefix + key, cell_text(value)
 
 
 def text_lines(path: Path, notes: list[str]) -> list[str]:
@@ -144,9 +155,11 @@ def _decoded(path: Path, data: bytes, notes: list[str]) -> str:
     from charset_normalizer import from_bytes
 
     # Paths and labels are not prose, so no text is turned down for looking like a jumble.
-    texts = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    # No language can pass a threshold above 1. If one did, the code pages after it would not be tried.
+    texts = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, language_threshold=2.0)
+    tidiest = min(texts, key=lambda each: (each.chaos, _ENCODINGS.index(each.encoding)), default=None)
     # A code page can look likelier for a few short names, but bytes are never valid UTF-8 by chance.
-    text = next((each for each in texts if "utf_8" in each.could_be_from_charset and b"\0" not in data), texts.best())
+    text = next((each for each in texts if "utf_8" in each.could_be_from_charset and b"\0" not in data), tidiest)
     if text is None:
         raise _UnknownEncoding(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):

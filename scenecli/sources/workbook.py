@@ -43,8 +43,15 @@ def _rows(path: Path, sheet: Any) -> list[list[str]]:
     sheet.reset_dimensions()
     rows: list[list[str]] = []
     cells = 0
-    for values in sheet.iter_rows(values_only=True):
-        cells += len(values)
+    for row in sheet.iter_rows():
+        cells += len(row)
         check_list_size(path, size=cells * _CELL_BYTES, rows=len(rows))
-        rows.append([cell_text(value) for value in values])
+        rows.append(list(map(_shown, row)))
     return rows
+
+
+def _shown(cell: Any) -> str:
+    """The id 1 in the format `0000` is 0001."""
+    text = cell_text(cell.value)
+    padded = text.isdecimal() and cell.data_type == "n" and set(cell.number_format) == {"0"}
+    return text.zfill(len(cell.number_format)) if padded else text

@@ -11,6 +11,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.cells import escape_cell, unescape_cell
 from scenecli.sources.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
 from scenecli.sources.several_labels import several_in_one
+from scenecli.sources.tables import read_table
 
 PATHS = ["img/a.jpg", "img/b c.jpg", "img/crème.png"]
 EXPECTED = [("img/a.jpg", "007", "train"), ("img/b c.jpg", "NA", "val"), ("img/crème.png", "café", "test")]
@@ -288,3 +289,23 @@ def test_a_pickle_is_never_run(tree, look, tmp_path):
     with pytest.raises(SceneError, match="not a usable list"):
         look(tree())
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding", "rare"), [("café", "cp1252", True), ("île", "cp1252", False), ("Город", "cp1251", False)]
+)
+def test_code_pages_are_told_apart(tmp_path, word, encoding, rare):
+    labels = [word if n == 77 or not rare else "beach" for n in range(400)]
+    (tmp_path / "a.csv").write_bytes("".join(f"{n}.jpg,{x}\n" for n, x in enumerate(labels)).encode(encoding))
+    assert [row.cell(1) for row in read_table(tmp_path / "a.csv").rows] == labels
+
+
+def test_a_workbook_s_ids_are_read_as_shown(tree, look):
+    import openpyxl
+
+    root, book = tree("pics/0001.jpg", "pics/0002.jpg", "pics/0003.jpg"), openpyxl.Workbook()
+    for row in ["photo", "class"], [1, "beach"], [2, "city"], [3, "city"]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = "0000"
+    book.save(root / "labels.xlsx")
+    assert found(look(root)) == [(f"pics/000{n}.jpg", "city" if n > 1 else "beach", None) for n in (1, 2, 3)]
