@@ -1,7 +1,7 @@
 """Which level of folders names the classes, weighed from the shape of the tree."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from scenecli.sources.folder_names import (
     is_for_prediction,
     is_never_a_class,
     is_set_aside,
+    is_weekday,
     worded,
 )
 from scenecli.sources.labels import class_key, natural_order
@@ -20,11 +21,12 @@ from scenecli.sources.reading import OWN_FOLDER, Layout
 from scenecli.sources.refusals import Ambiguous, naming
 from scenecli.sources.split_folders import Parts, Position, Tree, positions_of, tree_of
 
+_NEARLY_ALL = 0.8
 _EXCLUDE = "--exclude NAME leaves a folder out, and --unlabelled takes the photos without labels."
 
 
-def choose_layout(root: Path, folders: Collection[Parts]) -> Layout:
-    """`folders` are those that hold photos. Raises `Ambiguous` where two levels are plausible."""
+def choose_layout(root: Path, folders: Mapping[Parts, int]) -> Layout:
+    """`folders` are those that hold photos, with how many. Raises `Ambiguous` where two levels are plausible."""
     positions = positions_of(folders)
     inside = [at for parts, at in positions.items() if at.split or not _is_beside_splits(parts, positions.values())]
     tree = tree_of(at.levels for at in inside)
@@ -34,15 +36,19 @@ def choose_layout(root: Path, folders: Collection[Parts]) -> Layout:
         top += tuple(tree[top])
 
     depth = len(top) + 1
-    if _are_initials(top, tree, filled):
+    initials = _are_initials(top, tree, filled)
+    if initials and not _could_be_letters(top, tree):
         return _settled(folders, Layout(depth + 1, None, top=top))
     layout = _settled(folders, Layout(depth, depth, top=top))
     _refuse_strays(root, folders, positions, layout)
-    if cause := _doubt(top, tree, filled):
+    classed = classes_of(folders, layout)
+    sizes: Counter[str] = Counter()
+    for parts, each in classed.items():
+        sizes[each.label] += folders[parts]
+    if cause := _doubt(top, tree, filled, sizes, initials):
         levels = [(depth, depth), (depth + 1, depth + 1), (depth, depth + 1)]
         choices = {depth_flag(each): labels_under(folders, at_depth(folders, each)) for each in levels}
         raise Ambiguous(f"In {root}, {cause}.", choices, _EXCLUDE)
-    classed = classes_of(folders, layout)
     odd = [name for name in layout.classes if is_never_a_class(name) or is_set_aside(name)]
     odd = odd or holding_other_classes(classed, ())
     if odd or (len(layout.classes) == 1 and is_container(layout.classes[0])):
@@ -71,7 +77,7 @@ def layout_for_list(root: Path, folders: Collection[Parts]) -> Layout | None:
     own = {parts[-1] for parts in folders if parts}
     plausible = all(could_be_class(name) and not is_date(name) for name in own)
     try:
-        layout = choose_layout(root, folders)
+        layout = choose_layout(root, dict.fromkeys(folders, 0))
         if len(layout.classes) > 1 and (layout.last is None or not plausible):
             return layout
     except Ambiguous:
@@ -117,6 +123,12 @@ def _are_initials(parent: Parts, tree: Tree, filled: set[Parts]) -> bool:
     return len(letters) > 1 and len(worded({name for _, name in names})) == len(names)
 
 
+def _could_be_letters(parent: Parts, tree: Tree) -> bool:
+    """Whether letters that look like initials may be the classes: they are capitals, and each has just one folder."""
+    letters = tree[parent]
+    return len(letters) > 1 and all(letter.isupper() and len(tree[(*parent, letter)]) == 1 for letter in letters)
+
+
 def _has_wrapper(parent: Parts, tree: Tree, filled: set[Parts], positions: list[Position]) -> bool:
     """Whether its only folder holds the dataset, rather than being its only class."""
     if len(tree[parent]) != 1:
@@ -151,8 +163,8 @@ def _refuse_strays(root: Path, folders: Collection[Parts], positions: dict[Parts
         )
 
 
-def _doubt(parent: Parts, tree: Tree, filled: set[Parts]) -> str | None:
-    """Why the folders inside the classes could be the classes instead, if they could."""
+def _doubt(parent: Parts, tree: Tree, filled: set[Parts], sizes: Counter[str], initials: bool) -> str | None:
+    """Why the folders inside the classes could be the classes instead, if they could. `sizes` count their photos."""
     names = tree[parent]
     if len(names) == 1:
         (only,) = names
@@ -164,6 +176,24 @@ def _doubt(parent: Parts, tree: Tree, filled: set[Parts]) -> str | None:
     divided = sum(len(inside) > 1 for inside in words.values())
     mostly_bare = 2 * sum(map(bool, words.values())) >= len(names)
     repeated = sum(count > 1 for count in uses.values()) > 1 or (divided and mostly_bare and uses.total() > len(uses))
-    if 2 * divided >= len(names) > 0 or repeated or (len(uses) > 1 and mostly_bare and not worded(names)):
+    if (
+        2 * divided >= len(names) > 0
+        or repeated
+        or initials
+        or (len(uses) > 1 and mostly_bare and not worded(names))
+        or _hold_numbered_classes({name: tree[(*parent, name)] for name in words}, names)
+    ):
         return f"the classes could be {quoted(names)}, or the folders inside them"
+    for name, divisions in words.items():
+        if len(divisions) > 1 and sizes[name] > _NEARLY_ALL * sizes.total():
+            return f"'{name}' has nearly all the photos, and could be a class or hold the classes {quoted(divisions)}"
     return None
+
+
+def _hold_numbered_classes(inside: Mapping[str, set[str]], names: Collection[str]) -> bool:
+    """Whether folders that are named like patients or days share subfolders that are numbered like classes."""
+    uses = Counter(name for each in inside.values() for name in each)
+    shared = [int(name) for name, count in uses.items() if name.isdecimal() and len(name) < 4 and count > 1]
+    if len(shared) < 2 or 2 * len(inside) <= len(names):
+        return False
+    return all(map(is_weekday, names)) or (0 in shared and not worded(names))

@@ -14,9 +14,12 @@ from scenecli.sources.reading import NONE, ONE_HOT, ListPlan
 from scenecli.sources.refusals import AFRESH, Ambiguous, UnknownColumn, column_flag
 from scenecli.sources.sheet import HEADERS, Sheet, title_key
 
+# In a column of splits, the same as an empty cell.
+NO_SPLIT = "unassigned"
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 # With fewer rows than this, a column's values say too little about what it is.
 _TELLING_ROWS = 8
+_NAME_AND_BOX = re.compile(r"[^\d\s]\S{0,40}( [\d.]+){4}$|^$")
 _MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
 
 
@@ -31,6 +34,8 @@ class Columns:
     declared: bool = False
     # Whether a cell is one class, even if it looks like several labels.
     whole: bool = False
+    # Whether the column of splits was asked for by name, so that 0, 1 and 2 in it are train, val and test.
+    split_declared: bool = False
     # Where there is no label: the columns that could each be it.
     rivals: tuple[int, ...] = ()
 
@@ -69,6 +74,7 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
         origin=chosen["origin"],
         declared=has_label,
         whole=whole,
+        split_declared="split" in given,
     )
     if has_label or given.get("label") == NONE:
         return columns
@@ -188,7 +194,7 @@ def _split_column(sheet: Sheet, columns: list[int], has_label: bool) -> int | No
     """Most values are enough, so that a typing error is reported, unless this may be a label such as `train`."""
     for column in reversed(columns):
         counts = Counter(filter(None, sheet.values(column)))
-        splits = sum(count for value, count in counts.items() if class_key(value) in SPLIT_WORDS)
+        splits = sum(count for value, count in counts.items() if class_key(value) in (*SPLIT_WORDS, NO_SPLIT))
         if splits == counts.total() or ((has_label or len(columns) > 1) and splits > counts.total() / 2):
             return column
     for column in columns:
@@ -210,6 +216,7 @@ def _label_candidates(sheet: Sheet, columns: list[int], classes: frozenset[str])
         return [best]
     if named := [n for n in columns if classes.issuperset(map(class_key, filter(None, set(sheet.values(n)))))]:
         return named
+    columns = [column for column in columns if not all(map(_NAME_AND_BOX.search, sheet.values(column)))]
     if len(sheet.photos) >= _TELLING_ROWS:
         varied = [column for column in columns if len(set(sheet.values(column))) > 1]
         columns = [column for column in varied or columns[: len(columns) == 1] if _repeats(sheet, column)]

@@ -2,16 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from scenecli.errors import SceneError
-from scenecli.images.formats import PHOTO_SUFFIXES, named_like_photo
+from scenecli.images.formats import named_like_photo
 from scenecli.sources.columns import Columns, find_columns
 from scenecli.sources.contents import Contents, folder_of, stem_key
-from scenecli.sources.labels import class_key, words_of
-from scenecli.sources.layout import Classed
+from scenecli.sources.labels import words_of
 from scenecli.sources.lists import Listed, read_list
 from scenecli.sources.locate import SeveralFolders, split_of_list
 from scenecli.sources.reading import NONE, ONE_HOT, Reading
@@ -21,13 +20,9 @@ from scenecli.sources.split_folders import Parts
 from scenecli.sources.tables import LIST_SUFFIXES, labels_file
 from scenecli.sources.walk import Patterns, is_hidden
 
-_LABELS_FILE = re.compile("label|class|annot|truth", re.IGNORECASE)
-_ANSWERS_FILE = re.compile("submission|prediction", re.IGNORECASE)
-# Formats that labels come in, but that are not read.
-_OTHER_SUFFIXES = (".json", ".xml", ".yaml", ".yml", ".parquet", ".arrow")
-_PHOTO_NAME = re.compile(rf"[^\"'<>/\\\x00-\x1f]{{1,200}}(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})", re.IGNORECASE)
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
-_SAMPLED_BYTES = 200_000
+LABELS_FILE = re.compile("label|class|annot|truth", re.IGNORECASE)
+ANSWERS_FILE = re.compile("submission|prediction", re.IGNORECASE)
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
 # A folder with more files of one kind than this holds one for each photo.
 _MOST_LISTS = 100
 
@@ -42,12 +37,16 @@ class Candidate:
         return read_list(self.sheet, self.columns)
 
     @property
+    def stem(self) -> str:
+        return posixpath.splitext(posixpath.basename(self.sheet.file))[0]
+
+    @property
     def is_of_split(self) -> bool:
         return bool(split_of_list(self.sheet.file)) or "trainval" in words_of(self.sheet.file)
 
     @property
     def is_named_for_labels(self) -> bool:
-        return bool(_LABELS_FILE.search(posixpath.basename(self.sheet.file)))
+        return bool(LABELS_FILE.search(posixpath.basename(self.sheet.file)))
 
     @property
     def may_label(self) -> bool:
@@ -85,19 +84,19 @@ def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str
     empty: list[str] = []
     for file in list_files(contents):
         name = posixpath.basename(file)
-        telling = bool(split_of_list(name) or _LABELS_FILE.search(name))
-        if _ANSWERS_FILE.search(name) or (reading.class_depth and not split_of_list(file)):
+        telling = bool(split_of_list(name) or LABELS_FILE.search(name))
+        if ANSWERS_FILE.search(name) or (reading.class_depth and not split_of_list(file)):
             continue
         try:
             candidate = open_candidate(contents, file, reading, classes)
         except NotAList:
-            empty += [file] if telling and file.lower().endswith(_TABLE_SUFFIXES) else []
+            empty += [file] if telling and file.lower().endswith(TABLE_SUFFIXES) else []
             continue
         except PhotosAbsent as error:
             notes += [f"Did not use {error}"] if len(notes) < 3 else []
             continue
         except SceneError as error:
-            is_table = file.lower().endswith(_TABLE_SUFFIXES)
+            is_table = file.lower().endswith(TABLE_SUFFIXES)
             if (telling or is_table) and not _by_chance(error, contents, file):
                 raise SceneError(
                     f"{error} To read the folder without it, give `{naming('--exclude', [file])}`."
@@ -125,31 +124,10 @@ def list_files(contents: Contents, suffixes: tuple[str, ...] = LIST_SUFFIXES) ->
             if stem_key(posixpath.splitext(name)[0]) not in contents.by_stem or split_of_list(name)
         ]
         if len(names) > _MOST_LISTS:
-            names = [name for name in names if not name.lower().endswith((".txt", ".npz", *_OTHER_SUFFIXES))]
+            names = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
         paths = [path for name in names if (path := contents.root / folder.prefix / name).is_file()]
         partners = set(map(labels_file, paths))
         yield from (folder.prefix + path.name for path in paths if path not in partners)
-
-
-def unreadable_labels(contents: Contents, classed: Mapping[Parts, Classed]) -> str | None:
-    """A file in a format that is not read, which names many photos but does not speak of their folders' classes."""
-    photos = sum(len(folder.photos) for folder in contents.folders)
-    for file in list_files(contents, _OTHER_SUFFIXES):
-        try:
-            with open(contents.root / file, encoding="utf-8", errors="replace") as opened:
-                text = opened.read(_SAMPLED_BYTES)
-        except OSError:
-            continue
-        pieces = set(re.split(r"[\"'<>\n]", text))
-        names = {
-            found[0] for piece in pieces if named_like_photo(piece) and (found := _PHOTO_NAME.search(piece[-200:]))
-        }
-        named = [paths for name in names if (paths := contents.by_stem.get(stem_key(name)))]
-        labels = {classed[parts].label for paths in named for path in paths if (parts := folder_of(path)) in classed}
-        spoken_of = set(map(class_key, labels)) & set(map(class_key, pieces))
-        if len(named) >= max(2, min(photos / 4, 20)) and 2 * len(spoken_of) < len(labels):
-            return file
-    return None
 
 
 def _asked_for(contents: Contents, reading: Reading, classes: frozenset[str]) -> list[Candidate]:

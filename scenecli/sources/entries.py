@@ -31,6 +31,11 @@ class Entry(NamedTuple):
     # Whether the label is a model's guess, as in a list from `classify --csv`.
     suggested: bool = False
 
+    @property
+    def lacks_label(self) -> bool:
+        """Unlike a photo that a model found unfamiliar, which is meant to have none."""
+        return self.label is None and not self.suggested
+
 
 class Skipped(NamedTuple):
     path: str

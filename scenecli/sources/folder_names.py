@@ -16,6 +16,7 @@ _NUMBERED_CLASSES = frozenset({"class", "label", "category", "c", "n"})
 _MONTH = re.compile(
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
 )
+_WEEKDAY = re.compile("(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(\d{4})?(?!\d)")
 
 
@@ -62,6 +63,10 @@ def splits_among(names: Iterable[str]) -> dict[str, str]:
 def is_date(name: str) -> bool:
     words = words_of(name)
     return all(map(_MONTH.fullmatch, words)) and bool(words or _YEAR.search(name))
+
+
+def is_weekday(name: str) -> bool:
+    return bool(_WEEKDAY.fullmatch(" ".join(words_of(name))))
 
 
 def worded(names: Collection[str]) -> set[str]:

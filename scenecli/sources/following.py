@@ -46,10 +46,10 @@ def by_lists(contents: Contents, plan: Plan, lists: Sequence[Listed], labelled: 
         return Found(entries, skipped, notes)
 
     entries = _with_folder_classes(named(contents, plan, entries), plan.listed)
-    if bare := {entry.path for entry in entries if entry.label is None}:
+    if bare := {entry.path for entry in entries if entry.lacks_label}:
         files = [listed.file for listed in lists if any(entry.path in bare for _, entry in listed.entries)]
         notes.append(f"Left out {counted(len(bare), 'photo')} that {files[0]} gives no label.")
-        entries = [entry for entry in entries if entry.label]
+        entries = [entry for entry in entries if not entry.lacks_label]
     if not contents.only_list:
         mentioned = combined.entries.keys() | {item.path for item in skipped}
         entries += _unlisted(contents, plan.unlisted, mentioned, {entry.split for entry in entries})
@@ -120,12 +120,12 @@ def _by_folders(contents: Contents, layout: Layout) -> Found:
 def _with_folder_classes(entries: list[Entry], layout: Layout | None) -> list[Entry]:
     if layout is None:
         return entries
-    folders = {posixpath.dirname(entry.path) for entry in entries if entry.label is None}
+    folders = {posixpath.dirname(entry.path) for entry in entries if entry.lacks_label}
     parts = {folder: folder_of(f"{folder}/") for folder in folders}
     classed = classes_of(set(parts.values()), layout)
     return [
         entry._replace(label=found.label.strip())
-        if entry.label is None and (found := classed.get(parts[posixpath.dirname(entry.path)]))
+        if entry.lacks_label and (found := classed.get(parts[posixpath.dirname(entry.path)]))
         else entry
         for entry in entries
     ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
 from scenecli.results.datasets import SPLITS
-from scenecli.sources.columns import Columns, flagged_split, is_true
+from scenecli.sources.columns import NO_SPLIT, Columns, flagged_split, is_true
 from scenecli.sources.entries import Entry, Skipped, quoted
 from scenecli.sources.folder_names import is_for_prediction, splits_among
 from scenecli.sources.labels import class_key, words_of
@@ -21,6 +21,7 @@ from scenecli.sources.tables import Row
 from scenecli.wording import counted
 
 ONE_LABEL_ONLY = "`scene` learns one label a photo."
+_NUMBERED_SPLITS = {"0": "train", "1": "val", "2": "test"}
 
 
 class Listed(NamedTuple):
@@ -44,8 +45,9 @@ class Combined:
 
 def read_list(sheet: Sheet, columns: Columns) -> Listed:
     locator, name_of_list = sheet.locator, posixpath.basename(sheet.file)
-    splits = _splits_by_cell(sheet, columns.split)
+    splits = _splits_by_cell(sheet, columns)
     guessed = sheet.holds_guesses and columns.origin is None
+    unfamiliar = sheet.column_named("unfamiliar")
     has_suffixes = named_like_photo(sheet.photos[0].cell(sheet.path))
     entries, skipped, strays = [], [], []
     for row in sheet.body:
@@ -64,14 +66,17 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
                 strays.append(row.line)
         elif columns.labels and not label:
             skipped.append(Skipped(found.path, f"no label ({name_of_list}, line {row.line})"))
-        elif split and split not in splits:
+        elif split and split not in splits and class_key(split) != NO_SPLIT:
             raise SceneError(
                 f"{sheet.source}, line {row.line}: '{split}' is not a split. Use train, val or test, "
                 "or pass the column over with `--columns split=none`."
             )
         else:
             path, status = found
-            group, suggested = row.cell(columns.group) or None, guessed or row.cell(columns.origin) == "suggested"
+            group, marked = row.cell(columns.group) or None, row.cell(columns.origin) == "suggested"
+            suggested = columns.labels and (guessed or marked)
+            # The model itself did not believe this guess.
+            label = "" if marked and is_true(row.cell(unfamiliar)) else label
             size, mtime_ns, ctime_ns = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
             entries.append((row.line, entry))
@@ -135,12 +140,19 @@ def _has_break(cell: str) -> bool:
     return "\n" in cell or "\r" in cell
 
 
-def _splits_by_cell(sheet: Sheet, column: int | None) -> dict[str, str]:
-    if column is None:
+def _splits_by_cell(sheet: Sheet, columns: Columns) -> dict[str, str]:
+    if (column := columns.split) is None:
         return {}
     cells = set(sheet.values(column))
     if flagged := flagged_split(sheet, column):
         return {cell: flagged if is_true(cell) else "test" if flagged == "train" else "train" for cell in cells if cell}
+    if cells - {""} == _NUMBERED_SPLITS.keys():
+        if columns.split_declared:
+            return _NUMBERED_SPLITS
+        raise SceneError(
+            f"{sheet.source} numbers its splits. If 0, 1 and 2 are train, val and test, give "
+            f"`{column_flag('split', sheet.name_of(column))}`. Or pass the column over with `--columns split=none`."
+        )
     return splits_among(cells)
 
 
@@ -153,7 +165,7 @@ def _fault(sheet: Sheet, name: str) -> str:
 
 def _refuse_several_labels(sheet: Sheet, column: int, entries: list[tuple[int, Entry]]) -> None:
     labels = {entry.label for _, entry in entries if entry.label}
-    if several := several_in_one(labels):
+    if several := several_in_one(labels, sheet.name_of(column)):
         line, entry = next(each for each in entries if each[1].label == several)
         # A folder of that name shows that it is one class.
         if several not in entry.path.split("/"):

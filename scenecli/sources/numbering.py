@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from scenecli.errors import SceneError
 from scenecli.sources.choose_layout import layout_for_list
@@ -14,6 +15,7 @@ from scenecli.sources.entries import Entry
 from scenecli.sources.labels import as_number, class_key
 from scenecli.sources.layout import classes_of, could_be_class
 from scenecli.sources.reading import Plan
+from scenecli.sources.refusals import AFRESH
 from scenecli.sources.tables import LIST_SUFFIXES
 
 _CATEGORIES_FILE = re.compile("categor|class|label|synset|names|wnids", re.IGNORECASE)
@@ -34,8 +36,6 @@ def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known
     names = from_folders(contents, entries)
     if names.keys() >= numbers.keys():
         return replace(plan, names=names)
-    if known.keys() >= numbers.keys() and known.items() >= names.items():
-        return replace(plan, names=dict(known))
     for file in _category_files(contents, plan):
         if (categories := _from_file(contents, file, numbers)).keys() >= numbers.keys():
             return replace(plan, names=categories, names_file=file)
@@ -43,17 +43,39 @@ def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known
 
 
 def named(contents: Contents, plan: Plan, entries: list[Entry]) -> list[Entry]:
-    """With names in place of numbers. The settled names stand, unless the classes have since been renumbered."""
+    """With names in place of numbers."""
     if not plan.names:
         return entries
-    now = (
-        _from_file(contents, plan.names_file, _numbers(entries)) if plan.names_file else from_folders(contents, entries)
-    )
-    settled = {class_key(name): number for number, name in plan.names.items()}
-    renumbered = any(settled.get(class_key(name), number) != number for number, name in now.items())
-    names = plan.names | now if renumbered else now | plan.names
+    names = _names_now(contents, plan, entries)
     by_label = {label: names.get(_number(label) or "") for label in {entry.label for entry in entries}}
     return [entry._replace(label=name) if (name := by_label[entry.label]) else entry for entry in entries]
+
+
+def latest_names(source: Path, plan: Plan) -> Names:
+    """As the source's file of categories has them now, or else as they were settled."""
+    if plan.names_file is None:
+        return plan.names
+    contents = Contents(source if os.path.isdir(source) else source.parent)
+    is_archive = os.path.isfile(source) and not source.name.lower().endswith(LIST_SUFFIXES)
+    return plan.names if is_archive else _from_file(contents, plan.names_file, (), _first(plan)) or plan.names
+
+
+def _first(plan: Plan) -> int:
+    return min(map(int, plan.names))
+
+
+def _names_now(contents: Contents, plan: Plan, entries: list[Entry]) -> Names:
+    """A file of categories is read afresh. Otherwise the settled names stand, unless the classes were renumbered."""
+    if plan.names_file is None:
+        now = from_folders(contents, entries)
+        settled = {class_key(name): number for number, name in plan.names.items()}
+        renumbered = any(settled.get(class_key(name), number) != number for number, name in now.items())
+        return plan.names | now if renumbered else now | plan.names
+    if not (path := contents.root / plan.names_file).exists():
+        return plan.names
+    if names := _from_file(contents, plan.names_file, _numbers(entries), _first(plan)):
+        return names
+    raise SceneError(f"{path} no longer gives each class a name of its own. Put one on each line. {AFRESH}")
 
 
 def from_folders(contents: Contents, entries: Collection[Entry]) -> Names:
@@ -103,7 +125,7 @@ def _category_files(contents: Contents, plan: Plan) -> list[str]:
     return [file for file in files if file not in lists and not contents.excluded(file)]
 
 
-def _from_file(contents: Contents, file: str, numbers: Collection[str]) -> Names:
+def _from_file(contents: Contents, file: str, numbers: Collection[str], first: int | None = None) -> Names:
     """Rows of a number and a name in either order, or a name on each line. Empty if the file is neither."""
     try:
         if not (path := contents.root / file).is_file() or path.stat().st_size > _LARGEST_FILE:
@@ -117,8 +139,9 @@ def _from_file(contents: Contents, file: str, numbers: Collection[str]) -> Names
         if len(rows) >= max(2, len(lines) - 1):
             names = {str(int(row["number"])): _INITIAL.sub("", row["name"]) for row in rows}
             return names if len(set(names.values())) == len(rows) else {}
-    # Lines are counted from 0 or from 1. The numbers in use must show which.
+    # Lines are counted from 0 or from 1. The numbers in use must show which, unless the `first` is known.
     starts = [start for start, telling in ((0, "0"), (1, str(len(lines)))) if telling in numbers]
+    starts = [first] if len(starts) != 1 and first is not None else starts
     if len(starts) != 1 or len(set(lines)) < len(lines) or any(map(_number, lines)):
         return {}
     return {str(number): _INITIAL.sub("", line) for number, line in enumerate(lines, starts[0])}

@@ -42,11 +42,12 @@ def scan(
     *,
     names: Mapping[str, str] | None = None,
     held: Held | None = None,
+    adding: bool = False,
 ) -> Scan:
     """The photos of `source`, sorted by path, with one spelling for each class. An archive is unpacked first.
 
     A reading with no plan gets one: from the labels that a store has `held` for the source, or else afresh, with the
-    `names` that its dataset has for numbered classes.
+    `names` that its dataset has for numbered classes. When `adding`, a note names the lists that a plan leaves unused.
     """
     reading = reading or Reading()
     contents, unpacked = _open(source, unpack_into, reading)
@@ -55,10 +56,19 @@ def scan(
     plan = reading.plan or (recover(contents, held) if held and labelled else None)
     if plan:
         found = follow(contents, plan, labelled)
+        if adding and labelled and not contents.only_list:
+            from scenecli.sources.later_lists import later_lists
+
+            found = found._replace(notes=later_lists(contents, reading, plan) + found.notes)
     else:
+        from scenecli.sources.remedies import with_given_flags
         from scenecli.sources.settling import settle
 
-        plan, found = settle(contents, reading, labelled, names or {})
+        try:
+            plan, found = settle(contents, reading, labelled, names or {})
+        except SceneError as refusal:
+            refusal.args = (with_given_flags(str(refusal), reading),)
+            raise
     if unpacked:
         found = _kept_inside(found, unpacked)
     found = _with_leftovers(found, contents, plan)

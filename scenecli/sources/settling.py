@@ -4,46 +4,26 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from scenecli.errors import SceneError
-from scenecli.sources.choose_layout import at_depth, choose_layout, depth_flag, labels_under, layout_for_list
-from scenecli.sources.columns import label_choices, plan_of, undecided, unused
+from scenecli.sources.adoption import Folders, adopted, unread
+from scenecli.sources.choose_layout import at_depth, choose_layout, labels_under, layout_for_list
+from scenecli.sources.columns import plan_of, undecided, unused
 from scenecli.sources.contents import Contents, folder_of
-from scenecli.sources.discovery import Candidate, find_candidates, open_candidate, unreadable_labels
+from scenecli.sources.discovery import Candidate, find_candidates, open_candidate
 from scenecli.sources.entries import Found, quoted
 from scenecli.sources.folder_names import is_container
 from scenecli.sources.following import by_lists, follow, is_widespread, refuse_repeated_rows
 from scenecli.sources.labels import SPLIT_WORDS, class_key, natural_order
-from scenecli.sources.layout import Classed, classes_of
+from scenecli.sources.layout import classes_of
 from scenecli.sources.lists import Combined, combine
 from scenecli.sources.numbering import named, with_names
+from scenecli.sources.other_formats import unreadable_labels, unreadable_splits
 from scenecli.sources.plausibility import refuse_implausible
 from scenecli.sources.reading import NONE, Layout, Plan, Reading
 from scenecli.sources.refusals import Ambiguous, UnknownColumn, naming
-from scenecli.sources.split_folders import Parts
 from scenecli.wording import some
-
-
-@dataclass
-class Folders:
-    """What a source's folders say by themselves."""
-
-    layout: Layout | None = None
-    classed: dict[Parts, Classed] = field(default_factory=dict)
-    # Why they have no layout.
-    doubt: Ambiguous | None = None
-
-    @property
-    def keys(self) -> frozenset[str]:
-        return frozenset(class_key(each.label) for each in self.classed.values())
-
-    @property
-    def choices(self) -> Mapping[str, set[str]]:
-        if self.layout is None:
-            return self.doubt.choices if self.doubt else {}
-        levels = (self.layout.first, self.layout.last or self.layout.first + 2)
-        return {depth_flag(levels): set(self.layout.classes)}
 
 
 def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[str, str]) -> tuple[Plan, Found]:
@@ -57,106 +37,47 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
     elif labelled:
         folders = _weigh_folders(contents, reading)
         candidates = find_candidates(contents, reading, folders.keys, notes)
-        chosen = candidates if reading.lists else _adopted(candidates, folders, notes)
+        chosen = candidates if reading.lists else adopted(candidates, folders, notes)
     else:
         chosen = []
 
     _refuse_unused_flags(contents, reading, chosen)
+    weighed = labelled and not contents.only_list
+    if weighed and not (reading.class_depth or reading.lists or any(each.may_label for each in chosen)):
+        _refuse_unreadable_labels(contents, folders)
     if chosen:
         plan = _plan_for_lists(contents, reading, chosen, folders, known, labelled)
         found = by_lists(contents, plan, [each.listed for each in chosen], labelled)
         notes += _unused_columns(chosen)
+    elif folders.doubt:
+        raise SceneError(" ".join([str(folders.doubt), *notes[:2]]))
     else:
-        plan = Plan(unlisted=_layout_alone(contents, reading, folders, notes) if labelled else None)
+        plan = Plan(unlisted=folders.layout)
         found = follow(contents, plan, labelled)
     refuse_implausible(contents, reading, plan, found.entries)
+    if weighed and not any(entry.split for entry in found.entries):
+        notes += unreadable_splits(contents)
     return plan, found._replace(notes=notes + found.notes)
 
 
 def _weigh_folders(contents: Contents, reading: Reading) -> Folders:
     filled = contents.filled
+    sizes = {folder.parts: len(folder.photos) for folder in contents.folders if folder.photos}
     try:
-        layout = at_depth(filled, reading.class_depth) if reading.class_depth else choose_layout(contents.root, filled)
+        layout = at_depth(filled, reading.class_depth) if reading.class_depth else choose_layout(contents.root, sizes)
     except Ambiguous as doubt:
         return Folders(doubt=doubt)
-    return Folders(layout, classes_of(filled, layout))
+    return Folders(layout, classes_of(filled, layout), sizes)
 
 
-def _layout_alone(contents: Contents, reading: Reading, folders: Folders, notes: list[str]) -> Layout | None:
-    if not reading.class_depth:
-        guessed = classes_of(contents.filled, Layout(1, 1, literal=True))
-        if file := unreadable_labels(contents, folders.classed or guessed):
-            raise Ambiguous(
-                f"{contents.root / file} names the photos and may hold their labels, in a format that is not read. "
-                "To use them, save them beside it as CSV, with the columns path and label.",
-                {flag: {name for name in names if not is_container(name)} for flag, names in folders.choices.items()},
-                "--unlabelled takes the photos without labels.",
-            )
-    if folders.doubt:
-        raise SceneError(" ".join([str(folders.doubt), *notes[:2]]))
-    return folders.layout
-
-
-def _adopted(candidates: list[Candidate], folders: Folders, notes: list[str]) -> list[Candidate]:
-    """Lists of splits and lists that declare labels. Another is used only where nothing else gives the classes."""
-    has_classes = len(folders.keys) > 1
-    if has_classes:
-        # What a list says of one class's photos alone, such as their boxes, is no label.
-        candidates = [each for each in candidates if each.columns.declared or not _lies_in_one_class(each, folders)]
-    of_splits = [each for each in candidates if each.is_of_split]
-    splits_suffice = any(each.may_label for each in of_splits) or (has_classes and bool(of_splits))
-    chosen = [each for each in candidates if each.is_of_split or each.columns.declared]
-    for each in candidates:
-        if each in chosen or not (each.may_label or each.columns.split is not None):
-            continue
-        if splits_suffice or (not each.is_named_for_labels and any(other.columns.declared for other in chosen)):
-            notes.append(f"Did not use {each.sheet.file}. `--list` chooses the lists.")
-        elif (
-            not each.may_label or each.is_named_for_labels or _agrees(each, folders) or not _could_differ(each, folders)
-        ):
-            chosen.append(each)
-        else:
-            raise _unread(each, folders)
-    if has_classes or any(each.may_label or len(each.folders) > 1 for each in chosen):
-        return chosen
-    notes += [f"{each.sheet.file} names photos, but gives them no labels." for each in candidates[:1]]
-    return []
-
-
-def _could_differ(candidate: Candidate, folders: Folders) -> bool:
-    """Whether the folders could give its photos classes of their own."""
-    return len(folders.keys) > 1 or (folders.doubt is not None and len(candidate.folders) > 2)
-
-
-def _lies_in_one_class(candidate: Candidate, folders: Folders) -> bool:
-    labels = {folders.classed[parts].label if parts in folders.classed else None for parts in candidate.folders}
-    return len(labels) == 1 and labels <= set(folder_of(candidate.sheet.file))
-
-
-def _agrees(candidate: Candidate, folders: Folders) -> bool:
-    """Whether its labels are the folders' classes, under their own names or one to one."""
-    if not candidate.columns.labels:
-        return False
-    entries = [entry for _, entry in candidate.listed.entries]
-    labels = {class_key(entry.label or "") for entry in entries}
-    pairs = {
-        (entry.label, folders.classed[parts].label)
-        for entry in entries
-        if (parts := folder_of(entry.path)) in folders.classed
-    }
-    numbered = all(map(str.isdecimal, labels)) and len(pairs) == len(labels) == len({name for _, name in pairs})
-    return numbered or 2 * len(labels & folders.keys) > len(labels)
-
-
-def _unread(candidate: Candidate, folders: Folders) -> Ambiguous:
-    flag = naming("--list", [candidate.sheet.file])
-    choices = {
-        f"{flag} {columns}": labels for columns, labels in label_choices(candidate.sheet, candidate.columns).items()
-    }
-    return Ambiguous(
-        f"{candidate.sheet.source} names the photos and may hold their labels, and so may the folders.",
-        {**folders.choices, **choices},
-    )
+def _refuse_unreadable_labels(contents: Contents, folders: Folders) -> None:
+    if file := unreadable_labels(contents, folders.classed or classes_of(contents.filled, Layout(1, 1, literal=True))):
+        raise Ambiguous(
+            f"{contents.root / file} names the photos and may hold their labels, in a format that is not read. "
+            "To use them, save them beside it as CSV, with the columns path and label.",
+            {flag: {name for name in names if not is_container(name)} for flag, names in folders.choices.items()},
+            "--unlabelled takes the photos without labels.",
+        )
 
 
 def _refuse_unused_flags(contents: Contents, reading: Reading, chosen: Sequence[Candidate]) -> None:
@@ -191,9 +112,11 @@ def _plan_for_lists(
     plan = with_names(contents, plan, combined.entries.values(), known)
     entries = named(contents, plan, list(combined.entries.values()))
     labels = {class_key(entry.label) for entry in entries if entry.label}
-    bare = {folder_of(entry.path) for entry in entries if entry.label is None}
+    bare = {folder_of(entry.path) for entry in entries if entry.lacks_label}
     listed = at_depth(bare, reading.class_depth) if reading.class_depth else layout_for_list(contents.root, bare)
-    if listed and labels and labels.isdisjoint(map(class_key, labels_under(bare, listed))):
+    # Training photos are not dropped for the sake of another list's labels. Splits that share no class are refused.
+    trains = any(entry.lacks_label and entry.split == "train" for entry in entries)
+    if listed and labels and not trains and labels.isdisjoint(map(class_key, labels_under(bare, listed))):
         listed = None
     labels |= set(map(class_key, labels_under(bare, listed))) if listed else set()
 
@@ -202,7 +125,7 @@ def _plan_for_lists(
     if len(folders.keys) > 1 and not (agree or reading.lists or reading.label_column):
         photos = sum(len(folder.photos) for folder in contents.folders if folder.parts in folders.classed)
         if 2 * len(entries) < photos and not any(each.is_of_split for each in chosen):
-            raise _unread(chosen[0], folders)
+            raise unread(chosen[0], folders)
     return replace(plan, listed=listed, unlisted=folders.layout if agree else None, folder_splits=True)
 
 

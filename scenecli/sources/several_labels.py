@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 
 _BRACKETED = re.compile(r"[\[{(].*,.*[\]})]", re.DOTALL)
+_TITLES_OF_SEVERAL = ("tags", "keywords", "attributes")
 _NUMBERS = re.compile(r"\d+([ ,]+\d+)+")
 
 
-def several_in_one(labels: Collection[str]) -> str | None:
+def several_in_one(labels: Collection[str], title: str = "") -> str | None:
     """One of a list's different `labels` that is really several, if there is such a one.
 
     Commas and spaces also occur within names. They divide only where the parts turn up in other labels too.
@@ -20,7 +21,17 @@ def several_in_one(labels: Collection[str]) -> str | None:
         return joined[0]
     joined = _joined(labels, " ")
     stand_alone = any(word in labels for label in joined for word in label.split())
-    return joined[0] if stand_alone and 4 * len(joined) >= len(labels) else None
+    if joined and ((stand_alone and 4 * len(joined) >= len(labels)) or title.casefold() in _TITLES_OF_SEVERAL):
+        return joined[0]
+    extended = _extended(labels)
+    return extended[0] if extended and 4 * len(extended) >= len(labels) else None
+
+
+def _extended(labels: Collection[str]) -> list[str]:
+    """Those that are another label of several words with one word more, as sets of tags are."""
+    words = {label: frozenset(label.split()) for label in labels}
+    known = set(words.values())
+    return sorted(label for label, own in words.items() if len(own) > 2 and any(own - {word} in known for word in own))
 
 
 def _joined(labels: Collection[str], separator: str) -> list[str]:

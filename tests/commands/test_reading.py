@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 from collections import Counter
@@ -278,3 +279,46 @@ def test_bad_flags_are_refused_before_anything_is_stored(project, photos, flags)
     with pytest.raises(UsageError):
         project.add(photos, **flags)
     assert not project.exists
+
+
+def flattened(photos):
+    (photos / "img").mkdir()
+    for path in list(photos.glob("*/*.jpg")):
+        path.rename(photos / "img" / path.name)
+    return {f"img/{path.name}": next(filter(path.name.startswith, KINDS)) for path in sorted(photos.glob("img/*"))}
+
+
+def test_a_file_of_categories_is_read_afresh(project, photos):
+    kinds = flattened(photos)
+    readings = []
+    for names in KINDS, ["alley", *KINDS], KINDS[::-1]:
+        write(photos / "categories.txt", *names)
+        write(photos / "train.csv", "path,label", *(f"{path},{names.index(kind)}" for path, kind in kinds.items()))
+        assert project.add(photos).classes == [name for name in names if name in KINDS]
+        assert not strays(project)
+        readings.append(stored_reading(project))
+    assert readings[0] == readings[1] == readings[2]
+    write(photos / "categories.txt", "woods", "city", "beach")
+    assert project.add(photos).classes == ["woods", "city", "beach"]
+    write(photos / "categories.txt", "city", "city", "beach")
+    with pytest.raises(SceneError, match="no longer gives each class a name"):
+        project.add(photos)
+
+
+@pytest.mark.parametrize("flags", [[], ["--list", "train.csv"]])
+def test_add_names_a_later_list_and_the_flag_that_takes_it_up(scene, photos, flags, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "5000")
+    listed = [f"{path},{kind}" for path, kind in flattened(photos).items()]
+    write(photos / "train.csv", "path,label", *listed[::2])
+    scene("add", photos, *flags)
+    write(photos / "test.csv", "path,label", *listed[1::2])
+    (offer,) = re.findall("Did not use test.csv.*`(--[^`]+)`", scene("add", photos).err)
+    assert scene("add", photos, *offer.split(), "--json").json["splits"]["test"] == len(listed[1::2])
+    assert "Did not use" not in scene("add", photos).err
+
+
+def test_guesses_for_unfamiliar_photos_are_no_labels(project, photos):
+    first, second, *others = rows(photos, "{path},{kind},0.9")
+    guesses = [f"{first},true,suggested", f"{second},true,", *(f"{row},false,suggested" for row in others)]
+    added = project.add(write(photos / "guesses.csv", "path,label,confidence,unfamiliar,label_origin", *guesses))
+    assert (added.unlabelled, list(strays(project))) == (1, [Path(first.split(",")[0]).name])

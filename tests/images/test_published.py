@@ -238,6 +238,34 @@ READ = {
         KINDS,
         BY_CHANCE,
     ),
+    "a log whose epochs fit numbered photos": (
+        photos("{kind}/{id}.jpg") | {"training_log.csv": lines("{id},0.{id}1", TRAIN, "epoch,loss")},
+        KINDS,
+        BY_CHANCE,
+    ),
+    "notes that name a few photos of a split": (
+        photos("train/{kind}/{id}.jpg", TRAIN)
+        | photos("test/{kind}/{id}.jpg", TEST)
+        | {"train/retake.txt": lines("{id}.jpg", TRAIN[::2]), "train_dark.txt": lines("{id}.jpg", TRAIN[::3])},
+        KINDS,
+        DIVIDED,
+    ),
+    "an icon of each class beside the lists of splits": (
+        photos("a/{id}.jpg")
+        | photos("icons/{k}.png")
+        | {"train.csv": lines("a/{id}.jpg,{kind}", TRAIN, "path,label")}
+        | {"test.csv": lines("a/{id}.jpg,{kind}", TEST, "path,label")}
+        | {"meta.csv": lines("icons/{k}.png,{kind}", TEST, "path,label")},
+        KINDS,
+        DIVIDED,
+    ),
+    "subfolders numbered from 0 in named classes": (photos("{kind}/{odd}/{id}.jpg"), KINDS, BY_CHANCE),
+    "rows that are assigned to no split": (
+        photos("a/{id}.jpg")
+        | {"a.csv": lines("UNASSIGNED,a/{id}.jpg,{kind}", TRAIN) + "\n" + lines("TEST,a/{id}.jpg,{kind}", TEST)},
+        KINDS,
+        DIVIDED,
+    ),
 }
 
 # Files, the start of the flag that is meant, and its classes.
@@ -334,6 +362,61 @@ REFUSED = {
         "--columns class=labels",
         classes("{kind};sky"),
     ),
+    "a table whose ids fit numbered photos": (
+        photos("{kind}/{id}.jpg") | {"bills.csv": lines("{id},shop {odd}", TRAIN, "id,category")},
+        "--class-depth 1",
+        KINDS,
+    ),
+    "a split's list with a column that is not titled as labels": (
+        photos("train/{kind}/{id}.jpg") | {"train.csv": lines("{id}.jpg,lens {odd}", header="file,lens")},
+        "--class-depth 1",
+        KINDS,
+    ),
+    "labels for a few photos of a split": (
+        photos("train/{kind}/{id}.jpg") | {"train/fixes.csv": lines("{id}.jpg,{kind}", TEST, "file,label")},
+        "--class-depth 1",
+        KINDS,
+    ),
+    "annotations that give the folders as places": (
+        photos("site{odd}/{id}.jpg")
+        | {"all.json": lines('{{"file": "{id}.jpg", "location": "site{odd}", "category_id": {k}}},')},
+        "--class-depth 1",
+        ["site0", "site1"],
+    ),
+    "labels by stem in a format that is not read": (
+        photos("site{odd}/{id}.jpg") | {"labels.json": lines('"{id}": {k},')},
+        "--class-depth 1",
+        ["site0", "site1"],
+    ),
+    "a manifest": (
+        photos("site{odd}/{id}.jpg") | {"out.manifest": lines('{{"source": "bucket/{id}.jpg", "job": "{kind}"}}')},
+        "--class-depth 1",
+        ["site0", "site1"],
+    ),
+    "labels in an inner object": (
+        photos("site{odd}/{id}.jpg") | {"a.jsonl": lines('{{"uri": "{id}.jpg", "answer": {{"name": "{kind}"}}}}')},
+        "--list a.jsonl --columns label=answer.name",
+        KINDS,
+    ),
+    "numbered classes under ids": (photos("{id}/0/1.jpg") | photos("{id}/1/1.jpg"), "--class-depth 2", ["0", "1"]),
+    "numbered classes under weekdays": (
+        photos("monday/1{odd}/{id}.jpg") | photos("friday/1{odd}/{id}.jpg"),
+        "--class-depth 2",
+        ["10", "11"],
+    ),
+    "a wrapper beside a few pictures": (
+        photos("scenes/{kind}/{n}.jpg") | photos("figures/1.jpg") | photos("samples/1.jpg"),
+        "--class-depth 2",
+        KINDS,
+    ),
+    "letters as classes": (photos("A/ann/{n}.jpg") | photos("B/ben/{n}.jpg"), "--class-depth 1", ["A", "B"]),
+    "row numbers as the labels of val": (
+        photos("train/{kind}/t{id}.jpg")
+        | photos("val/v{id}.jpg", TEST)
+        | {"sets/train.txt": lines("{kind}/t{id} {id}"), "sets/val.txt": lines("v{id} {id}", TEST)},
+        "--exclude sets/val.txt",
+        KINDS,
+    ),
 }
 
 
@@ -370,6 +453,7 @@ def test_refused_with_flags_that_read_it(scene, layout, monkeypatch):
         (lines("img/{id}.jpg,{kind}") + "|sky", "'forest|sky' looks like several labels"),
         (lines('img/{id}.jpg,"{kind}"')[:-1] + ', city"', "'forest, city' looks like several labels"),
         (lines("img/{id}.jpg,{kind} sky", TRAIN) + "\n" + lines("img/{id}.jpg,{kind}", TEST), "'beach sky' looks like"),
+        (lines("img/{id}.jpg,{kind} sun", TRAIN) + "\n" + lines("img/{id}.jpg,{kind} sun sea", TEST), "looks like"),
         (lines("img/{id}.jpg,{odd},1", header="path,beach,sky"), "line 3: this photo has several labels"),
         (lines("img/{id}.jpg,{kind}") + "\n" + lines("img/{id}.jpg,sky", TEST), "gives 3 photos several labels"),
     ],
@@ -387,3 +471,19 @@ def test_several_labels_a_photo_are_never_read_as_one(scene, monkeypatch, text, 
 def test_names_with_spaces_and_commas_are_single_labels(scene, names):
     write(photos("img/{id}.jpg") | {"labels.csv": "\n".join(f'img/{100 + n}.jpg,"{names[n % 3]}"' for n in range(15))})
     assert scene("add", "ds", "--dry-run", "--json").json["classes"] == sorted(names)
+
+
+def test_offered_flags_repeat_those_that_were_given(scene, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "5000")
+    write(photos("img/{id}.jpg") | {"a.csv": lines("img/{id}.jpg,tone {odd},{k},size {n}", header="path,y,split,z")})
+    message = scene("add", "ds/a.csv", "--dry-run", "--columns", "label=y", status=1).err
+    offers = [shlex.split(flags) for flags in re.findall("`(--[^`]+)`", message)]
+    added = [scene("add", "ds/a.csv", "--dry-run", "--json", *flags).json for flags in offers]
+    assert [each["classes"] for each in added] == [["tone 0", "tone 1"]] * 2
+    assert [each["splits"]["val"] for each in added] == [5, 0]
+
+
+def test_a_split_that_cannot_be_read_is_named(scene, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "5000")
+    write(photos("Images/{kind}/{n}.jpg") | {"train_list.mat": "", "test_list.mat": ""})
+    assert re.search("train_list.mat, so the split is a random one", scene("add", "ds", "--dry-run").err)

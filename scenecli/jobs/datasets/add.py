@@ -54,7 +54,7 @@ class Addition:
         source, afresh = with_flags(known[1] if known else Source(self.path), self.labelled, self.flags)
         source = replace(source, path=self.path, split=None if self.split == AUTO else self.split or source.split)
         held = held_by(store, known[0]) if store and known and not afresh else None
-        seen = look(source, scratch, names_in(joined), held)
+        seen = look(source, scratch, names_in(joined), held, adding=True)
         source, entries = seen.scanned
         # A new folder called `train` is that split, unless it is all that there is to train and test on.
         is_part = not (known or self.split) and source.labelled and (joined or not self.training)

@@ -46,10 +46,15 @@ def scan_source(job: Job, source: Source, unpack_into: Path, names: Mapping[str,
     return look(source, unpack_into, names, held).told(job)
 
 
-def look(source: Source, unpack_into: Path, names: Mapping[str, str] | None = None, held: Held | None = None) -> Look:
-    found = scan(
-        Path(source.path), unpack_into, source.labelled, Reading.from_json(source.reading), names=names, held=held
-    )
+def look(
+    source: Source,
+    unpack_into: Path,
+    names: Mapping[str, str] | None = None,
+    held: Held | None = None,
+    adding: bool = False,
+) -> Look:
+    reading = Reading.from_json(source.reading)
+    found = scan(Path(source.path), unpack_into, source.labelled, reading, names=names, held=held, adding=adding)
     root = os.path.join(found.root, "")
 
     def absolute(path: str) -> str:
@@ -89,8 +94,13 @@ def names_in(dataset: Dataset | None) -> dict[str, str]:
 
 
 def _names_of(sources: Sequence[Source]) -> dict[str, str]:
-    plans = [Reading.from_json(source.reading).plan for source in sources]
-    return {number: name for plan in reversed(plans) if plan for number, name in plan.names.items()}
+    names: dict[str, str] = {}
+    for source in reversed(sources):
+        if (plan := Reading.from_json(source.reading).plan) and plan.names:
+            from scenecli.sources.numbering import latest_names
+
+            names |= latest_names(Path(source.path), plan)
+    return names
 
 
 def held_by(store: Store, dataset: Dataset) -> Held:

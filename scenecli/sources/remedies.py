@@ -1,0 +1,35 @@
+"""A flag replaces what it said before, so the flags that a refusal offers must repeat those that were given."""
+
+import re
+import shlex
+
+from scenecli.sources.choose_layout import depth_flag
+from scenecli.sources.reading import Reading
+
+_OFFER = re.compile(r"`(--(?:class-depth|columns|list|exclude) [^`]+)`(?= gives|\.)")
+
+
+def with_given_flags(message: str, given: Reading) -> str:
+    return _OFFER.sub(lambda offer: f"`{_completed(offer[1], given)}`", message)
+
+
+def _completed(offer: str, given: Reading) -> str:
+    try:
+        words = shlex.split(offer)
+    except ValueError:
+        return offer
+    pairs = list(zip(words[::2], words[1::2], strict=False))
+    lists, exclude, depths, roles = (
+        [value for flag, value in pairs if flag == wanted]
+        for wanted in ("--list", "--exclude", "--class-depth", "--columns")
+    )
+    offered = dict(role.partition("=")[::2] for role in roles)
+    relabels = bool(depths or offered.keys() & {"label", "class"})
+    columns = {role: name for role, name in given.columns.items() if not (relabels and role in ("label", "class"))}
+    flags = [f"--class-depth {depth}" for depth in depths]
+    flags += [depth_flag(given.class_depth)] if given.class_depth and not relabels else []
+    flags += [f"--list {shlex.quote(each)}" for each in lists or given.lists]
+    flags += [f"--exclude {shlex.quote(each)}" for each in (*exclude, *given.exclude)]
+    if columns := columns | offered:
+        flags.append("--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items())))
+    return " ".join(flags)
