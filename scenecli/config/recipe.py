@@ -51,10 +51,12 @@ class Recipe:
     def telling_settings(self) -> dict[str, Any]:
         """What a sweep knows a trial by: `settings`, less the neutral ones that are at their default."""
         fields = [field for holder in self._holders() for field in fields_of(holder).values()]
+        # Class names change nothing by default only where no part can read them.
+        telling = {"name_weight"} if methods.text_part(self.method) else set()
         return {
             key: value
             for (key, value), field in zip(self.settings().items(), fields, strict=True)
-            if not (field.metadata["neutral"] and value == field.default)
+            if key in telling or not (field.metadata["neutral"] and value == field.default)
         }
 
     def _holders(self) -> list[Any]:

@@ -8,9 +8,8 @@ import numpy as np
 from scenecli.model.calibration import confidences
 from scenecli.model.familiarity import Familiarity
 
-# Under an assumed temperature, this share of the confidence is spread evenly over the classes. A few photos cannot show
-# that a model is right more than nineteen times in twenty.
-DOUBT = 0.05
+# The most confidence under an assumed temperature. A few photos cannot show that a model is right more often.
+SUREST_ASSUMED = 0.95
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,12 @@ class Decision:
         if self.temperature is None:
             return None
         shares = confidences(scores, self.temperature)
-        return (1 - DOUBT) * shares + DOUBT / shares.shape[1] if self.assumed else shares
+        if not self.assumed:
+            return shares
+        even, top = 1 / shares.shape[1], shares.max(axis=1, keepdims=True)
+        capped = even + (shares - even) * (SUREST_ASSUMED - even) / (np.maximum(top, SUREST_ASSUMED) - even)
+        # Rounding must not put a photo at the cap under `--min-confidence 0.95`.
+        return np.where((shares == top) & (top > SUREST_ASSUMED), SUREST_ASSUMED, capped)
 
     def without_unknown(self) -> "Decision":
         return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None), others=None)

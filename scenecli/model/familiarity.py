@@ -36,8 +36,10 @@ MANY = 30
 # say little about a class's limits, so the threshold rises to it, but never past the median or the STRICTEST-th lowest.
 CLOSE = 0.45
 STRICTEST = 8
-# With rivals, the threshold of a class whose photos cannot vouch for one another, as when it has only one.
-CLOSE_TO_ONE = 0.25
+# With rivals, the threshold of a class whose photos cannot vouch for one another, as when it has only one. Among
+# MANY_CLASSES or more, a stranger has more chances to resemble something.
+CLOSE_TO_ONE, CLOSE_TO_ONE_OF_MANY = 0.25, 0.3
+MANY_CLASSES = 12
 # With rivals, photos of one scene have a mean cosine near 0.4, and a jumble such as a class `other` one near 0.08.
 JUMBLED = 0.14
 
@@ -156,14 +158,16 @@ class Familiarity:
 
     def _with_lone_classes(self, held_out: np.ndarray, labels: np.ndarray) -> "Familiarity":
         """New photos come less close to a class of one photo than to a larger one, and none can be held out to tell."""
+        classes = self.labels.max() + 1
+        fixed = CLOSE_TO_ONE if classes < MANY_CLASSES else CLOSE_TO_ONE_OF_MANY
         if self.threshold is None:
             # A single class is not centred, so its closeness has another scale.
-            return replace(self, threshold=CLOSE_TO_ONE) if self.labels.any() else self
+            return replace(self, threshold=fixed) if classes > 1 else self
         lone = np.setdiff1d(labels, labels[np.isfinite(held_out)])
         if not len(lone):
             return self
-        own = np.full(self.labels.max() + 1, self.threshold if self.class_thresholds is None else self.class_thresholds)
-        own[lone] = CLOSE_TO_ONE
+        own = np.full(classes, self.threshold if self.class_thresholds is None else self.class_thresholds)
+        own[lone] = fixed
         return replace(self, class_thresholds=own)
 
     def _held_out(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from scenecli.classifiers.logistic.classifier import Logistic
 from scenecli.classifiers.names import Wording
 from scenecli.config.runtime import Runtime
 from scenecli.model.calibration import confidences, fit_temperature
-from scenecli.model.decision import DOUBT
+from scenecli.progress import Progress
 from tests.classifiers.problems import fitted, sample, training_of
 
 WORDS = ["bay", "city", "dune", "farm", "hill", "lake", "mall", "park", "road", "wood"]
@@ -80,7 +80,9 @@ def test_a_few_photos_must_lean_clearly_to_their_names(photos, lean, used):
     assert ("names" in fit.arrays) == used
 
 
-def test_validation_lowers_the_weight_of_names_that_are_partly_wrong():
+def test_validation_lowers_the_weight_of_names_that_are_partly_wrong(monkeypatch):
+    monkeypatch.setattr("scenecli.classifiers.logistic.contradiction.LEAST_LEAD", np.inf)
+    monkeypatch.setattr("scenecli.classifiers.logistic.contradiction.LEAST_MUTUAL_LEAD", np.inf)
     training = named([20] * 10, noise=0.4)
     swapped = replace(training, names=training.names[[1, 0, *range(2, 10)]])
     true_weight, swapped_weight = (
@@ -117,6 +119,46 @@ def test_the_names_part_of_levelled_scores_is_levelled_too():
     )
 
 
+class Notes(Progress):
+    def __init__(self):
+        super().__init__()
+        self.said = []
+
+    def note(self, text):
+        self.said.append(text)
+
+
+@pytest.mark.parametrize("photos", [1, 2])
+@pytest.mark.parametrize("wrong", [[1, 0], [1, 2, 0]])
+def test_photos_win_over_the_names_that_they_contradict_and_those_classes_are_named(photos, wrong):
+    training, notes = named([photos] * 10, noise=0.15, folds=0), Notes()
+    training = replace(training, names=training.names[[*wrong, *range(len(wrong), 10)]])
+    classifier = Logistic(Logistic.Settings(), training.task, Runtime())
+    arrays = classifier.fit(training, notes).arrays
+    queries, labels = sample([20] * 10, noise=0.15, seed=1)
+    assert np.mean(classifier.scores(arrays, queries).argmax(axis=1) == labels) > 0.95
+    assert arrays["names"].any()
+    assert f": {', '.join(WORDS[: len(wrong)])}." in notes.said[0]
+
+
+def test_a_name_that_fits_a_well_named_class_is_taken_from_its_own():
+    training = named([1] * 10, noise=0.15, folds=0)
+    fit, _ = fitted(Logistic, replace(training, names=training.names[[1, *range(1, 10)]]))
+    assert fit.arrays["names"].any(axis=1).tolist() == [False] + [True] * 9
+
+
+def test_words_for_only_some_numbered_classes_are_used():
+    training = named([1] * 4, noise=0.15, folds=0)
+    training = replace(training, task=replace(training.task, classes=list("0123")))
+    fit, _ = fitted(Logistic, training, names={"0": "bay", "2": "dune"})
+    assert fit.chosen["name_weight"] > 0
+    assert fit.arrays["names"].any(axis=1).tolist() == [True, False, True, False]
+
+
+def test_the_example_for_a_table_of_words_is_one(scene):
+    assert '{beach="sandy beach"}' in " ".join(scene("train", "--set", "names={0=kitchen}", status=2).err.split())
+
+
 def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_tower(project, photos, monkeypatch):
     trained = project.train(photos, per_class=1)
     assert (trained.method, trained.details["calibrated"]) == ("clip+dinov2", True)
@@ -127,8 +169,8 @@ def test_the_default_knows_classes_from_one_photo_and_classifies_with_no_text_to
     answer, lead = project.classify(photo)[0], project.explain(photo, top=1).lead
     assert (answer.label, lead.over) == ("city", answer.top[1].label)
     assert lead.from_names > 0
-    odds = (answer.confidence - DOUBT / 3) / (answer.top[1].confidence - DOUBT / 3)
-    assert lead.from_names + lead.from_photos == pytest.approx(np.log(odds), abs=0.01)
+    log_odds = (answer.score - answer.top[1].score) / project.model().decision.temperature
+    assert lead.from_names + lead.from_photos == pytest.approx(log_odds, abs=0.01)
 
 
 def test_numbered_classes_are_read_only_once_they_are_given_words(scene, project, photos):

@@ -237,3 +237,10 @@ def test_settings_at_a_neutral_default_do_not_tell_trials_apart(added):
     first = ["blocks_x", "blocks_y", "bins", "gradients", "C", "root", "class_weight", "augment"]
     assert list(added.recipe("color").telling_settings()) == first
     assert added.recipe("color", None, {"normalize": False}).telling_settings()["normalize"] is False
+
+
+def test_class_name_settings_tell_trials_apart_only_where_names_are_read(project):
+    new = {"name_weight", "names", "compactness"}
+    assert not new & set(project.recipe("dinov2", "logistic").telling_settings())
+    assert "name_weight" in project.recipe("siglip", "logistic").telling_settings()
+    assert "names" in project.recipe("siglip", "zero-shot").telling_settings()

@@ -105,7 +105,7 @@ def test_one_photo_a_class_claims_no_tuning_no_certainty_and_no_stranger(scene, 
     outcome = scene("classify", cat, unseen, "--json")
     stranger, *own = outcome.json
     assert stranger["unfamiliar"] and np.mean([each["accepted"] for each in own]) > 0.7
-    assert 0.8 < max(each["confidence"] for each in own) < 0.97
+    assert 0.8 < max(each["confidence"] for each in own) <= 0.95
     assert "confidence is assumed" in outcome.err
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Holdout, Task, Training
 from scenecli.classifiers.gram import GRAM_LIMIT, centred_gram, cholesky, combine_rows, mean_vector
+from scenecli.classifiers.logistic.contradiction import claimants, put_right
 from scenecli.classifiers.logistic.folds import FINE, ROUGH, Fold, choose_cost
 from scenecli.classifiers.logistic.levelling import POWER, divisors, levelling_helps
 from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature, names_fit
@@ -23,6 +24,9 @@ from scenecli.config.settings import setting
 from scenecli.features.base import Arrays
 from scenecli.parallel import interruptible
 from scenecli.progress import Progress
+from scenecli.wording import some
+
+OTHER_WORDS = "`--set names=…` gives other words."
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,17 @@ class LogisticSettings:
     )
     root: bool = setting(True, "Square-root and L2-normalise histograms first.")
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
-    compactness: float = setting(0.0, "How much to distrust what varies within a class.", least=0, most=100)
-    name_weight: float | None = setting(
-        None, "How much class names count, with clip or siglip; auto chooses on validation.", least=0, most=1000
+    compactness: float = setting(
+        0.0, "How much to distrust what varies within a class.", least=0, most=100, neutral=True
     )
-    names: dict[str, str] | None = names_setting()  # noqa: RUF009
+    name_weight: float | None = setting(
+        None,
+        "How much class names count, with clip or siglip; auto chooses on validation.",
+        least=0,
+        most=1000,
+        neutral=True,
+    )
+    names: dict[str, str] | None = names_setting(neutral=True)  # noqa: RUF009
 
 
 class Logistic(Classifier[LogisticSettings]):
@@ -46,7 +56,7 @@ class Logistic(Classifier[LogisticSettings]):
         super().__init__(settings, task, runtime)
         need_vectors("logistic", task)
         wording = Wording.of(task.classes, settings.names)
-        if settings.name_weight or (settings.name_weight is None and wording.says_something):
+        if settings.name_weight or (settings.name_weight is None and (settings.names or wording.says_something)):
             self.wording = wording
 
     @property
@@ -81,10 +91,28 @@ class Logistic(Classifier[LogisticSettings]):
             return None
         # What all the names share favours no class.
         names = training.names - training.names.mean(axis=0)
-        if self.settings.name_weight or names_fit(names, training):
+        if self.settings.name_weight:
             return names
-        progress.note("The class names do not fit the photos, so they are not used. `--set names=…` gives other words.")
-        return None
+        in_words = self._classes_in_words()
+        names *= in_words[:, None]
+        claimed_by = claimants((training.vectors @ names.T)[training.train], training.labels[training.train])
+        wrong = some([name for own, name in enumerate(self.task.classes) if claimed_by[own] != own], 10)
+        mended = put_right(names, claimed_by)
+        # Words for only a few classes cannot be judged as a whole.
+        if not mended.any() or (in_words.all() and not names_fit(names, training)):
+            worst = f" Those that fit least: {wrong}." if wrong else ""
+            progress.note(f"The class names do not fit the photos, so they are not used.{worst} {OTHER_WORDS}")
+            return None
+        if wrong:
+            progress.note(
+                f"These names fit another class's photos better, so the photos decide: {wrong}. {OTHER_WORDS}"
+            )
+        return mended
+
+    def _classes_in_words(self) -> np.ndarray:
+        """A flag for each class. Among numbers and codes, only those that were given words have any."""
+        everyone = self.wording is None or self.wording.says_something
+        return np.array([everyone or name in (self.settings.names or ()) for name in self.task.classes])
 
     def _learn(self, training: Training, likeness: np.ndarray | None, progress: Progress) -> Fit:
         """The weights that come back leave out the names."""
