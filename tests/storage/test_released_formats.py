@@ -91,9 +91,10 @@ def test_a_released_store_recomputes_nothing(released, opened, monkeypatch):
         monkeypatch.setattr(methods.feature_type(method), "learn", recomputed, raising=False)
     write_sample(Path("photos"), range(13), ["beach", "city"])
     answers = stored(released)
+    # The caches are ONNX Runtime's. Runs of the first format stay on it by themselves; others need a plain CPU.
+    monkeypatch.setattr("scenecli.features.engines.engine.has_vnni", lambda: "0001" in released.name)
     for number in usable_runs(answers):
         assert opened.evaluate(number).confusion == answers["confusion"][str(number)]
-    # Stored runs stay on ONNX Runtime by themselves. New ones share their caches where the CPU has no quicker engine.
     monkeypatch.setattr("scenecli.features.engines.engine.has_vnni", lambda: False)
     for run in usable_runs(answers).values():
         settings = {name: value for name, value in run["settings"].items() if value is not None}
