@@ -17,7 +17,7 @@ from scenecli.images.formats import PHOTO_SUFFIXES
 from scenecli.sources.cells import cell_text, unescape_cell
 from scenecli.sources.entries import check_list_size, reason
 
-LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".npz")
+LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".npz", ".mat")
 
 _SEPARATORS = "\t;,|"
 # A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
@@ -57,7 +57,7 @@ class _UnknownEncoding(SceneError):
 
 
 def read_table(path: Path) -> Table:
-    """An `.npz`, JSON Lines, or `train_files.txt` with its labels, gets a header as line 0."""
+    """An `.npz` or `.mat`, JSON Lines, or `train_files.txt` with its labels, gets a header as line 0."""
     suffix = path.suffix.lower()
     try:
         check_list_size(path, size=path.stat().st_size)
@@ -65,6 +65,10 @@ def read_table(path: Path) -> Table:
             from scenecli.sources.npz import read_npz
 
             return Table(_tidy(map(Row, itertools.count(), read_npz(path))))
+        if suffix == ".mat":
+            from scenecli.sources.matlab import read_mat
+
+            return Table(_tidy(map(Row, itertools.count(), read_mat(path))))
         if suffix == ".xlsx":
             from scenecli.sources.workbook import read_workbook
 

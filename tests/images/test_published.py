@@ -5,7 +5,9 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import savemat
 
 KINDS = ["beach", "city", "forest"]
 # A class's number, its name, and a photo's number within it.
@@ -487,3 +489,14 @@ def test_a_split_that_cannot_be_read_is_named(scene, monkeypatch):
     monkeypatch.setenv("COLUMNS", "5000")
     write(photos("Images/{kind}/{n}.jpg") | {"train_list.mat": "", "test_list.mat": ""})
     assert re.search("train_list.mat, so the split is a random one", scene("add", "ds", "--dry-run").err)
+
+
+def test_matlab_lists_give_their_split(scene):
+    write(photos("Images/n0{k}-{kind}/{kind}_{n}.jpg"))
+    for name, among in {"train_list": TRAIN, "test_list": TEST, "file_list": EVERY}.items():
+        files = np.array(lines("n0{k}-{kind}/{kind}_{n}.jpg", among).split("\n"), object)[:, None]
+        savemat(f"ds/{name}.mat", {"file_list": files, "labels": np.uint8([[k + 1] for k, _, _ in among])})
+    savemat("ds/train_data.mat", {"features": np.zeros((12, 4))})
+    added = scene("add", "ds", "--dry-run", "--json").json
+    assert (added["classes"], added["splits"]) == (classes("n0{k}-{kind}"), {"train": 12, "val": 0, "test": 3})
+    assert "train_list.mat" in added["reading"]
