@@ -18,6 +18,8 @@ SUITE = {
     "accuracy": ["DATA"],
     "sweeps": ["DATA"],
     "answers": ["DATA calibration", "DATA unfamiliar", "DATA explain", "DATA zero-shot"],
+    "everyday": ["DATA builtin", "DATA scores", "DATA none-of-these", "DATA all-classes"],
+    "search": [""],
     "labels": ["DATA flips", "DATA suggest"],
     "relatives": ["DATA planted", "DATA found", "DATA videos", "DATA add", "DATA scale"],
     "interfaces": ["DATA"],

@@ -66,8 +66,12 @@ def builtin(scene15: Path, scratch: Path, rounds: int) -> None:
         shutil.copy(photo, photos / f"{number}.jpg")
     (scratch / "names.json").write_text(json.dumps(list(scene_groups())))
     weights = Clip(ClipSettings(), Runtime()).weights.file(Progress())
+    # Outside a project, the descriptors would come from the user's cache. So each round has an empty store.
+    projects = [Path(tempfile.mkdtemp(dir=scratch)) for _ in range(rounds + 1)]
+    for project in projects:
+        scene(project, "init")
     contenders = {
-        "scene classify": lambda: scene(Path(tempfile.mkdtemp(dir=scratch)), "classify", photos, "--json"),
+        "scene classify": lambda: scene(projects.pop(), "classify", photos, "--json"),
         "open_clip": lambda: measure(peer("stock_open_clip.py", weights, "names.json", photos), scratch),
     }
     report("built-in scenes for 1,000 photos", race(contenders, rounds))

@@ -52,6 +52,7 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
         raise SceneError("None of the photos could be read, so there is nothing to score.")
 
     if exam.unchecked and not exam.target.keep_duplicates:
+        job.note("The training photos are not in this store, so only close copies of them can be left out.")
         usable, kept = kept, _unlike_references(model, descriptors, kept)
         exam = replace(exam, excluded=exam.excluded + len(usable) - len(kept))
         if not kept:
