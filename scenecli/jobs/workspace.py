@@ -1,6 +1,7 @@
 """What every command starts from: the store, the settings, the current run, and loaded models."""
 
 import os
+import shlex
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
@@ -123,9 +124,10 @@ class Workspace:
             return found
         if not datasets.list_all(store):
             raise SceneError(f"There is no model yet. {lookup.BEGIN}")
+        name = self.find_dataset(dataset).name
         raise SceneError(
-            f"No model has been trained on {self.find_dataset(dataset).name}, the current dataset. "
-            "Run `scene train`, name another --dataset, or name a run from `scene runs`."
+            f"No model has been trained on {name}. Run `scene train --dataset {shlex.quote(name)}`, "
+            "name another --dataset, or name a run from `scene runs`."
         )
 
     def default_run(self, dataset: str | None, suits: Callable[[Run], bool] = lambda run: True) -> Run | None:

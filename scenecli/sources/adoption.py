@@ -51,7 +51,8 @@ def adopted(candidates: list[Candidate], folders: Folders, notes: list[str]) -> 
     for each in candidates:
         if each in chosen or not (each.may_label or each.columns.split is not None):
             continue
-        if splits_suffice or (not each.is_named_for_labels and any(other.columns.declared for other in chosen)):
+        outranked = not each.is_named_for_labels and any(other.columns.declared for other in chosen)
+        if splits_suffice or outranked or _is_about_a_few(each, folders):
             notes.append(f"Did not use {each.sheet.file}. `--list` chooses the lists.")
         elif (
             not each.may_label or each.is_named_for_labels or _agrees(each, folders) or not _could_differ(each, folders)
@@ -105,6 +106,13 @@ def _is_a_note(candidate: Candidate, among: Sequence[Candidate], folders: Folder
     photos = sum(folders.sizes[parts] for parts, each in folders.classed.items() if each.split in splits)
     says_no_more = split is None and bool(splits) and not candidate.may_label and candidate.columns.group is None
     return says_no_more or 2 * len(candidate.sheet.photos) < photos
+
+
+def _is_about_a_few(candidate: Candidate, folders: Folders) -> bool:
+    """Whether it remarks on under a quarter of the photos that have class folders, as ratings or favourites do."""
+    if len(folders.keys) < 2 or candidate.is_named_for_labels or candidate.columns.split is not None:
+        return False
+    return 4 * len(candidate.sheet.photos) < sum(folders.sizes[parts] for parts in folders.classed)
 
 
 def _has_a_strange_label(candidate: Candidate, folders: Folders) -> bool:

@@ -244,3 +244,10 @@ def test_class_name_settings_tell_trials_apart_only_where_names_are_read(project
     assert not new & set(project.recipe("dinov2", "logistic").telling_settings())
     assert "name_weight" in project.recipe("siglip", "logistic").telling_settings()
     assert "names" in project.recipe("siglip", "zero-shot").telling_settings()
+
+
+def test_a_sweep_keeps_its_method_when_the_default_changes(added, tmp_path):
+    (tmp_path / "scenes.toml").write_text('method = "color"')
+    first = added.sweep({"C": [1, 10]}, name="costs")
+    (tmp_path / "scenes.toml").write_text("")
+    assert added.sweep(name="costs").trials == first.trials

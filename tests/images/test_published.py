@@ -500,3 +500,16 @@ def test_matlab_lists_give_their_split(scene):
     added = scene("add", "ds", "--dry-run", "--json").json
     assert (added["classes"], added["splits"]) == (classes("n0{k}-{kind}"), {"train": 12, "val": 0, "test": 3})
     assert "train_list.mat" in added["reading"]
+
+
+@pytest.mark.parametrize(
+    "remarks",
+    [
+        {"ratings.csv": "file,stars\nbeach0.jpg,5\ncity1.jpg,3\nforest2.jpg,4"},
+        {"to print.txt": "beach/beach0.jpg for the hall\ncity/city1.jpg for the office"},
+    ],
+)
+def test_remarks_on_a_few_photos_leave_the_folders_in_charge(scene, remarks):
+    write(photos("{kind}/{kind}{n}.jpg") | remarks)
+    added = scene("add", "ds", "--dry-run", "--json").json
+    assert (added["classes"], added["reading"]) == (KINDS, "classes from the folders at level 1")

@@ -12,7 +12,7 @@ from scenecli.config.scenes_toml import Config
 from scenecli.config.settings import build, setting
 from scenecli.errors import UsageError, unknown
 from scenecli.jobs.workspace import Workspace
-from store import experiments
+from store import experiments, runs
 
 MOST_TRIALS = 500
 CHOOSERS = ("method", "classifier")
@@ -56,7 +56,10 @@ def known_request(workspace: Workspace, name: str | None, has_grid: bool) -> Swe
     earlier = {each.name: each for each in stored if each.kind == "sweep"}
     if name not in earlier:
         raise unknown("sweep", name, [*config.sweeps, *earlier])
-    return SweepRequest(**earlier[name].plan["request"])
+    request = SweepRequest(**earlier[name].plan["request"])
+    # It goes on with the method that it began with, whatever the default has become.
+    used = {run.method for run in runs.of_experiment(workspace.open_store(), earlier[name].id)}
+    return replace(request, method=used.pop()) if len(used) == 1 and "method" not in request.grid else request
 
 
 def filed_request(config: Config, name: str) -> SweepRequest:
