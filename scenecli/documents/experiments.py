@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from scenecli.documents.captions import brief, plus_minus, settings_line
 from scenecli.results.experiments import Repeat, Sweep, SweepTrial
-from scenecli.wording import ABSENT, counted, duration, interval, percent, score, some
+from scenecli.wording import ABSENT, counted, duration, interval, score, share, some
 
 
 def sweep_table(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
@@ -48,9 +48,9 @@ def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
     rows = [
         [
             *(f"{count:,}" for count in (size.train_images, size.test_images, size.draws)),
-            _spread(size.accuracy, size.deviation),
-            *map(percent, (size.lowest, size.highest)),
-            _spread(size.mean_class_accuracy, size.mean_class_deviation),
+            _spread(share(size.accuracy, size.test_images), size.deviation),
+            *(share(bound, size.test_images) for bound in (size.lowest, size.highest)),
+            _spread(share(size.mean_class_accuracy, size.test_images), size.mean_class_deviation),
         ]
         for size in repeat.sizes
     ]
@@ -91,5 +91,5 @@ def _descriptors(trial: SweepTrial) -> str:
     return f"{trial.computed:,} computed" if trial.computed else "all cached"
 
 
-def _spread(mean: float, deviation: float | None) -> str:
-    return percent(mean) if deviation is None else f"{percent(mean)} {plus_minus(deviation)}"
+def _spread(mean: str, deviation: float | None) -> str:
+    return mean if deviation is None else f"{mean} {plus_minus(deviation)}"

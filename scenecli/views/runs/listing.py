@@ -95,7 +95,7 @@ def _notes(run: RunSummary) -> list[tuple[str, str]]:
     notes += [(run.name, "bold")] if run.name else []
     notes += [(f"[{tag}]", "magenta") for tag in run.tags]
     if run.trials:
-        spread = "" if run.deviation is None else f", {plus_minus(run.deviation)}"
+        spread = "" if run.deviation is None else f", {plus_minus(run.deviation)}" if run.deviation else ", all alike"
         notes.append(
             (f"({counted(run.trials, 'trial' if run.experiment_kind == 'sweep' else 'draw')}{spread})", "cyan")
         )
