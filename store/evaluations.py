@@ -23,6 +23,10 @@ class Target:
     reading: dict[str, Any] | None = None
 
 
+# The test split of the run's own dataset, less the relatives of its training photos.
+OWN_TEST = Target("test", None, False)
+
+
 @dataclass(frozen=True)
 class StoredEvaluation:
     id: int
@@ -70,6 +74,11 @@ def of_run(store: Store, run_id: int) -> list[StoredEvaluation]:
             )
             for row in connection.execute(query)
         ]
+
+
+def own_tests(store: Store, run_id: int) -> list[StoredEvaluation]:
+    """Newest first."""
+    return [each for each in of_run(store, run_id) if each.target == OWN_TEST]
 
 
 def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:

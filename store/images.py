@@ -39,6 +39,11 @@ class Photo(NamedTuple):
     unit: str = ""
 
     @property
+    def in_dataset(self) -> bool:
+        """Whether it belongs to its dataset, on the disk or not: it is neither removed nor replaced."""
+        return self.state in ("present", "missing")
+
+    @property
     def guessed(self) -> bool:
         return self.label_origin == "suggested"
 

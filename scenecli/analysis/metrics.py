@@ -1,7 +1,7 @@
 """Accuracy, its uncertainty, and how well confidence tracks it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,8 +12,12 @@ CALIBRATION_BINS = 15
 COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.5)
 
 
-def confusion_matrix(true: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    return np.bincount(true * classes + predicted, minlength=classes * classes).reshape(classes, classes)
+def confusion_matrix(classes: Sequence[str], pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+    """Each pair is a photo's true and predicted class."""
+    place = {name: number for number, name in enumerate(classes)}
+    true, predicted = np.array([(place[label], place[answer]) for label, answer in pairs]).T
+    count = len(classes)
+    return np.bincount(true * count + predicted, minlength=count * count).reshape(count, count)
 
 
 def class_scores(classes: Sequence[str], confusion: np.ndarray) -> list[ClassScore]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from scenecli.errors import UsageError
 from scenecli.jobs.datasets.units import with_splits
 from scenecli.progress import Progress
 from scenecli.sources.labels import class_key
@@ -37,8 +36,6 @@ def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo
     found: dict[str, Photo] = {}
     strangers = []
     for path in paths:
-        if not path:
-            raise UsageError("An empty path names no photo. Write . for the working folder.")
         absolute = os.path.abspath(os.path.expanduser(path))
         # A link is known by where it sits, and the folder of its source by where that really is.
         folder, name = os.path.split(absolute)

@@ -115,11 +115,11 @@ class Labels:
         return Labelled(dataset.name, changes, undoable=bool(edits))
 
     def _classes(self) -> dict[str, str]:
-        names = {photo.label for photo in self.photos if photo.state in ("present", "missing")}
+        names = {photo.label for photo in self.photos if photo.in_dataset}
         return {class_key(name): name for name in names if name}
 
     def _named(self, paths: Sequence[str]) -> list[Photo]:
-        found, strangers = photos_at([photo for photo in self.photos if photo.state in ("present", "missing")], paths)
+        found, strangers = photos_at([photo for photo in self.photos if photo.in_dataset], paths)
         if strangers:
             raise SceneError(
                 f"Not among the photos of {self.dataset.name}: {some(strangers)}. Name another with --dataset, "

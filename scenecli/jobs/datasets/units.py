@@ -25,7 +25,7 @@ def units_of(store: Store, photos: Sequence[Photo], progress: Progress) -> list[
 
 def with_splits(store: Store, photos: list[Photo], dataset: Dataset, progress: Progress) -> list[Photo]:
     """Give a split to each labelled photo that has none. No other photo moves."""
-    labelled = [row for row, photo in enumerate(photos) if photo.label and photo.state in ("present", "missing")]
+    labelled = [row for row, photo in enumerate(photos) if photo.label and photo.in_dataset]
     if all(photos[row].split for row in labelled):
         return photos
     units, splits = units_of(store, photos, progress), [photo.split for photo in photos]

@@ -32,7 +32,7 @@ from scenecli.sources.split import draw
 from scenecli.wording import some
 from store import experiments
 from store.datasets import Dataset
-from store.evaluations import Target
+from store.evaluations import OWN_TEST
 from store.experiments import Experiment
 from store.images import Photo
 from store.records import Trial
@@ -120,7 +120,7 @@ def _train_each(
             selection = plan.photos_of(order)
             run = run or find_run(job.store, train(job, dataset, selection, order).run)
             model = model_of(job.store, run, job.runtime)
-            score(job, run, model, exam(job, run, selection.test or tests, Target("test", None, False)))
+            score(job, run, model, exam(job, run, selection.test or tests, OWN_TEST))
         if not request.keep_models:
             experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
 

@@ -11,7 +11,7 @@ from scenecli.results.scoring import ClassScore
 from scenecli.sources.labels import class_order
 from store import evaluations, runs
 from store.database import Store
-from store.evaluations import StoredEvaluation, Target
+from store.evaluations import StoredEvaluation
 from store.experiments import Experiment
 from store.runs import Run
 
@@ -105,7 +105,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
 
 def _first_score(store: Store, run: Run) -> StoredEvaluation | None:
     """The evaluation that the repeat itself made."""
-    tests = [each for each in evaluations.of_run(store, run.id) if each.target == Target("test", None, False)]
+    tests = evaluations.own_tests(store, run.id)
     return tests[-1] if tests else None
 
 
@@ -120,15 +120,12 @@ def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
 
 
 def _class_scores(made: Sequence[FoldPrediction], folds: Sequence[Run]) -> list[ClassScore]:
-    import numpy as np
-
     from scenecli.analysis import metrics
 
     trained = max((run.details.get("classes", []) for run in folds), key=len)
     classes = class_order({each.label for each in made} | {each.predicted for each in made}, trained)
-    place = {name: number for number, name in enumerate(classes)}
-    true, predicted = np.array([(place[each.label], place[each.predicted]) for each in made]).T
-    return metrics.class_scores(classes, metrics.confusion_matrix(true, predicted, len(classes)))
+    confusion = metrics.confusion_matrix(classes, [(each.label, each.predicted) for each in made])
+    return metrics.class_scores(classes, confusion)
 
 
 def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, float]]) -> DrawSize:

@@ -24,7 +24,7 @@ from scenecli.results.experiments import Sweep
 from scenecli.wording import score
 from store import runs
 from store.datasets import Dataset
-from store.evaluations import Target
+from store.evaluations import OWN_TEST
 from store.experiments import Experiment
 from store.runs import Run
 
@@ -82,4 +82,4 @@ def _test_each(workspace: Workspace, experiment: Experiment) -> None:
         workspace.progress.note(f"Run {winner.id} wins on validation. The test scores that follow do not change that.")
     for run in trials:
         if run.status == "finished":
-            mistakes.scored(workspace, run, Target("test", None, False), quietly=True)
+            mistakes.scored(workspace, run, OWN_TEST, quietly=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup
-from scenecli.jobs.arguments import PathLike, RunName
+from scenecli.jobs.arguments import PathLike, RunName, listed
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal
@@ -54,8 +54,8 @@ def remove_images(
     with editing(store := workspace.open_store()):
         found = workspace.find_dataset(dataset)
         photos = stored_images.find(store, found.id, state=None)
-        eligible = [photo for photo in photos if photo.state in (["removed"] if restore else ["present", "missing"])]
-        chosen, strangers = photos_at(eligible, [os.fspath(path) for path in paths])
+        eligible = [photo for photo in photos if (photo.state == "removed" if restore else photo.in_dataset)]
+        chosen, strangers = photos_at(eligible, listed(paths))
         if strangers:
             raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
         if not dry_run:

@@ -125,10 +125,8 @@ def _summarise(
     ranks: np.ndarray,
     skipped: list[Skipped],
 ) -> Evaluation:
-    place = {name: number for number, name in enumerate(classes)}
-    true, predicted = np.array([(place[each.label], place[each.predicted]) for each in made]).T
-    confusion = metrics.confusion_matrix(true, predicted, len(classes))
-    right = true == predicted
+    confusion = metrics.confusion_matrix(classes, [(each.label, each.predicted) for each in made])
+    right = np.array([each.label == each.predicted for each in made])
     # Six shots of one scene are right or wrong together, so the intervals count them once.
     scored = {each.hash for each in made}
     independent = len({photo.unit for photo in exam.photos if photo.hash in scored})

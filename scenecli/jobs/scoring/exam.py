@@ -89,8 +89,7 @@ def _units(job: Job, run: Run, photos: Sequence[Photo], fitted: Sequence[Photo])
 
 def _withdraw_leaked_accuracy(job: Job, run: Run, fitted: Sequence[Photo]) -> None:
     """No new score can replace the run's stored one, which may rest on photos now known to be relatives."""
-    tests = [each for each in evaluations.of_run(job.store, run.id) if each.target == Target("test", None, False)]
-    if tests:
+    if tests := evaluations.own_tests(job.store, run.id):
         made = evaluations.predictions_of(job.store, tests[0].id)
         units, seen = _units(job, run, [Photo(0, "", each.hash) for each in made], fitted)
         right = [each.label == each.predicted for each, unit in zip(made, units, strict=True) if unit not in seen]
