@@ -1,0 +1,1 @@
+"""Keywords in XMP sidecars and inside photos: reading a person's, and keeping ours beside them."""
