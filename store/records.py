@@ -49,7 +49,22 @@ class Request(TypedDict, total=False):
     settings: dict[str, Any]
     per_class: int | None
     all: bool
+    target_precision: float
     trial: Trial
+
+
+class Promise(TypedDict):
+    """What held-out photos showed of a precision that was asked for."""
+
+    target: float
+    # The confidence from which it holds. None if they did not show it at any.
+    threshold: float | None
+    # The share of them at or above the threshold, and the share of those that were right.
+    kept: float
+    precision: float | None
+    # How many unrelated ones there were, and how many it takes at the least.
+    images: int
+    needed: int
 
 
 class Details(TypedDict, total=False):
@@ -72,6 +87,8 @@ class Details(TypedDict, total=False):
     calibrated: bool
     # Whether the confidence rests on a usual temperature, for want of held-out photos.
     confidence_assumed: bool
+    # Only with a target precision.
+    promise: Promise
     # Descriptors.
     computed: int
     cached: int

@@ -116,13 +116,13 @@ def classify(
         str | None, Option("--prompt", metavar="TEXT", help="The sentence that each label is put in, at {}.")
     ] = None,
     no_unfamiliar: Annotated[bool, Option("--no-unfamiliar", help="Call no photo unknown.")] = False,
+    min_confidence: Annotated[
+        float | None, Option("--min-confidence", metavar="P", help="Accept no answer under this, from 0 to 1.")
+    ] = None,
     into: Annotated[
         str | None, Option("--into", metavar="DIR", help="Copy the photos here, one folder per label.", **_SORTING)
     ] = None,
     link: Annotated[bool, Option("--link", help="Make symbolic links in place of copies.", **_SORTING)] = False,
-    min_confidence: Annotated[
-        float | None, Option("--min-confidence", metavar="P", help="Set apart photos under this, 0 to 1.", **_SORTING)
-    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say where each photo would go.", **_SORTING)] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
@@ -131,8 +131,8 @@ def classify(
 
     if jsonl and (call.json or call.csv):
         raise UsageError("Give only one of --json, --jsonl and --csv.")
-    if into is None and (link or dry_run or min_confidence is not None):
-        raise UsageError("--link, --min-confidence and --dry-run go with --into DIR.")
+    if into is None and (link or dry_run):
+        raise UsageError("--link and --dry-run go with --into DIR.")
     if labels is not None:
         _check_quoted(labels, paths)
     unreadable = []
@@ -156,13 +156,12 @@ def classify(
         "prompt": prompt,
         "method": method,
         "unfamiliar": not no_unfamiliar,
+        "min_confidence": min_confidence,
     }
     results = watched(
         project.classify_each(files, top=guesses, **choice)
         if into is None
-        else project.classify_into(
-            files, into, link=link, min_confidence=min_confidence, dry_run=dry_run, top=guesses, **choice
-        )
+        else project.classify_into(files, into, link=link, dry_run=dry_run, top=guesses, **choice)
     )
     if jsonl:
         for result in results:

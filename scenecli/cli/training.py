@@ -21,6 +21,9 @@ def train(
     seed: options.Seed = 0,
     per_class: Annotated[int | None, Option(metavar="N", min=1, help="Use only N photos of each class.")] = None,
     use_all: Annotated[bool, Option("--all", help="Train on every split, for a model to ship.")] = False,
+    target_precision: Annotated[
+        float | None, Option(metavar="P", help="Accept only answers that are this often right, such as 0.98.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the descriptor's length or the layers, and stop.")] = False,
 ) -> None:
     """Add photos, extract their features and fit a model."""
@@ -43,6 +46,7 @@ def train(
         seed=seed,
         per_class=per_class,
         all=use_all,
+        target_precision=target_precision,
         **call.reading,
     )
     call.show(trained, trained_view)

@@ -23,7 +23,8 @@ class Verdicts:
     # None if there were too few photos to calibrate.
     confidences: np.ndarray | None
     unfamiliar: np.ndarray | None
-    # The labels that each photo gets, and whether it is safe to act on them.
+    # The labels that each photo gets, none if it is unknown; and whether it is safe to act on them, which it is not
+    # for an unknown photo or under the threshold.
     given: np.ndarray
     accepted: np.ndarray
 
@@ -45,6 +46,8 @@ class Decision:
     others: np.ndarray | None = None
     # Whether the temperature is a usual one, in place of one fitted to held-out photos.
     assumed: bool = False
+    # The least confidence at which an answer is accepted. None accepts any.
+    threshold: float | None = None
 
     def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
         if scores.shape[1] == 1 and self.familiarity:
@@ -57,15 +60,16 @@ class Decision:
             unfamiliar = contenders.argmax(axis=1) >= classes
         else:
             unfamiliar = self.familiarity.unfamiliar(vectors, descriptors, ranking[:, 0]) if self.familiarity else None
-        accepted = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
+        known = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
         shares = self.confidences(contenders)
+        surest = np.zeros(len(scores)) if shares is None else shares[:, :classes].max(axis=1)
         return Verdicts(
             ranking=ranking,
             scores=scores,
             confidences=None if shares is None else shares[:, :classes],
             unfamiliar=unfamiliar,
-            given=(np.arange(classes) == ranking[:, :1]) & accepted[:, None],
-            accepted=accepted,
+            given=(np.arange(classes) == ranking[:, :1]) & known[:, None],
+            accepted=known & (surest >= (self.threshold or 0)),
         )
 
     def confidences(self, scores: np.ndarray) -> np.ndarray | None:

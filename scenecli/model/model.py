@@ -85,6 +85,7 @@ class Model:
             "task": asdict(self.classifier.task),
             "temperature": self.decision.temperature,
             "temperature_assumed": self.decision.assumed,
+            "threshold": self.decision.threshold,
             "unfamiliar": familiarity,
         }
         return spec, arrays | _under("familiarity", references)
@@ -120,7 +121,12 @@ class Model:
             classifier_name=spec["classifier"],
             classifier=classifier_of(spec["classifier"], settings, task, runtime),
             fitted=_from("classifier", arrays),
-            decision=Decision(spec["temperature"], familiarity, assumed=spec.get("temperature_assumed", False)),
+            decision=Decision(
+                temperature=spec["temperature"],
+                familiarity=familiarity,
+                assumed=spec.get("temperature_assumed", False),
+                threshold=spec.get("threshold"),
+            ),
             run=run,
         )
 

@@ -38,6 +38,8 @@ class ModelChoice(TypedDict, total=False):
     method: str | None
     # False turns off the check for unfamiliar photos.
     unfamiliar: bool
+    # An answer under this confidence, from 0 to 1, is not accepted. It replaces the model's own threshold.
+    min_confidence: float | None
 
 
 class Scoring(Workspace):
@@ -153,7 +155,6 @@ class Scoring(Workspace):
         folder: PathLike,
         *,
         link: bool = False,
-        min_confidence: float | None = None,
         dry_run: bool = False,
         top: int = USUAL_TOP,
         **choice: Unpack[ModelChoice],
@@ -162,11 +163,9 @@ class Scoring(Workspace):
         from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
         from scenecli.jobs.scoring.sorting import photos_outside, sort_into
 
-        if min_confidence is not None and not 0 <= min_confidence <= 1:
-            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {min_confidence:g}.")
         into = output_folder(folder)
         files = photos_outside(into, listed(paths), self.progress)
         way = classify if choice.get("model") is None else classify_uncached
         model = chosen_model(self, Choice(**choice))
         results = way(self, model, files, top)
-        return list(sort_into(results, files, model, into, link=link, min_confidence=min_confidence, dry_run=dry_run))
+        return list(sort_into(results, files, model, into, link=link, dry_run=dry_run))

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe, available_settings, resolve
+from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, check_seed, existing_source, reading_for
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
@@ -63,6 +64,7 @@ class Training(Workspace):
         seed: int = 0,
         per_class: int | None = None,
         all: bool = False,
+        target_precision: float | None = None,
         **reading: Unpack[ReadingFlags],
     ) -> Trained:
         """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date."""
@@ -72,8 +74,10 @@ class Training(Workspace):
         recipe = resolve(self.config, method, classifier, settings)
         recipe.features(self.runtime)
         self.check_name(name)
+        if target_precision is not None and not 0 < target_precision < 1:
+            raise UsageError(f"--target-precision is above 0 and under 1, such as 0.98, not {target_precision:g}.")
         reading_for(source, reading)
-        order = Order(recipe, seed=seed, name=name, per_class=per_class, all=all)
+        order = Order(recipe, seed=seed, name=name, per_class=per_class, all=all, target_precision=target_precision)
         return add_and_train(self, None if source is None else existing_source(source), dataset, order, reading)
 
     def dry_run(

@@ -9,6 +9,7 @@ from rich.text import Text
 from scenecli.documents.captions import brief
 from scenecli.views.text import plain, table
 from scenecli.wording import counted, interval, percent, score
+from store.records import Promise
 
 
 def fit_facts(
@@ -41,9 +42,27 @@ def fit_facts(
         rows.append(("Confidence", "none: too few photos to calibrate"))
     elif details.get("confidence_assumed"):
         rows.append(("Confidence", "assumed: too few photos to calibrate, so it is a rough guide"))
+    if "promise" in details:
+        rows.append(("Precision", _promise_view(details["promise"])))
     if "warning" in details:
         rows.append(("Warning", plain(details["warning"], "yellow")))
     return rows
+
+
+def _promise_view(promise: Promise) -> Text:
+    target = f"{promise['target'] * 100:g}%"
+    if promise["threshold"] is not None:
+        return plain(
+            f"{target} from a confidence of {promise['threshold']:.4g}, which keeps {promise['kept']:.0%} of held-out "
+            f"photos; {percent(promise['precision'])} of those were right"
+        )
+    if promise["images"] < promise["needed"]:
+        reason = (
+            f"too few photos to promise {target}: it takes {promise['needed']:,} held out, not {promise['images']:,}"
+        )
+    else:
+        reason = f"too few photos were both confident and right to promise {target}"
+    return plain(f"{reason}. This model accepts no answer. Add photos, or ask for less.", "yellow")
 
 
 def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:

@@ -136,6 +136,7 @@ def spread(values: Iterable[float | None]) -> tuple[float | None, float | None]:
 def choices_of(run: Run, tuned: bool = True) -> dict[str, Any]:
     """Its settings, as tuned or as asked for, and the other choices that shaped it."""
     photos: dict[str, Any] = {"per_class": run.request.get("per_class"), "all": run.request.get("all", False)}
+    photos["target_precision"] = run.request.get("target_precision")
     photos["train"] = run.request.get("trial", {}).get("draw", {}).get("train")
     return (run.settings if tuned else run.request.get("settings", run.settings)) | {"seed": run.seed} | photos
 
@@ -146,6 +147,7 @@ def command_of(run: Run) -> str:
     _, *flags = train_arguments(
         run.dataset, run.method, run.classifier, run.seed, request["settings"], request["per_class"], request["all"]
     )
+    flags += ["--target-precision", str(request["target_precision"])] if "target_precision" in request else []
     adding = "" if run.dataset else f"scene add {UNKNOWN_PHOTOS} && "
     if folds := request.get("trial", {}).get("folds"):
         return adding + shlex.join(["scene", "repeat", "--folds", str(folds), "--keep-models", *flags])

@@ -11,6 +11,7 @@ from scenecli.jobs.scoring.untrained import builtin_model, labels_in, model_from
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.model import Model
 from scenecli.model.model_file import read_model
+from scenecli.model.precision import NEVER
 from scenecli.results.scoring import Classification, Unreadable
 from store import runs
 
@@ -28,8 +29,11 @@ class Choice:
     prompt: str | None = None
     method: str | None = None
     unfamiliar: bool = True
+    min_confidence: float | None = None
 
     def __post_init__(self) -> None:
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {self.min_confidence:g}.")
         if self._named > 1:
             raise UsageError("Give only one of a run or dataset, --model, --builtin, --labels and --labels-file.")
         if self.labels is None and self.labels_file is None and (self.prompt, self.method) != (None, None):
@@ -79,7 +83,12 @@ def chosen_model(workspace: Workspace, choice: Choice) -> Model:
         chosen = model_from_words(workspace, labels, choice.method, choice.prompt)
     else:
         chosen = _trained_model(workspace, choice)
-    return chosen if choice.unfamiliar else replace(chosen, decision=chosen.decision.without_unknown())
+    decision = chosen.decision if choice.unfamiliar else chosen.decision.without_unknown()
+    if choice.min_confidence is not None:
+        if choice.min_confidence and decision.temperature is None:
+            raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
+        decision = replace(decision, threshold=choice.min_confidence)
+    return replace(chosen, decision=decision)
 
 
 def _trained_model(workspace: Workspace, choice: Choice) -> Model:
@@ -97,6 +106,10 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         note("This model had too few photos to calibrate, so it states no confidence.")
     elif chosen.decision.assumed:
         note("This model had too few photos to calibrate, so its confidence is assumed, and only a rough guide.")
+    if choice.min_confidence is None and chosen.decision.threshold == NEVER:
+        note(
+            "This model could not promise its target precision, so it accepts no answer. --min-confidence 0 takes all."
+        )
     familiarity = chosen.decision.familiarity
     if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
         note("This model had too few different photos to tell which are unfamiliar.")

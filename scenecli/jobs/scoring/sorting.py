@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from scenecli.errors import UnreadableImage, UsageError
+from scenecli.errors import UnreadableImage
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
 from scenecli.jobs.arguments import photos_in
@@ -58,19 +58,15 @@ def sort_into(
     into: Path,
     *,
     link: bool,
-    min_confidence: float | None,
     dry_run: bool,
 ) -> Iterator[Placed | Unreadable]:
-    if min_confidence is not None and model.decision.temperature is None:
-        raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
     folders = folder_names(model.classes)
     sorter = _Sorter(into, files, set(folders.values()), link, dry_run)
     for result in results:
         if isinstance(result, Unreadable):
             yield result
             continue
-        unsure = min_confidence is not None and (result.confidence or 0) < min_confidence
-        folder = UNKNOWN if result.unfamiliar else UNSURE if unsure else folders[result.label]
+        folder = UNKNOWN if result.unfamiliar else folders[result.label] if result.accepted else UNSURE
         label = None if folder in (UNKNOWN, UNSURE) else result.label
         try:
             action, place = sorter.sort(Path(result.path or ""), folder, label)

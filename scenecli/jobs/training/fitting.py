@@ -25,9 +25,10 @@ from scenecli.model.decision import Decision
 from scenecli.model.extractor import Extractor
 from scenecli.model.familiarity import LEAST_HELD_OUT, Familiarity, Rivals
 from scenecli.model.model import Model, classifier_of
+from scenecli.model.precision import promise, threshold_of
 from scenecli.model.transform import Transform, joined_kind
 from store.images import Photo
-from store.records import Details
+from store.records import Details, Promise
 
 # The training error of a larger set is measured on an even sample of this many photos.
 TRAINING_ERROR_PHOTOS = 10_000
@@ -62,6 +63,7 @@ class Fitting:
     # The photos as they are, and then each extra view of them.
     views: Sequence[Descriptors]
     cache: SweepCache
+    target_precision: float | None = None
 
     def run(self) -> Fitted:
         classifier = self._classifier(self.recipe)
@@ -78,6 +80,7 @@ class Fitting:
             familiarity=self.cache.once("familiarity", lambda: self._familiarity(training, transform)),
             assumed=fit.temperature is not None,
         )
+        promised = self._promise(decision, fit.held_scores, training)
         model = Model(
             method=self.recipe.method,
             extractors=self.extractors,
@@ -85,7 +88,7 @@ class Fitting:
             classifier_name=self.recipe.classifier,
             classifier=self._classifier(self.recipe.tuned(fit.chosen)),
             fitted=fit.arrays,
-            decision=decision,
+            decision=replace(decision, threshold=threshold_of(promised)) if promised else decision,
             run=self.job.run_id,
         )
         # With too few photos to validate on, a classifier falls back on its usual values.
@@ -102,6 +105,8 @@ class Fitting:
             calibrated=decision.temperature is not None,
             confidence_assumed=decision.assumed,
         )
+        if promised:
+            details["promise"] = promised
         accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
         if accuracy is not None:
             independent = len({photo.unit for photo in self._held(training)})
@@ -151,6 +156,17 @@ class Fitting:
 
     def _held(self, training: Training) -> list[Photo]:
         return self.selection.val or [self.selection.train[row] for row in training.held]
+
+    def _promise(self, decision: Decision, held_scores: np.ndarray, training: Training) -> Promise | None:
+        if self.target_precision is None:
+            return None
+        shares = decision.confidences(held_scores)
+        return promise(
+            confidence=np.zeros(len(held_scores)) if shares is None else shares.max(axis=1),
+            right=(held_scores.argmax(1) == training.labels[training.held]) & (shares is not None),
+            units=np.array([photo.unit for photo in self._held(training)]),
+            target=self.target_precision,
+        )
 
     def _familiarity(self, training: Training, transform: Transform) -> Familiarity:
         train = self.selection.train

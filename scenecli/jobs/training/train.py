@@ -37,6 +37,7 @@ class Order:
     name: str | None = None
     per_class: int | None = None
     all: bool = False
+    target_precision: float | None = None
     experiment_id: int | None = None
     trial: Trial = field(default_factory=Trial)
 
@@ -76,7 +77,16 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
         selection = selection.among([*view.fill(selection.train), *selection.val])
 
     job.stage(f"Fitting ({recipe.classifier})")
-    fitted = Fitting(job, recipe, order.seed, selection, prepared.extractors, views, cache or SweepCache()).run()
+    fitted = Fitting(
+        job=job,
+        recipe=recipe,
+        seed=order.seed,
+        selection=selection,
+        extractors=prepared.extractors,
+        views=views,
+        cache=cache or SweepCache(),
+        target_precision=order.target_precision,
+    ).run()
 
     computed, cached = sum(view.computed for view in views), sum(view.cached for view in views)
     roles = {"train": selection.train, "val": selection.val, "test": selection.test}
@@ -118,6 +128,8 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
 def begin_run(job: Job, dataset: Dataset, order: Order) -> int:
     settings = order.recipe.settings()
     request = Request(settings=settings, per_class=order.per_class, all=order.all)
+    if order.target_precision is not None:
+        request["target_precision"] = order.target_precision
     if order.trial:
         request["trial"] = order.trial
     return runs.begin(

@@ -14,14 +14,18 @@ from scenecli.wording import counted, short_path
 
 CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
 # Last, so that the other columns keep their places. To `add`, a column called "group" would mean related photos.
-ADDED_CSV_COLUMNS = ("score", "scene_group")
+ADDED_CSV_COLUMNS = ("score", "scene_group", "accepted")
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
 HEADERS = ("Label", "Group", ">Confidence", "Or else", "Photo")
 
 
 def label_view(result: Classification | Unreadable) -> Text:
-    return plain("unreadable", "red") if isinstance(result, Unreadable) else label_text(result.label, result.unfamiliar)
+    if isinstance(result, Unreadable):
+        return plain("unreadable", "red")
+    if result.labels and not result.accepted:
+        return plain(f"unsure: {result.label}", "yellow")
+    return label_text(result.label, result.unfamiliar)
 
 
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
