@@ -20,7 +20,7 @@ RECEIPTS_KEPT = 5000
 def output_path(name: str | os.PathLike[str], *suffixes: str) -> Path:
     """Where `name` points, checked before any work. Among `suffixes`, "" allows a name with none."""
     path = _named(name, "file")
-    if path.is_dir() or os.fspath(name).endswith(os.sep):
+    if path.is_dir() or os.fspath(name).endswith((os.sep, "/")):
         raise UsageError(f"{name} is a folder. Name a file.")
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"The name {name} must end in {' or '.join(filter(None, suffixes))}.")

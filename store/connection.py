@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from store.errors import StoreError
 
@@ -18,8 +19,13 @@ def connect(path: Path) -> sqlite3.Connection:
     if is_read_only(path):
         # With no journal, nobody is writing. SQLite would try to make one, which its owner could then not write to.
         options = "?mode=ro" if os.path.exists(f"{path}-wal") else "?immutable=1"
-    address = path.absolute().as_uri() + options
+    address = address_of(path.absolute()) + options
     return sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def address_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share goes in the path."""
+    return "file://" + quote(os.fsencode(("/" if path.drive.endswith(":") else "") + path.as_posix()))
 
 
 def is_read_only(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sqlite3
 import tempfile
 import threading
@@ -18,6 +17,7 @@ from sqlalchemy.pool import NullPool, QueuePool
 from store.connection import BUSY_SECONDS, FOLDER, connect, error_code, is_read_only, revision_of
 from store.errors import Removed, StoreError
 from store.locks import Notify, begin_writing, unheard
+from store.paths import StoredPaths
 
 T = TypeVar("T")
 
@@ -40,7 +40,8 @@ class Store:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         # Paths inside this folder are stored relative to it.
         self.root = self.path.parent.parent if self.path.parent.name == FOLDER else self.path.parent
-        self._root_name, self._prefix = str(self.root), os.path.join(self.root, "")
+        paths = StoredPaths(self.root)
+        self.portable, self.located = paths.portable, paths.located
         self._watcher: sqlite3.Connection | None = None
         # Closing a connection under another thread's query crashes Python.
         self._watching = threading.Lock()
@@ -69,17 +70,6 @@ class Store:
 
     def beside(self, name: str) -> Path:
         return beside(self.path, name)
-
-    def portable(self, path: str) -> str:
-        """An absolute path, as it is stored."""
-        return "." if path == self._root_name else path.removeprefix(self._prefix)
-
-    def located(self, path: str) -> str:
-        """A stored path, as it is on disk."""
-        if path == ".":
-            return self._root_name
-        # Few relative paths get past the first test, which is much the quicker.
-        return path if (path.startswith(("/", "\\")) or ":" in path) and os.path.isabs(path) else self._prefix + path
 
     def shrink(self) -> None:
         """Give the pages of deleted rows back to the disk."""

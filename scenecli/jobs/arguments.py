@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.paths import Speller
 from scenecli.progress import Progress
 from scenecli.results.datasets import SPLITS
 from scenecli.sources.labels import split_named
@@ -27,7 +28,7 @@ def check_named(**arguments: object) -> None:
 def absolute(path: PathLike) -> str:
     """The path that a source or photo is known by. If it is itself a link, it keeps the link's name."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
-    return os.path.join(os.path.realpath(folder), name)
+    return Speller()(os.path.join(os.path.realpath(folder), name))
 
 
 def existing_source(source: PathLike) -> str:

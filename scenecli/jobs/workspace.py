@@ -17,6 +17,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.jobs import lookup
 from scenecli.jobs.arguments import PathLike, RunName, check_named
 from scenecli.jobs.job import Job
+from scenecli.paths import real_path
 from scenecli.progress import Progress
 from scenecli.user_cache import cache_folder
 from store import datasets, jobs, runs
@@ -45,7 +46,7 @@ class Workspace:
     ) -> None:
         """Nothing is made on disk until photos are added. What is given here overrides scenes.toml."""
         check_named(project=folder, store=store, device=device, precision=precision, weights=weights, cluster=cluster)
-        self.folder = Path(os.path.expanduser(folder)).resolve()
+        self.folder = Path(real_path(os.path.expanduser(folder)))
         self._named_store = store
         self.store_path = find_store(self.folder, store)
         self.progress = progress or Progress()
@@ -104,7 +105,7 @@ class Workspace:
         if self._opened is None:
             if not (create or self.exists):
                 raise SceneError(f"There is no store at {self.store_path} yet. {lookup.BEGIN}")
-            self._opened = Store(self.store_path, self._note)
+            self._opened = Store(Path(real_path(self.store_path)), self._note)
         jobs.end_killed(self._opened)
         return self._opened
 

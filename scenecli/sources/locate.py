@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
+from scenecli.paths import Speller
 from scenecli.sources.contents import Contents, stem_key
 from scenecli.sources.entries import quoted
 from scenecli.sources.folder_names import is_container, plain_split
@@ -40,6 +41,7 @@ class Locator:
         self.root = posixpath.join(contents.root.as_posix(), "")
         self._beside = beside
         self._listings: dict[str, dict[str, list[str]]] = {}
+        self._spelled = Speller()
         self._found: dict[str, File | None] = {}
 
     def path_of(self, name: str) -> str:
@@ -97,7 +99,12 @@ class Locator:
             status = os.stat(os.path.join(self.root, path))
         except (OSError, ValueError):
             return None
-        return File(path, status) if stat.S_ISREG(status.st_mode) else None
+        return File(self._as_on_disk(path), status) if stat.S_ISREG(status.st_mode) else None
+
+    def _as_on_disk(self, path: str) -> str:
+        """A disk that ignores case finds the file under a name that is not its own."""
+        named = os.path.normpath(os.path.join(self.root, path))
+        return path if (own := self._spelled(named)) == named else self._tidy("", own)
 
     def _respelled(self, path: str) -> str:
         """`path` with the suffix that it has on disk, and the case and Unicode form, which Windows and macOS ignore."""

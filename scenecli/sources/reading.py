@@ -1,6 +1,7 @@
 """How a source is read. `add` settles it, and the store keeps it with the source."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -177,7 +178,8 @@ def _columns(given: str | Mapping[str, str | int]) -> dict[str, str]:
 
 
 def _patterns(flag: str, given: str | Sequence[str]) -> tuple[str, ...]:
-    patterns = tuple(each.removeprefix("./").strip("/") for each in ([given] if isinstance(given, str) else given))
+    typed = [given] if isinstance(given, str) else given
+    patterns = tuple(each.replace(os.sep, "/").removeprefix("./").strip("/") for each in typed)
     if not all(patterns):
         raise UsageError(f"{flag} takes a name or a pattern, such as 'old*', or auto. It cannot be empty.")
     return () if patterns == (AUTO,) else patterns

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
+from scenecli.paths import real_path
 from scenecli.sources.contents import Contents
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_date
@@ -91,7 +92,7 @@ def _open(source: Path, unpack_into: Path, reading: Reading) -> tuple[Contents, 
     """For an archive, also what unpacking it had to say."""
     name = source.name.lower()
     if os.path.isdir(source):
-        return Contents(source.resolve(), reading.exclude), None
+        return Contents(Path(real_path(source)), reading.exclude), None
     if not os.path.exists(source):
         raise SourceAway(f"There is no {source}. Give a folder of photos, a list or an archive.")
     if os.path.isfile(source) and name.endswith(ARCHIVE_SUFFIXES):
@@ -100,7 +101,7 @@ def _open(source: Path, unpack_into: Path, reading: Reading) -> tuple[Contents, 
         root, unpacked = unpack(source.resolve(), unpack_into.resolve())
         return Contents(_unwrapped(root), reading.exclude), unpacked
     if os.path.isfile(source) and name.endswith(LIST_SUFFIXES):
-        return Contents(source.parent.resolve(), reading.exclude, only_list=source.name), None
+        return Contents(Path(real_path(source.parent)), reading.exclude, only_list=source.name), None
     raise SceneError(
         f"{source} is not a source. Give a folder, a zip or tar archive, or a list ({', '.join(LIST_SUFFIXES)})."
     )
@@ -115,7 +116,7 @@ def _is_empty(contents: Contents) -> bool:
 
 def _kept_inside(found: Found, unpacked: Found) -> Found:
     """A list in someone else's archive must not reach for the user's own files."""
-    outside = {entry.path for entry in found.entries if os.path.isabs(entry.path) or entry.path.startswith("../")}
+    outside = {entry.path for entry in found.entries if Path(entry.path).anchor or entry.path.startswith("../")}
     return Found(
         [entry for entry in found.entries if entry.path not in outside],
         found.skipped + unpacked.skipped + [Skipped(path, "points outside the archive") for path in outside],
@@ -128,7 +129,7 @@ def _with_leftovers(found: Found, contents: Contents, plan: Plan) -> Found:
     if contents.only_list:
         return found
     lists = [contents.root / each.file for each in plan.lists]
-    used = {str(path.relative_to(contents.root)) for own in lists for path in (own, labels_file(own)) if path}
+    used = {path.relative_to(contents.root).as_posix() for own in lists for path in (own, labels_file(own)) if path}
     used.add(plan.names_file or "")
     others = (name for folder in contents.folders for name in folder.others if folder.prefix + name not in used)
     skipped = [item for folder in contents.folders for item in folder.skipped]

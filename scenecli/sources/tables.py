@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -84,7 +83,7 @@ def _text_table(path: Path) -> Table:
         rows, fault = _text_rows(path, partial(_decoded, notes=notes)), None
     except _UnknownEncoding as error:
         rows, fault = [], str(error)
-    undecoded = _text_rows(path, lambda _, data: os.fsdecode(data)) if notes or fault else None
+    undecoded = _text_rows(path, lambda _, data: data.decode(errors="surrogateescape")) if notes or fault else None
     return Table(rows, notes, undecoded, fault)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenecli.images.formats import SIGNATURE_BYTES, UNSUPPORTED_SUFFIXES, format_of, named_like_photo
+from scenecli.paths import Speller
 from scenecli.sources.entries import SORTING_RECORD, STAMP, Skipped, reason
 from scenecli.sources.labels import natural_order
 
@@ -21,8 +22,6 @@ _PREVIEW_SUFFIXES = (".lrdata", ".lrcat-data")
 # A photo library keeps the photos themselves in one of these folders, and previews in the others.
 _LIBRARY_SUFFIXES = (".photoslibrary", ".photolibrary", ".aplibrary")
 _ORIGINALS = ("originals", "masters")
-
-_Identity = tuple[int, int]
 
 
 @dataclass
@@ -68,13 +67,15 @@ class Patterns:
 
 def walk(root: str, excluded: Patterns | None = None) -> Iterator[Folder]:
     """Every folder from `root` down, parents first, in natural order. Links are followed, except back up."""
-    above = frozenset(_identity(parent) for parent in Path(os.path.realpath(root)).parents)
-    pending: list[tuple[tuple[str, ...], frozenset[_Identity]]] = [((), above)]
+    # Folders are known by their real paths, since some drives have no inode numbers.
+    real = Speller().real
+    above = frozenset(map(str, Path(real(root)).parents))
+    pending: list[tuple[tuple[str, ...], frozenset[str]]] = [((), above)]
     while pending:
         parts, above = pending.pop()
         folder, path = Folder(parts), os.path.join(root, *parts)
         try:
-            identity = _identity(path)
+            identity = real(path)
             if identity in above:
                 continue
             children = _read(path, folder, excluded)
@@ -103,7 +104,7 @@ def find_photos(paths: Iterable[str], others: list[str]) -> Iterator[str]:
             for name in natural_order(photo[0] for photo in folder.photos):
                 yield os.path.join(inside, name)
             for skipped in folder.skipped:
-                yield os.path.join(path, skipped.path)
+                yield os.path.join(path, *skipped.path.split("/"))
 
 
 def passed_over(names: Iterable[str], only_photos: bool = False) -> list[str]:
@@ -124,11 +125,6 @@ def _counts(kinds: Counter[str]) -> str:
     if rest := sum(kinds[kind] for kind in commonest[5:]):
         counts.append(f"{rest:,} other")
     return ", ".join(counts)
-
-
-def _identity(path: str | Path) -> _Identity:
-    status = os.stat(path)
-    return status.st_dev, status.st_ino
 
 
 def _read(path: str, folder: Folder, excluded: Patterns | None) -> list[str]:

@@ -1,11 +1,12 @@
 """What every command that changes a dataset's photos needs: its turn, the photos that were named, and saving."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from scenecli.jobs.datasets.units import with_splits
+from scenecli.paths import Speller
 from scenecli.progress import Progress
 from scenecli.sources.labels import class_key
 from store import images
@@ -32,7 +33,15 @@ def editing(store: Store) -> AbstractContextManager[None]:
 
 def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo], list[str]]:
     """The photos that are among `paths` or in a folder that is, and the paths that name none."""
-    by_path = {photo.path: photo for photo in sorted(photos, key=lambda photo: photo.state == "present")}
+    found, strangers = _photos_at(photos, paths, str)
+    # Asking the disk how it spells every photo is slow, and seldom needed.
+    return _photos_at(photos, paths, Speller()) if strangers else (found, strangers)
+
+
+def _photos_at(
+    photos: Sequence[Photo], paths: Sequence[str], spelled: Callable[[str], str]
+) -> tuple[list[Photo], list[str]]:
+    by_path = {spelled(photo.path): photo for photo in sorted(photos, key=lambda photo: photo.state == "present")}
     found: dict[str, Photo] = {}
     strangers = []
     for path in paths:
@@ -40,6 +49,7 @@ def photos_at(photos: Sequence[Photo], paths: Sequence[str]) -> tuple[list[Photo
         # A link is known by where it sits, and the folder of its source by where that really is.
         folder, name = os.path.split(absolute)
         spellings = [absolute, os.path.join(os.path.realpath(folder), name), os.path.realpath(absolute)]
+        spellings = list(map(spelled, spellings))
         own = [spelling for spelling in spellings if spelling in by_path][:1]
         if not own and not os.path.isfile(absolute):
             starts = tuple(os.path.join(spelling, "") for spelling in spellings)

@@ -13,6 +13,7 @@ from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.datasets.facts import derived
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path, writing_output
+from scenecli.paths import real_path
 from scenecli.progress import Progress
 from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
 from scenecli.sources.labels import class_key, class_named, clean_label
@@ -156,7 +157,7 @@ def _checked(label: str) -> str:
 def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabels:
     path = output_path(file, ".csv")
     for each in datasets.list_all(store):
-        if any(os.path.realpath(source.path) == os.path.realpath(path) for source in each.sources):
+        if any(real_path(source.path) == real_path(path) for source in each.sources):
             raise UsageError(f"{os.fspath(file)} is a source of {each.name}. Export to another file.")
     every = images.find(store, found.id, state=None)
     # A person's label is worth keeping even while its photo is away.
@@ -169,7 +170,7 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     if not photos:
         raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")
     # Paths below the file's own folder are relative, so that the list can move with the photos.
-    beside = os.path.join(os.path.realpath(path.parent), "")
+    beside = os.path.join(real_path(path.parent), "")
     rows = (photo._asdict() | {"path": photo.path.removeprefix(beside), "group": photo.group_name} for photo in photos)
     with writing_output(path) as output:
         output.writelines(line.encode(errors="surrogateescape") for line in csv_lines(rows, EXPORT_COLUMNS))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.jobs.job import Job
+from scenecli.paths import Speller, folded
 from scenecli.results.datasets import Skipped
 from scenecli.sources.reading import Reading, ReadingFlags, asks_afresh
 from scenecli.sources.recovering import Held, Said
@@ -62,14 +63,19 @@ def look(
 
     # Only a list can lead out of the root.
     listed = bool(found.reading.plan and found.reading.plan.lists)
-    entries = {absolute(entry.path) if listed else root + entry.path: entry for entry in found.entries}
+    entries = {
+        absolute(entry.path) if listed else root + entry.path.replace("/", os.sep): entry for entry in found.entries
+    }
     entries = with_guesses(source.path, entries)
     skipped = [Skipped(absolute(path), reason) for path, reason in found.skipped]
     return Look(Scanned(replace(source, reading=found.reading.as_json()), entries), found.notes, skipped)
 
 
 def known_source(among: list[Dataset], path: str) -> tuple[Dataset, Source] | None:
-    return next(((dataset, old) for dataset in among for old in dataset.sources if old.path == path), None)
+    """On a disk that ignores case, a source may have been stored in another case than the disk has now."""
+    alike = [(dataset, old) for dataset in among for old in dataset.sources if folded(old.path) == folded(path)]
+    same = [(dataset, old) for dataset, old in alike if path in (old.path, Speller()(old.path))]
+    return same[0] if same else None
 
 
 def with_flags(source: Source, labelled: bool | None, flags: ReadingFlags) -> tuple[Source, bool]:

@@ -16,6 +16,7 @@ from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.inspection.search_index import Place, Query, compared
 from scenecli.jobs.job import Job
 from scenecli.jobs.workspace import Workspace
+from scenecli.paths import Speller
 from scenecli.results.inspection import Match
 from scenecli.wording import counted, some
 from store import images
@@ -56,7 +57,8 @@ def similar(
     with workspace.job_anywhere("similar", os.path.basename(path)) as job:
         embedding = chosen_embedding(workspace, run, method, dataset)
         matches = _nearest_in(job, place, embedding, lambda seen: seen(descriptors_of(job, seen, path))[0], top + 1)
-    return [match for match in matches if os.path.realpath(match.path) != os.path.realpath(path)][:top]
+    real = Speller().real
+    return [match for match in matches if real(match.path) != real(path)][:top]
 
 
 def search(

@@ -19,6 +19,7 @@ from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
 from scenecli.outputs import output_path
+from scenecli.paths import real_path
 from scenecli.results.inspection import KINDS, Picture
 from scenecli.results.scoring import Evaluation
 from store import runs
@@ -53,7 +54,7 @@ def view(
         raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
     elif len(photos) > MOST_PHOTOS:
         raise UsageError(f"One picture holds up to {MOST_PHOTOS} photos, and {len(photos):,} were named.")
-    elif path is not None and path.exists() and any(os.path.exists(each) and path.samefile(each) for each in photos):
+    elif path is not None and path.exists() and real_path(path) in map(real_path, photos):
         raise UsageError("--out names the photo itself. Choose another file.")
     else:
         picture = _picture_of(workspace, kind, photos, run, settings or {}, dataset, seed)

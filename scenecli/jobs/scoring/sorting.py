@@ -222,7 +222,9 @@ def _names_for(copy: Copy) -> Iterator[str]:
 
 def _copy(source: Path, place: Path) -> None:
     with drafting(place) as draft:
-        shutil.copy2(source, draft)
+        # `shutil.copy2` takes any two files for one on a drive that has no inode numbers.
+        draft.write_bytes(source.read_bytes())
+        shutil.copystat(source, draft)
         _claim(place)
 
 

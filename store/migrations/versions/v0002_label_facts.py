@@ -9,6 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from store.migrations.windows_paths import mend_windows_paths
+
 revision = "0002"
 down_revision = "0001"
 
@@ -50,8 +52,9 @@ def upgrade() -> None:
         sa.Column("levels", sa.JSON()),
     )
     connection = op.get_bind()
-    _separate_labels(connection)
     _find_merges(connection)
+    mend_windows_paths(connection)
+    _separate_labels(connection)
     op.execute(
         "UPDATE run_images SET group_name = (SELECT max(group_name) FROM images WHERE hash = run_images.hash) "
         "WHERE hash IN (SELECT hash FROM images WHERE group_name IS NOT NULL)"
