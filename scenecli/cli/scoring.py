@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.exit_status import SOME_UNREADABLE
+from scenecli.cli.exit_status import NOT_SHOWN, SOME_UNREADABLE
 from scenecli.cli.options import CLUSTER, READING, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.results import as_json
@@ -83,17 +83,22 @@ def compare(
     runs: Annotated[list[str], Argument(metavar="RUN...", help="Two or more. The first is the baseline.")],
     split: options.Split = None,
     on: On = None,
+    no_worse_than: Annotated[
+        float | None, Option(metavar="POINTS", help="Exit with 4 unless each run is shown to be this near the first.")
+    ] = None,
 ) -> None:
     """Compare runs, and say whether the difference could be chance."""
     from scenecli.views.scoring.compare import comparison_view
 
-    result = call.project.compare(runs, split=split, on=on, **call.reading)
+    result = call.project.compare(runs, split=split, on=on, no_worse_than=no_worse_than, **call.reading)
     titles = [f"run {run.run}" for run in result.runs]
     rows = (
         {"class": row.class_, "images": row.images, **dict(zip(titles, row.accuracies, strict=True))}
         for row in result.per_class
     )
     call.show(result, comparison_view, rows)
+    if not all(gate.passed for gate in result.gates):
+        raise Exit(NOT_SHOWN)
 
 
 @command(TABLE, RUNTIME, CLUSTER)

@@ -1,8 +1,8 @@
 """A comparison in words and rows, for the report and the terminal alike."""
 
 from scenecli.documents.captions import brief
-from scenecli.results.scoring import ComparedRun, Comparison, PairedTest
-from scenecli.wording import ABSENT, counted, duration, score
+from scenecli.results.scoring import ComparedRun, Comparison, Gate, PairedTest
+from scenecli.wording import ABSENT, counted, duration, score, some
 
 
 def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
@@ -34,6 +34,31 @@ def evidence(test: PairedTest) -> str:
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
     changes = f"It gains {counted(test.gained, 'photo')} and loses {test.lost:,}"
     return f"{changes}: {p_value}; 95% interval {low} to {high} points."
+
+
+def missing_classes(comparison: Comparison) -> list[str]:
+    return [
+        f"Run {run.run} does not know {some(run.missing_classes, 10)}."
+        for run in comparison.runs
+        if run.missing_classes
+    ]
+
+
+def gate_verdict(gate: Gate, test: PairedTest) -> str:
+    margin = f"{gate.points:g} point{'' if gate.points == 1 else 's'}"
+    if gate.passed:
+        return f"Passed: run {gate.run} is no more than {margin} worse than run {test.baseline}."
+    if gate.unmeasured_classes:
+        return (
+            f"Failed: run {gate.run} has lost {some(gate.unmeasured_classes, 10)}, and no photo here measures that. "
+            "Score both on the same photos with --on PHOTOS."
+        )
+    if 100 * test.difference_interval[1] < -gate.points:
+        return f"Failed: run {gate.run} is more than {margin} worse than run {test.baseline}."
+    return (
+        f"Failed: run {gate.run} may be up to {-100 * test.difference_interval[0]:.2f} points worse than run "
+        f"{test.baseline}, where the limit is {margin}. More test photos would narrow that."
+    )
 
 
 def basis(comparison: Comparison) -> str:

@@ -124,14 +124,21 @@ class Scoring(Workspace):
         *,
         split: str | None = None,
         on: PathLike | None = None,
+        no_worse_than: float | None = None,
         **reading: Unpack[ReadingFlags],
     ) -> Comparison:
-        """Each run against the first, on the photos that all were scored on and none has seen."""
-        from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
+        """Each run against the first, on the photos that all were scored on and none has seen.
+
+        With `no_worse_than`, in percentage points, `gates` says whether each is shown to be within that of the first.
+        """
+        from scenecli.jobs.scoring.compare import MOST_COMPARED, compare, gated
 
         if not 2 <= len(runs) <= MOST_COMPARED:
             raise UsageError(f"Name from 2 to {MOST_COMPARED} runs to compare, not {len(runs)}.")
-        return compare(self, [self.find_run(run) for run in runs], target_of(split, on, flags=reading))
+        if no_worse_than is not None and not 0 <= no_worse_than < 100:
+            raise UsageError(f"--no-worse-than is in percentage points, such as 1 or 0.5, not {no_worse_than:g}.")
+        comparison = compare(self, [self.find_run(run) for run in runs], target_of(split, on, flags=reading))
+        return comparison if no_worse_than is None else gated(comparison, no_worse_than)
 
     def classify(
         self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]

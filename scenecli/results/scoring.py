@@ -3,7 +3,7 @@
 Accuracies are fractions, and what cannot be computed is None. A photo given as bytes or as a Pillow image has no path.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scenecli.results.datasets import Skipped
@@ -27,6 +27,15 @@ class Coverage:
     coverage: float
     confidence: float
     accuracy: float
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """The photos that were neither unknown nor under the model's threshold, and the share that were right."""
+
+    target: float
+    images: int
+    precision: float | None
 
 
 @dataclass(frozen=True)
@@ -62,11 +71,14 @@ class Evaluation:
     confusion: list[list[int]]
     per_class: list[ClassScore]
     skipped: list[Skipped]
+    # Only for a model with a target precision.
+    accepted: Accepted | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Evaluation":
         nested: dict[str, Any] = {"per_class": ClassScore, "coverage": Coverage, "skipped": Skipped}
         rows: dict[str, Any] = {key: [kind(*row.values()) for row in stored[key]] for key, kind in nested.items()}
+        rows["accepted"] = Accepted(**stored["accepted"]) if stored.get("accepted") else None
         return cls(**stored | rows)
 
     @property
@@ -111,6 +123,8 @@ class ComparedRun:
     seconds: float | None
     computed: int | None
     cached: int | None
+    # Those that another of the runs knows, and this one does not.
+    missing_classes: list[str]
 
 
 @dataclass(frozen=True)
@@ -138,6 +152,17 @@ class PairedTest:
 
 
 @dataclass(frozen=True)
+class Gate:
+    """Whether a run is shown to be no worse than the baseline by more than `points`."""
+
+    run: int
+    points: float
+    passed: bool
+    # Classes that the baseline knows, that this run does not, and that no photo in common measures. They fail it.
+    unmeasured_classes: list[str]
+
+
+@dataclass(frozen=True)
 class Comparison:
     # The first is the baseline.
     runs: list[ComparedRun]
@@ -149,6 +174,8 @@ class Comparison:
     settings: dict[str, list[Any]]
     per_class: list[ComparedClass]
     tests: list[PairedTest]
+    # One for each test, if a margin was given.
+    gates: list[Gate] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

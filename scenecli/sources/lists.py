@@ -47,7 +47,7 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
     locator, name_of_list = sheet.locator, posixpath.basename(sheet.file)
     splits = _splits_by_cell(sheet, columns)
     guessed = sheet.holds_guesses and columns.origin is None
-    unfamiliar = sheet.column_named("unfamiliar")
+    unfamiliar, accepted = sheet.column_named("unfamiliar"), sheet.column_named("accepted")
     has_suffixes = named_like_photo(sheet.photos[0].cell(sheet.path))
     entries, skipped, strays = [], [], []
     for row in sheet.body:
@@ -76,7 +76,8 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
             group, marked = row.cell(columns.group) or None, row.cell(columns.origin) == "suggested"
             suggested = columns.labels and (guessed or marked)
             # The model itself did not believe this guess.
-            label = "" if marked and is_true(row.cell(unfamiliar)) else label
+            doubted = is_true(row.cell(unfamiliar)) or (row.cell(accepted) and not is_true(row.cell(accepted)))
+            label = "" if marked and doubted else label
             size, mtime_ns, ctime_ns = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
             entries.append((row.line, entry))

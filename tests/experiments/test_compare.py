@@ -98,3 +98,21 @@ def test_with_no_test_split_val_is_scored_once(project, sample, tmp_path):
     project.train(tmp_path / "parts", method="tiny")
     assert len(project.predictions()) == len(project.predictions()) == 6
     assert [each.split for each in project.show().evaluations] == ["val"]
+
+
+def test_no_worse_than_goes_by_the_low_end_of_the_interval(two, scene):
+    worst = -100 * scene("compare", 1, 2, "--json").json["tests"][0]["difference_interval"][0]
+    assert "Passed" in scene("compare", 1, 2, "--no-worse-than", worst + 0.01).out
+    assert "Failed" in scene("compare", 1, 2, "--no-worse-than", worst - 0.01, status=4).out
+    (gate,) = scene("compare", 1, 2, "--no-worse-than", 0, "--json", status=4).json["gates"]
+    assert (gate["run"], gate["passed"]) == (2, False)
+    assert "percentage points" in scene("compare", 1, 2, "--no-worse-than", -1, status=2).err
+
+
+def test_a_lost_class_is_named_and_fails_the_gate(scene, photos):
+    scene("train", photos, "--method", "tiny")
+    scene("train", photos, "--method", "tiny", "--dataset", "fewer", "--exclude", "city")
+    outcome = scene("compare", 1, 2, "--no-worse-than", 99, status=4)
+    assert "Run 2 does not know city." in outcome.out and "has lost city" in outcome.out
+    gained = scene("compare", 2, 1, "--no-worse-than", 99, "--json").json
+    assert [run["missing_classes"] for run in gained["runs"]] == [["city"], []]

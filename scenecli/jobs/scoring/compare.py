@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from scenecli.analysis.comparison import paired_tests
@@ -9,7 +10,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.runs.show import choices_of
 from scenecli.jobs.scoring.mistakes import OWN, scored
 from scenecli.jobs.workspace import Workspace
-from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison
+from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison, Gate
 from scenecli.sources.labels import class_key, class_order
 from scenecli.wording import some
 from store import evaluations
@@ -56,11 +57,31 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
             seconds=run.seconds,
             computed=run.details.get("computed"),
             cached=run.details.get("cached"),
+            missing_classes=_missing_classes(run, runs),
         )
         for run, own, made in zip(runs, right, predictions, strict=True)
     ]
     tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / len(common))
     return Comparison(compared, len(common), independent, _differing(runs), per_class, tests)
+
+
+def gated(comparison: Comparison, points: float) -> Comparison:
+    """A run passes if even the low end of its paired interval is within `points` of the baseline."""
+    baseline, *others = comparison.runs
+    measured = {class_key(row.class_) for row in comparison.per_class}
+    passed_over = measured | set(map(class_key, baseline.missing_classes))
+    gates = []
+    for run, test in zip(others, comparison.tests, strict=True):
+        unmeasured = [name for name in run.missing_classes if class_key(name) not in passed_over]
+        passed = not unmeasured and 100 * test.difference_interval[0] >= -points
+        gates.append(Gate(run=run.run, points=points, passed=passed, unmeasured_classes=unmeasured))
+    return replace(comparison, gates=gates)
+
+
+def _missing_classes(run: Run, runs: Sequence[Run]) -> list[str]:
+    known = set(map(class_key, run.details["classes"]))
+    anywhere = {class_key(name): name for other in runs for name in other.details["classes"]}
+    return [name for key, name in anywhere.items() if key not in known]
 
 
 def _differing(runs: Sequence[Run]) -> dict[str, list[Any]]:

@@ -16,7 +16,7 @@ from scenecli.model.model import Model
 from scenecli.parallel import batched
 from scenecli.results import as_json
 from scenecli.results.datasets import Skipped
-from scenecli.results.scoring import Evaluation
+from scenecli.results.scoring import Accepted, Evaluation
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.wording import some
 from store import evaluations, runs
@@ -67,6 +67,8 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     made, ranks = _predictions(kept, classes, true, judged)
 
     evaluation = _summarise(run, exam, classes, len(model.classes), made, ranks, job.skipped)
+    if "promise" in run.details:
+        evaluation = replace(evaluation, accepted=_accepted(run.details["promise"]["target"], made, judged))
     if len(model.classes) == 1:
         job.note("With one class, the closest is always that one, so accuracy says nothing. See how many are unknown.")
     if evaluation.unseen_classes:
@@ -114,6 +116,12 @@ def _predictions(
         made.append(Prediction(photo.path, photo.hash, classes[label], classes[best], confidence, unfamiliar))
     hits = np.concatenate([verdicts.ranking for verdicts in judged]) == true[:, None]
     return made, np.where(hits.any(1), hits.argmax(1), np.inf)
+
+
+def _accepted(target: float, made: Sequence[Prediction], judged: Sequence[Verdicts]) -> Accepted:
+    accepted = np.concatenate([verdicts.accepted for verdicts in judged])
+    right = np.array([each.label == each.predicted for each in made])[accepted]
+    return Accepted(target=target, images=len(right), precision=float(right.mean()) if len(right) else None)
 
 
 def _summarise(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.comparison import basis, evidence, points, side_by_side, verdict
+from scenecli.documents.comparison import basis, evidence, gate_verdict, missing_classes, points, side_by_side, verdict
 from scenecli.results.scoring import Comparison
 from scenecli.views.text import Lines, plain, table
 from scenecli.wording import share
@@ -22,9 +22,13 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         Text.assemble((verdict(test), "bold" if test.could_be_chance else "bold cyan"), "\n", evidence(test))
         for test in comparison.tests
     ]
-    return Group(
-        table(*side_by_side(comparison)), "", Lines(headers, rows), "", *verdicts, plain(basis(comparison), "dim")
-    )
+    missing = [plain(line, "yellow") for line in missing_classes(comparison)]
+    gates = [
+        plain(gate_verdict(gate, test), "bold green" if gate.passed else "bold red")
+        for gate, test in zip(comparison.gates, comparison.tests, strict=False)
+    ]
+    tables = [table(*side_by_side(comparison)), "", Lines(headers, rows), ""]
+    return Group(*tables, *missing, *verdicts, plain(basis(comparison), "dim"), *gates)
 
 
 def _class_row(name: str, images: int, accuracies: Sequence[float], style: str = "") -> list[Text]:

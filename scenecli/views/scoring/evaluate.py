@@ -40,6 +40,10 @@ def headline_view(evaluation: Evaluation) -> RenderableType:
             _with_interval(share(evaluation.mean_class_accuracy, evaluation.images), evaluation.mean_class_interval),
         ),
     ]
+    if accepted := evaluation.accepted:
+        kept = f"{counted(accepted.images, 'photo')} ({accepted.images / evaluation.images:.0%})"
+        right = f", of which {share(accepted.precision, accepted.images)} are right" if accepted.images else ""
+        rows.append(("Accepted", f"{kept}{right}; the target is {accepted.target * 100:g}%"))
     if evaluation.untested_classes:
         rows.append(("Not measured", f"no photos of {some(evaluation.untested_classes, 10)}"))
     if evaluation.top_k:
