@@ -29,6 +29,8 @@ class Dataset:
     # Oldest first. A photo's claims follow this order, so a source keeps its place for good.
     sources: list[Source]
     merges: dict[str, str] = field(default_factory=dict)
+    # Whether each label of its photos is a set of names, kept as a JSON array.
+    multi_label: bool = False
 
 
 def list_all(store: Store) -> list[Dataset]:
@@ -39,7 +41,7 @@ def list_all(store: Store) -> list[Dataset]:
 
 def read_all(store: Store, connection: Connection) -> list[Dataset]:
     rows = connection.execute(select(datasets).order_by(datasets.c.named_at.desc()))
-    found = {row.id: Dataset(row.id, row.name, row.seed, row.shares, [], row.merges) for row in rows}
+    found = {row.id: Dataset(row.id, row.name, row.seed, row.shares, [], row.merges, row.multi_label) for row in rows}
     for row in connection.execute(select(sources).order_by(sources.c.id)):
         found[row.dataset_id].sources.append(Source(store.located(row.path), row.split, row.labelled, row.reading))
     return list(found.values())
@@ -60,8 +62,13 @@ def create(connection: Connection, name: str, seed: int, shares: dict[str, float
 
 
 def rewrite(store: Store, connection: Connection, dataset_id: int, dataset: Dataset) -> None:
-    """Set the sources, the merged classes, and how splits are made."""
-    values = {"seed": dataset.seed, "shares": dataset.shares, "merges": dataset.merges}
+    """Set the sources, the merged classes, the kind of labels, and how splits are made."""
+    values = {
+        "seed": dataset.seed,
+        "shares": dataset.shares,
+        "merges": dataset.merges,
+        "multi_label": dataset.multi_label,
+    }
     connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(values))
     connection.execute(delete(sources).where(sources.c.dataset_id == dataset_id))
     rows = [vars(each) | {"dataset_id": dataset_id, "path": store.portable(each.path)} for each in dataset.sources]

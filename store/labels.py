@@ -16,6 +16,7 @@ class Edit(NamedTuple):
     old_label: str | None
     old_origin: str
     new_label: str | None
+    old_merges: dict[str, str | None] | None = None
 
 
 def record(connection: Connection, edits: Sequence[Edit]) -> None:

@@ -86,6 +86,8 @@ datasets = _numbered(
     _required("named_at", Float),
     # The new names of the sources' classes that `label --merge` joined, by their case-folded old ones.
     _required("merges", JSON, server_default="{}"),
+    # Whether each of its photos' labels is a JSON array of names.
+    _required("multi_label", Boolean, server_default="0"),
 )
 
 sources = _numbered(
@@ -167,6 +169,8 @@ label_edits = _numbered(
     _required("created", Float),
     # label, merge, or move: a file that went to another class's folder, or an edited row
     _required("kind", Text, server_default="label"),
+    # Of a merge in a multi-label dataset: the entries of `merges` that it changed, as they were.
+    Column("old_merges", JSON(none_as_null=True)),
 )
 
 vocabularies = _numbered(

@@ -51,6 +51,10 @@ READING = {
         list[str] | None,
         Option("--exclude", metavar="GLOB", help="Leave out these files or folders; repeat for more.", **_READING),
     ],
+    "multi_label": Annotated[
+        bool | None,
+        Option("--multi-label/--single-label", help="Whether a photo may have several labels, or none.", **_READING),
+    ],
     "bands": Annotated[
         str | None, Option("--bands", metavar="R,G,B", help="The three bands of a TIFF to use, from 1.", **_READING)
     ],

@@ -1,5 +1,6 @@
 """CSV cells that stay text in a spreadsheet, and come back as they were."""
 
+import json
 import math
 import re
 
@@ -18,11 +19,12 @@ def unescape_cell(text: str) -> str:
 
 
 def cell_text(value: object) -> str:
-    """A value from JSON, a workbook or an array, as a CSV would hold it. Several values are joined by semicolons."""
+    """A value from JSON, a workbook or an array, as a CSV would hold it. Several values are a JSON list."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     if isinstance(value, float):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, list | dict):
-        return ";".join(map(cell_text, value.values() if isinstance(value, dict) else value))
+        items = list(map(cell_text, value.values() if isinstance(value, dict) else value))
+        return items[0] if len(items) == 1 else json.dumps(items, ensure_ascii=False)
     return "" if value is None else str(value)

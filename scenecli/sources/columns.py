@@ -9,8 +9,9 @@ from functools import lru_cache
 from scenecli.errors import SceneError
 from scenecli.sources.entries import quoted
 from scenecli.sources.folder_names import plain_split
+from scenecli.sources.label_cells import TITLES_OF_SEVERAL, names_in_cell, separator_of
 from scenecli.sources.labels import SPLIT_WORDS, as_number, class_key, words_of
-from scenecli.sources.reading import NONE, ONE_HOT, ListPlan
+from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, Sets
 from scenecli.sources.refusals import AFRESH, Ambiguous, UnknownColumn, column_flag
 from scenecli.sources.sheet import HEADERS, Sheet, title_key
 
@@ -38,6 +39,8 @@ class Columns:
     split_declared: bool = False
     # Where there is no label: the columns that could each be it.
     rivals: tuple[int, ...] = ()
+    # Only once the list is known to be multi-label.
+    sets: Sets | None = None
 
     @property
     def labels(self) -> bool:
@@ -112,11 +115,14 @@ def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
 def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPlan:
     """A role that has no column stays open, so that a `split` or `group` column may be added later."""
     label = ONE_HOT if columns.one_hot else NONE if columns.label is None else sheet.name_of(columns.label)
-    names = {"path": sheet.name_of(sheet.path), "class" if columns.whole and columns.labels else "label": label}
+    names = {
+        "path": sheet.name_of(sheet.path),
+        "class" if columns.whole and columns.label is not None else "label": label,
+    }
     for role, column in (("split", columns.split), ("group", columns.group)):
         if column is not None or given.get(role) == NONE:
             names[role] = NONE if column is None else sheet.name_of(column)
-    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width)
+    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, columns.sets)
 
 
 def unused(sheet: Sheet, columns: Columns) -> list[str]:
@@ -230,8 +236,11 @@ def _label_candidates(sheet: Sheet, columns: list[int], classes: frozenset[str])
 def _repeats(sheet: Sheet, column: int) -> bool:
     """As labels do, and ids, captions and measurements do not."""
     values = list(filter(None, sheet.values(column)))
-    distinct = set(values)
     title = sheet.header[column] if column < len(sheet.header) else ""
+    if title_key(title) in TITLES_OF_SEVERAL:
+        separator = separator_of(set(values), spaces_divide=True)
+        values = [name for value in values for name in names_in_cell(value, separator)]
+    distinct = set(values)
     fractions = sum(bool(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", value)) for value in distinct)
     measured = title_key(title) in _MEASUREMENTS or 2 * fractions > len(distinct)
     return not measured and (len(distinct) <= 0.8 * len(values) or len(values) < _TELLING_ROWS)

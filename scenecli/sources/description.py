@@ -16,6 +16,8 @@ def described(reading: Reading) -> str:
         clauses.append(f"classes from {_folders(plan.unlisted)}")
     else:
         clauses.append("every photo, with no label")
+    if reading.gives_sets:
+        clauses.append("any number of labels a photo")
     if reading.exclude:
         clauses.append(f"without {some(reading.exclude)}")
     if reading.bands:

@@ -73,7 +73,8 @@ def open_candidate(contents: Contents, file: str, reading: Reading, classes: fro
     for role in lacking:
         del given[role]
         given |= {"label": NONE} if role in ("label", "class") else {}
-    return Candidate(sheet, find_columns(sheet, given, classes))
+    columns = find_columns(sheet, given, classes)
+    return Candidate(sheet, replace(columns, whole=True) if reading.multi_label is False else columns)
 
 
 def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str], notes: list[str]) -> list[Candidate]:

@@ -15,6 +15,8 @@ MAX_LIST_ROWS = 5_000_000
 STAMP = ".unpacked"
 # The file in which `classify --into` lists what it put in a folder.
 SORTING_RECORD = ".sorted-by-scene"
+# As an entry's label in a multi-label source, until `scan` joins them: none of the labels. No name holds a NUL.
+NOTHING = "\0"
 
 
 class Entry(NamedTuple):
@@ -54,9 +56,14 @@ def check_list_size(path: Path, size: int = 0, rows: int = 0) -> None:
         raise SceneError(f"{path} is over the limit of {limit} for a list. Divide it.")
 
 
+def is_widespread(photos: int, among: int) -> bool:
+    """Whether something is true of so many photos that it cannot be a slip."""
+    return photos >= 3 and 10 * photos >= among
+
+
 def quoted(names: Iterable[str]) -> str:
     """The first few names, for a message of one line."""
-    return some([f"'{name}'" for name in natural_order(names)], 5)
+    return some([f"'{name}'" for name in natural_order(names) if name != NOTHING], 5)
 
 
 def reason(error: OSError) -> str:

@@ -11,10 +11,11 @@ from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_set_aside
 from scenecli.sources.layout import classes_of, holding_other_classes
-from scenecli.sources.lists import ONE_LABEL_ONLY, Combined, Listed, combine, read_list
+from scenecli.sources.lists import Listed, combine, read_list
 from scenecli.sources.numbering import named
 from scenecli.sources.reading import Layout, ListPlan, Plan
 from scenecli.sources.refusals import AFRESH, SourceAway, naming
+from scenecli.sources.several_labels import refuse_several_in_a_row
 from scenecli.sources.sheet import open_sheet
 from scenecli.sources.split_folders import positions_of
 from scenecli.wording import counted
@@ -34,14 +35,14 @@ def follow(contents: Contents, plan: Plan, labelled: bool = True) -> Found:
 
 
 def by_lists(contents: Contents, plan: Plan, lists: Sequence[Listed], labelled: bool = True) -> Found:
-    combined = combine(lists)
+    combined = combine(lists, plan.multi_label)
     skipped = [item for listed in lists for item in listed.skipped]
     skipped += [Skipped(path, why) for path, why in combined.disputed.items()]
     notes = [note for listed in lists for note in listed.notes]
     if combined.straddling:
         photos = counted(len(combined.straddling), "photo")
         notes.append(f"Kept {photos} listed in two splits in the earlier (train, val, test).")
-    entries = list(combined.entries.values())
+    entries = combined.spread()
     if not labelled:
         return Found(entries, skipped, notes)
 
@@ -61,27 +62,16 @@ def by_lists(contents: Contents, plan: Plan, lists: Sequence[Listed], labelled: 
     return Found(_with_folder_splits(entries) if plan.folder_splits else entries, skipped, notes)
 
 
-def is_widespread(photos: int, combined: Combined) -> bool:
-    """Whether so many photos are listed twice that it cannot be a slip."""
-    return photos >= 3 and 10 * photos >= len(combined.entries) + len(combined.disputed)
-
-
-def refuse_repeated_rows(contents: Contents, listed: Listed) -> None:
-    alone = combine([listed])
-    if is_widespread(len(alone.disputed), alone):
-        path, why = next(iter(alone.disputed.items()))
-        raise SceneError(
-            f"{contents.root / listed.file} gives {counted(len(alone.disputed), 'photo')} several labels: "
-            f"'{path}' is {why}. {ONE_LABEL_ONLY} Keep one row for each."
-        )
-
-
 def _read(contents: Contents, plan: ListPlan) -> Listed:
     plan = replace(plan, file=contents.only_list or plan.file)
     if not (contents.root / plan.file).is_file():
         raise SourceAway(f"{contents.root} is read through {plan.file}, which is not there now. Put it back. {AFRESH}")
     sheet = open_sheet(contents, plan.file, plan.columns.get("path"), plan.place)
-    return read_list(sheet, settled_columns(sheet, plan))
+    columns = replace(settled_columns(sheet, plan), sets=plan.sets)
+    listed = read_list(sheet, columns)
+    if plan.sets is None:
+        refuse_several_in_a_row(sheet, columns, listed)
+    return listed
 
 
 def _by_folders(contents: Contents, layout: Layout) -> Found:

@@ -8,24 +8,27 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS
 from scenecli.sources.columns import NO_SPLIT, Columns, flagged_split, is_true
-from scenecli.sources.entries import Entry, Skipped, quoted
+from scenecli.sources.entries import NOTHING, Entry, Skipped, is_widespread
 from scenecli.sources.folder_names import is_for_prediction, splits_among
+from scenecli.sources.label_cells import SAYS_NONE, names_in_cell
 from scenecli.sources.labels import class_key, words_of
 from scenecli.sources.locate import split_of_list
-from scenecli.sources.refusals import Ambiguous, column_flag
-from scenecli.sources.several_labels import several_in_one
+from scenecli.sources.refusals import column_flag
 from scenecli.sources.sheet import Sheet
 from scenecli.sources.tables import Row
 from scenecli.wording import counted
 
-ONE_LABEL_ONLY = "`scene` learns one label a photo."
 _NUMBERED_SPLITS = {"0": "train", "1": "val", "2": "test"}
 
 
 class Listed(NamedTuple):
-    """One list's entries, in its own order and perhaps repeated, each with its line."""
+    """One list's entries, in its own order and perhaps repeated, each with its line.
+
+    A row of a multi-label list gives one entry for each of its labels.
+    """
 
     file: str
     entries: list[tuple[int, Entry]]
@@ -41,6 +44,16 @@ class Combined:
     disputed: dict[str, str] = field(default_factory=dict)
     # Those that were given two splits.
     straddling: set[str] = field(default_factory=set)
+    # Where the lists are multi-label: all the labels of each photo.
+    labels: dict[str, list[str]] = field(default_factory=dict)
+
+    def is_widespread(self, photos: int) -> bool:
+        return is_widespread(photos, len(self.entries) + len(self.disputed))
+
+    def spread(self) -> list[Entry]:
+        """One entry for each photo and label."""
+        others = [entry for path, entry in self.entries.items() if path not in self.labels]
+        return others + [self.entries[path]._replace(label=name) for path, own in self.labels.items() for name in own]
 
 
 def read_list(sheet: Sheet, columns: Columns) -> Listed:
@@ -49,11 +62,16 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
     guessed = sheet.holds_guesses and columns.origin is None
     unfamiliar, accepted = sheet.column_named("unfamiliar"), sheet.column_named("accepted")
     has_suffixes = named_like_photo(sheet.photos[0].cell(sheet.path))
+    # A split in which no row has a label is not labelled, as the test photos of a competition are not.
+    labelled_splits = {
+        row.cell(columns.split) for row in sheet.body if columns.sets and label_text(sheet, columns, row)
+    }
     entries, skipped, strays = [], [], []
     for row in sheet.body:
-        name, label, split = row.cell(sheet.path), _label(sheet, columns, row), row.cell(columns.split)
+        name, split = row.cell(sheet.path), row.cell(columns.split)
+        label, *more = _labels(sheet, columns, row, split in labelled_splits) or [""]
         found = locator.find(name)
-        if (_has_break(label) and not sheet.is_own_output) or (not found and _has_break(name)):
+        if (_has_break(row.cell(columns.label)) and not sheet.is_own_output) or (not found and _has_break(name)):
             raise SceneError(f"{sheet.source}, line {row.line}: a cell runs on to the next line. Close its quote.")
         if locator.contents.excluded(found.path if found else locator.path_of(name)):
             continue
@@ -77,12 +95,12 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
             suggested = columns.labels and (guessed or marked)
             # The model itself did not believe this guess.
             doubted = is_true(row.cell(unfamiliar)) or (row.cell(accepted) and not is_true(row.cell(accepted)))
-            label = "" if marked and doubted else label
+            if marked and doubted:
+                label, more = "", []
             size, mtime_ns, ctime_ns = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
             entries.append((row.line, entry))
-    if columns.label is not None and not (columns.whole or sheet.is_own_output):
-        _refuse_several_labels(sheet, columns.label, entries)
+            entries += [(row.line, entry._replace(label=other)) for other in more]
     notes = [
         f"Passed over {counted(len(strays), 'row')} with no photo in {name_of_list}, from line {line}."
         for line in strays[:1]
@@ -90,7 +108,7 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
     return Listed(sheet.file, entries, skipped, sheet.notes + notes)
 
 
-def combine(lists: Sequence[Listed]) -> Combined:
+def combine(lists: Sequence[Listed], multi_label: bool = False) -> Combined:
     """One entry a photo. One that is given two splits takes the earlier."""
     combined = Combined()
     kept = combined.entries
@@ -103,9 +121,11 @@ def combine(lists: Sequence[Listed]) -> Combined:
                 entry = entry._replace(split=own_split)
             if entry.label:
                 labelled_at.setdefault(entry.path, (listed.file, line))
+                if multi_label:
+                    combined.labels.setdefault(entry.path, []).append(entry.label)
             if (first := kept.setdefault(entry.path, entry)) is entry:
                 continue
-            if first.label and entry.label and class_key(first.label) != class_key(entry.label):
+            if not multi_label and first.label and entry.label and class_key(first.label) != class_key(entry.label):
                 first_file, first_line = labelled_at[entry.path]
                 combined.disputed[entry.path] = (
                     f"labelled both '{first.label}' ({first_file}, line {first_line}) "
@@ -125,16 +145,35 @@ def combine(lists: Sequence[Listed]) -> Combined:
     return combined
 
 
-def _label(sheet: Sheet, columns: Columns, row: Row) -> str:
+def label_text(sheet: Sheet, columns: Columns, row: Row) -> str:
+    """The row's label cell, or the names of its one-hot columns that are set, as one cell would hold them."""
     if not columns.one_hot:
         return row.cell(columns.label)
-    labels = [sheet.header[column] for column in columns.one_hot if is_true(row.cell(column))]
-    if len(labels) > 1:
-        raise SceneError(
-            f"{sheet.source}, line {row.line}: this photo has several labels, {quoted(labels)}. {ONE_LABEL_ONLY} "
-            f"Keep one in each row, or learn one column with `{column_flag('label', labels[0])}`."
-        )
-    return labels[0] if labels and not is_for_prediction(labels[0]) else ""
+    names = columns_set(sheet, columns, row)
+    return (as_cell(names) or "") if len(names) > 1 else "".join(names)
+
+
+def columns_set(sheet: Sheet, columns: Columns, row: Row) -> list[str]:
+    names = (sheet.header[column] for column in columns.one_hot if is_true(row.cell(column)))
+    return [name for name in names if not is_for_prediction(name)]
+
+
+def _labels(sheet: Sheet, columns: Columns, row: Row, split_is_labelled: bool) -> Sequence[str]:
+    """Empty for a photo that is not labelled."""
+    if (sets := columns.sets) is None or not columns.labels:
+        text = label_text(sheet, columns, row)
+        return [text] if text and text != "[]" else []
+    if columns.one_hot:
+        # A row of zeros says none, unless the list marks a photo that waits for its labels in a column of its own.
+        waits = any(is_true(row.cell(n)) and is_for_prediction(sheet.header[n]) for n in columns.one_hot)
+        has_zeros = any(map(row.cell, columns.one_hot))
+        says_none = split_is_labelled and not waits and (has_zeros or sets.blank_is_none)
+        return columns_set(sheet, columns, row) or [NOTHING] * says_none
+    cell = row.cell(columns.label)
+    names: Sequence[str] = names_in_cell(cell, sets.separator)
+    if sets.by_place and names:
+        return [str(place) for place, flag in enumerate(names) if is_true(flag)] or [NOTHING]
+    return names or [NOTHING] * (cell in SAYS_NONE or (sets.blank_is_none and split_is_labelled))
 
 
 def _has_break(cell: str) -> bool:
@@ -162,16 +201,3 @@ def _fault(sheet: Sheet, name: str) -> str:
     if locator.place.base is None:
         return "fits several files" if locator.fitting(name) else "missing"
     return "not a readable file" if os.path.lexists(os.path.join(locator.root, locator.path_of(name))) else "missing"
-
-
-def _refuse_several_labels(sheet: Sheet, column: int, entries: list[tuple[int, Entry]]) -> None:
-    labels = {entry.label for _, entry in entries if entry.label}
-    if several := several_in_one(labels, sheet.name_of(column)):
-        line, entry = next(each for each in entries if each[1].label == several)
-        # A folder of that name shows that it is one class.
-        if several not in entry.path.split("/"):
-            raise Ambiguous(
-                f"{sheet.source}, line {line}: '{several}' looks like several labels. {ONE_LABEL_ONLY} "
-                "Keep one in each row, unless each cell is the name of one class.",
-                {column_flag("class", sheet.name_of(column)): labels},
-            )

@@ -11,7 +11,7 @@ from pathlib import Path
 from scenecli.errors import SceneError
 from scenecli.sources.choose_layout import layout_for_list
 from scenecli.sources.contents import Contents, folder_of
-from scenecli.sources.entries import Entry
+from scenecli.sources.entries import NOTHING, Entry
 from scenecli.sources.labels import as_number, class_key
 from scenecli.sources.layout import classes_of, could_be_class
 from scenecli.sources.reading import Plan
@@ -31,7 +31,7 @@ Names = dict[str, str]
 def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known: Mapping[str, str]) -> Plan:
     """With the names settled, if the labels are numbers. `known` are those of the dataset's other sources."""
     numbers = _numbers(entries)
-    if 2 * sum(numbers.values()) <= sum(entry.label is not None for entry in entries):
+    if 2 * sum(numbers.values()) <= sum(entry.label not in (None, NOTHING) for entry in entries):
         return plan
     names = from_folders(contents, entries)
     if names.keys() >= numbers.keys():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from scenecli.sources.contents import Contents, folder_of
-from scenecli.sources.entries import Entry, quoted
+from scenecli.sources.entries import NOTHING, Entry, quoted
 from scenecli.sources.folder_names import plain_split
 from scenecli.sources.labels import class_key, split_named
 from scenecli.sources.locate import split_of_list
@@ -19,6 +19,7 @@ def refuse_implausible(contents: Contents, reading: Reading, plan: Plan, entries
     """What a user has said in so many words is not doubted."""
     if reading.class_depth:
         return
+    entries = [entry for entry in entries if entry.label != NOTHING]
     labels = {entry.label for entry in entries if entry.label}
     if len(labels) > 1 and all(map(plain_split, labels)) and "class" not in reading.columns:
         column = plan.lists[0].columns.get("label", NONE) if plan.lists else NONE

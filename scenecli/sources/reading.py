@@ -31,6 +31,8 @@ class ReadingFlags(TypedDict, total=False):
     exclude: str | Sequence[str] | None
     # Which three bands of a many-band TIFF are red, green and blue, counted from 1.
     bands: str | Sequence[int] | None
+    # Whether a photo may have several labels, or none.
+    multi_label: bool | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,18 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Sets:
+    """How a multi-label list writes a photo's labels."""
+
+    # What divides the names in a cell, besides a semicolon. With none, a cell is one name.
+    separator: str
+    # Whether a row that gives no label says that its photo has none, rather than that it is not labelled yet.
+    blank_is_none: bool
+    # Whether a cell is a 0 or 1 for each label, whose place is its number.
+    by_place: bool = False
+
+
+@dataclass(frozen=True)
 class ListPlan:
     file: str
     place: Place
@@ -73,6 +87,7 @@ class ListPlan:
     columns: dict[str, str]
     # Columns with no header are known by their numbers, which hold only while there are as many.
     width: int
+    sets: Sets | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,7 @@ class Plan:
     names_file: str | None = None
     # Whether split folders count for the photos that their list gives no split.
     folder_splits: bool = False
+    multi_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,7 @@ class Reading:
     lists: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     bands: tuple[int, int, int] | None = None
+    multi_label: bool | None = None
     plan: Plan | None = None
 
     @classmethod
@@ -106,7 +123,7 @@ class Reading:
         return cls(**fields, plan=plan and _plan(plan))
 
     def as_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps({name: value for name, value in asdict(self).items() if value}))
+        return json.loads(json.dumps({name: value for name, value in asdict(self).items() if value or value is False}))
 
     def with_flags(self, flags: ReadingFlags) -> "Reading":
         """What the flags leave as None stays as it is. The plan is dropped if they could change it."""
@@ -125,10 +142,17 @@ class Reading:
             new = replace(new, lists=_patterns("--list", lists))
         if (exclude := flags.get("exclude")) is not None:
             new = replace(new, exclude=_patterns("--exclude", exclude))
+        if (multi_label := flags.get("multi_label")) is not None:
+            new = replace(new, multi_label=multi_label)
         if new != self or asks_afresh(flags):
             new = replace(new, plan=None)
         bands = flags.get("bands")
         return new if bands is None else replace(new, bands=_bands(bands))
+
+    @property
+    def gives_sets(self) -> bool:
+        """Whether it was settled that the source is multi-label, so that its labels are `label_sets.joined`."""
+        return bool(self.plan and self.plan.multi_label)
 
     @property
     def label_column(self) -> str | None:
@@ -146,8 +170,11 @@ def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def _plan(stored: Mapping[str, Any]) -> Plan:
     listed, unlisted = (stored[name] and Layout(**_with_tuples(stored[name])) for name in ("listed", "unlisted"))
-    lists = tuple(ListPlan(**each | {"place": Place(**each["place"])}) for each in stored["lists"])
-    return Plan(lists, listed, unlisted, stored["names"], stored["names_file"], stored["folder_splits"])
+    lists = tuple(
+        ListPlan(**each | {"place": Place(**each["place"]), "sets": each.get("sets") and Sets(**each["sets"])})
+        for each in stored["lists"]
+    )
+    return Plan(**{**stored, "lists": lists, "listed": listed, "unlisted": unlisted})
 
 
 def _levels(given: str) -> tuple[int, int] | None:

@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Iterable, Mapping
 
 from scenecli.errors import SceneError
-from scenecli.sources.entries import quoted
+from scenecli.sources.entries import NOTHING, quoted
 from scenecli.wording import counted
 
 AFRESH = "To read it afresh, `scene add` it with --class-depth auto."
+MULTI_LABEL = "--multi-label"
+SINGLE_LABEL = "--single-label"
 CHOICES_SHOWN = 6
 
 
@@ -33,7 +35,7 @@ class Ambiguous(SceneError):
 
     def __init__(self, cause: str, choices: Mapping[str, Iterable[str]], otherwise: str = "") -> None:
         self.cause = cause
-        self.choices = {flags: set(labels) - {""} for flags, labels in choices.items()}
+        self.choices = {flags: set(labels) - {"", NOTHING} for flags, labels in choices.items()}
         readings = [
             f"`{flags}` gives {counted(len(classes), 'class')} ({quoted(classes)})"
             for flags, classes in self.choices.items()

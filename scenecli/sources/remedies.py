@@ -5,8 +5,9 @@ import shlex
 
 from scenecli.sources.choose_layout import depth_flag
 from scenecli.sources.reading import Reading
+from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
 
-_OFFER = re.compile(r"`(--(?:class-depth|columns|list|exclude) [^`]+)`(?= gives|\.)")
+_OFFER = re.compile(r"`(--(?:(?:class-depth|columns|list|exclude) [^`]+|multi-label|single-label))`(?= gives|\.)")
 
 
 def with_given_flags(message: str, given: Reading) -> str:
@@ -18,6 +19,10 @@ def _completed(offer: str, given: Reading) -> str:
         words = shlex.split(offer)
     except ValueError:
         return offer
+    kind = [word for word in words if word in (MULTI_LABEL, SINGLE_LABEL)]
+    words = [word for word in words if word not in kind]
+    if not kind and given.multi_label is not None:
+        kind = [MULTI_LABEL if given.multi_label else SINGLE_LABEL]
     pairs = list(zip(words[::2], words[1::2], strict=False))
     lists, exclude, depths, roles = (
         [value for flag, value in pairs if flag == wanted]
@@ -32,4 +37,4 @@ def _completed(offer: str, given: Reading) -> str:
     flags += [f"--exclude {shlex.quote(each)}" for each in (*exclude, *given.exclude)]
     if columns := columns | offered:
         flags.append("--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items())))
-    return " ".join(flags)
+    return " ".join(kind + flags)

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
+from scenecli.label_sets import joined
 from scenecli.paths import real_path
 from scenecli.sources.contents import Contents
-from scenecli.sources.entries import Entry, Found, Skipped, quoted
+from scenecli.sources.entries import NOTHING, Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_date
 from scenecli.sources.following import follow
 from scenecli.sources.labels import as_number, common_spellings, split_named
@@ -46,6 +48,7 @@ def scan(
     adding: bool = False,
 ) -> Scan:
     """The photos of `source`, sorted by path, with one spelling for each class. An archive is unpacked first.
+    Where the reading `gives_sets`, each label is a photo's names, `joined`.
 
     A reading with no plan gets one: from the labels that a store has `held` for the source, or else afresh, with the
     `names` that its dataset has for numbered classes. When `adding`, a note names the lists that a plan leaves unused.
@@ -85,7 +88,18 @@ def scan(
     entries.sort(key=attrgetter("path"))
     skipped = {item.path: item for item in found.skipped}
     notes = found.notes + (_words_among_numbers(entries) if plan.lists else [])
+    entries = _as_sets(entries) if plan.multi_label else entries
     return Scan(contents.root, entries, sorted(skipped.values()), notes, replace(reading, plan=plan))
+
+
+def _as_sets(entries: list[Entry]) -> list[Entry]:
+    """From one entry for each photo and label, sorted by path, to one for each photo."""
+    photos = []
+    for _, rows in groupby(entries, attrgetter("path")):
+        own = list(rows)
+        labels = {entry.label for entry in own if entry.label}
+        photos.append(own[0]._replace(label=joined(labels - {NOTHING}) if labels else None))
+    return photos
 
 
 def _open(source: Path, unpack_into: Path, reading: Reading) -> tuple[Contents, Found | None]:
@@ -137,7 +151,7 @@ def _with_leftovers(found: Found, contents: Contents, plan: Plan) -> Found:
 
 
 def _words_among_numbers(entries: list[Entry]) -> list[str]:
-    words = {label for label in {entry.label for entry in entries} if label and as_number(label) is None}
+    words = {label for label in {entry.label for entry in entries} - {NOTHING} if label and as_number(label) is None}
     if words and 2 * sum(entry.label in words for entry in entries) < len(entries):
         return [f"Most labels are numbers. Took these as classes too: {quoted(words)}."]
     return []

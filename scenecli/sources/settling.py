@@ -14,7 +14,8 @@ from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.discovery import Candidate, find_candidates, open_candidate
 from scenecli.sources.entries import Found, quoted
 from scenecli.sources.folder_names import is_container
-from scenecli.sources.following import by_lists, follow, is_widespread, refuse_repeated_rows
+from scenecli.sources.following import by_lists, follow
+from scenecli.sources.label_kind import as_sets, lists_give_sets
 from scenecli.sources.labels import SPLIT_WORDS, class_key, natural_order
 from scenecli.sources.layout import classes_of
 from scenecli.sources.lists import Combined, combine
@@ -46,13 +47,16 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
     if weighed and not (reading.class_depth or reading.lists or any(each.may_label for each in chosen)):
         _refuse_unreadable_labels(contents, folders)
     if chosen:
-        plan = _plan_for_lists(contents, reading, chosen, folders, known, labelled)
+        _refuse_rival_columns(chosen, folders)
+        if multi_label := lists_give_sets(chosen, reading.multi_label):
+            chosen = as_sets(chosen, notes)
+        plan = _plan_for_lists(contents, replace(reading, multi_label=multi_label), chosen, folders, known, labelled)
         found = by_lists(contents, plan, [each.listed for each in chosen], labelled)
         notes += _unused_columns(chosen)
     elif folders.doubt:
         raise SceneError(" ".join([str(folders.doubt), *notes[:2]]))
     else:
-        plan = Plan(unlisted=folders.layout)
+        plan = Plan(unlisted=folders.layout, multi_label=bool(reading.multi_label))
         found = follow(contents, plan, labelled)
     refuse_implausible(contents, reading, plan, found.entries)
     if weighed and not any(entry.split for entry in found.entries):
@@ -90,6 +94,13 @@ def _refuse_unused_flags(contents: Contents, reading: Reading, chosen: Sequence[
             )
 
 
+def _refuse_rival_columns(chosen: Sequence[Candidate], folders: Folders) -> None:
+    for each in chosen:
+        if each.columns.rivals:
+            doubt = undecided(each.sheet, each.columns)
+            raise Ambiguous(doubt.cause, {**doubt.choices, **(folders.choices if len(folders.keys) > 1 else {})})
+
+
 def _plan_for_lists(
     contents: Contents,
     reading: Reading,
@@ -98,19 +109,17 @@ def _plan_for_lists(
     known: Mapping[str, str],
     labelled: bool,
 ) -> Plan:
-    for each in chosen:
-        if each.columns.rivals:
-            doubt = undecided(each.sheet, each.columns)
-            raise Ambiguous(doubt.cause, {**doubt.choices, **(folders.choices if len(folders.keys) > 1 else {})})
-        refuse_repeated_rows(contents, each.listed)
-    combined = combine([each.listed for each in chosen])
+    multi_label = bool(reading.multi_label)
+    combined = combine([each.listed for each in chosen], multi_label)
     _refuse_rival_lists(contents, chosen, combined)
-    plan = Plan(lists=tuple(plan_of(each.sheet, each.columns, reading.columns) for each in chosen))
+    plan = Plan(
+        lists=tuple(plan_of(each.sheet, each.columns, reading.columns) for each in chosen), multi_label=multi_label
+    )
     if not labelled:
         return plan
 
-    plan = with_names(contents, plan, combined.entries.values(), known)
-    entries = named(contents, plan, list(combined.entries.values()))
+    plan = with_names(contents, plan, combined.spread(), known)
+    entries = named(contents, plan, combined.spread())
     labels = {class_key(entry.label) for entry in entries if entry.label}
     bare = {folder_of(entry.path) for entry in entries if entry.lacks_label}
     listed = at_depth(bare, reading.class_depth) if reading.class_depth else layout_for_list(contents.root, bare)
@@ -124,15 +133,15 @@ def _plan_for_lists(
     agree = 2 * len(labels & folders.keys) > min(len(labels), len(folders.keys)) and not reading.lists
     if len(folders.keys) > 1 and not (agree or reading.lists or reading.label_column):
         photos = sum(len(folder.photos) for folder in contents.folders if folder.parts in folders.classed)
-        if 2 * len(entries) < photos and not any(each.is_of_split for each in chosen):
+        if 2 * len(combined.entries) < photos and not any(each.is_of_split for each in chosen):
             raise unread(chosen[0], folders)
     return replace(plan, listed=listed, unlisted=folders.layout if agree else None, folder_splits=True)
 
 
 def _refuse_rival_lists(contents: Contents, chosen: Sequence[Candidate], combined: Combined) -> None:
     """Lists that disagree about many photos are alternatives, as train1 and test1 are to train2 and test2."""
-    disputed = is_widespread(len(combined.disputed), combined)
-    if len(chosen) < 2 or not (disputed or is_widespread(len(combined.straddling), combined)):
+    disputed = combined.is_widespread(len(combined.disputed))
+    if len(chosen) < 2 or not (disputed or combined.is_widespread(len(combined.straddling))):
         return
     families = defaultdict(list)
     split_word = "|".join(sorted([*SPLIT_WORDS, "trainval"], key=len, reverse=True))

@@ -8,13 +8,18 @@ a unit goes to the side with the least
 
 For single photos that is Sainte-Laguë's apportionment: each class stays as near its shares as whole numbers
 allow, whatever was placed before.
+
+With `multi_label`, a photo counts for each of its labels, and having none is a class of its own. Units with the rarest
+labels are placed first, while every side still has room for them.
 """
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from scenecli.errors import UsageError
+from scenecli.label_sets import members
 from scenecli.results.datasets import SPLITS
 
 SMALLEST_SPLIT_CLASS = 5
@@ -27,6 +32,7 @@ def assign_splits(
     existing: Sequence[str | None],
     seed: int,
     shares: Mapping[str, float],
+    multi_label: bool = False,
 ) -> list[str]:
     """A split for every photo. Those in `existing` stay, and bring their copies and groups with them."""
     weights = [shares.get(split, 0.0) for split in SPLITS]
@@ -36,7 +42,7 @@ def assign_splits(
     if all(splits):
         return splits
 
-    sides = _Sides(labels, weights)
+    sides = _Sides(labels, weights, multi_label)
     train = SPLITS.index("train")
     free = []
     for unit in _units(hashes, groups, seed):
@@ -47,10 +53,11 @@ def assign_splits(
                 sides.place([row], SPLITS.index(splits[row]))
         else:
             free.append(unit)
-    for unit in free:
+    for unit in sides.in_turn(free):
         must_train = any(
-            sides.sizes[labels[row]] < SMALLEST_SPLIT_CLASS or (weights[train] and not sides.held[train][labels[row]])
+            sides.sizes[label] < SMALLEST_SPLIT_CLASS or (weights[train] and not sides.held[train][label])
             for row in unit
+            for label in sides.labels[row]
         )
         side = train if must_train else sides.neediest(unit)
         sides.place(unit, side)
@@ -60,12 +67,17 @@ def assign_splits(
 
 
 def assign_folds(
-    labels: Sequence[str], hashes: Sequence[str], groups: Sequence[str | None], folds: int, seed: int
+    labels: Sequence[str],
+    hashes: Sequence[str],
+    groups: Sequence[str | None],
+    folds: int,
+    seed: int,
+    multi_label: bool = False,
 ) -> list[int]:
     """A fold, from 0, for every photo. With fewer units than folds, the last folds are empty."""
-    sides = _Sides(labels, [1.0] * folds)
+    sides = _Sides(labels, [1.0] * folds, multi_label)
     assigned = [0] * len(labels)
-    for unit in _units(hashes, groups, seed):
+    for unit in sides.in_turn(_units(hashes, groups, seed)):
         fold = sides.neediest(unit)
         sides.place(unit, fold)
         for row in unit:
@@ -98,20 +110,29 @@ def draw(
 class _Sides:
     """How many photos of each class each side holds so far."""
 
-    def __init__(self, labels: Sequence[str], shares: Sequence[float]) -> None:
-        self.labels = labels
+    def __init__(self, labels: Sequence[str], shares: Sequence[float], multi_label: bool) -> None:
+        self.multi_label = multi_label
+        self.labels = [(members(label) or ("",)) if multi_label else (label,) for label in labels]
         self.shares = {side: share for side, share in enumerate(shares) if share}
-        self.sizes = Counter(labels)
+        self.sizes = Counter(chain.from_iterable(self.labels))
         self.held: list[defaultdict[str, int]] = [defaultdict(int) for _ in shares]
         self.totals = [0] * len(shares)
 
+    def in_turn(self, units: list[list[int]]) -> list[list[int]]:
+        if not self.multi_label:
+            return units
+        return sorted(
+            units, key=lambda unit: (-len(unit), min(self.sizes[name] for row in unit for name in self.labels[row]))
+        )
+
     def place(self, unit: list[int], side: int) -> None:
         for row in unit:
-            self.held[side][self.labels[row]] += 1
+            for label in self.labels[row]:
+                self.held[side][label] += 1
         self.totals[side] += len(unit)
 
     def neediest(self, unit: list[int]) -> int:
-        counts = sorted(Counter(self.labels[row] for row in unit).items())
+        counts = sorted(Counter(label for row in unit for label in self.labels[row]).items())
         costs = []
         for side, share in self.shares.items():
             held, cost = self.held[side], 0.0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scenecli.jobs.arguments import checked_split
 from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import names_of
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.sources.labels import class_named, class_order
 from store import datasets, images
@@ -38,15 +39,21 @@ def list_images(
 def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:
     own = [count for count in counts if count.dataset_id == dataset.id]
     present = [count for count in own if count.state == "present"]
-    classes = class_order({count.label for count in present if count.label}, numbered_classes(dataset.sources))
+    classes = class_order(
+        {name for count in present for name in names_of(count.label, dataset.multi_label)},
+        numbered_classes(dataset.sources),
+    )
     by_class = {name: dict.fromkeys(SPLITS, 0) for name in classes}
+    splits = dict.fromkeys(SPLITS, 0)
     for count in present:
         if count.label and count.split:
-            by_class[count.label][count.split] += count.images
+            splits[count.split] += count.images
+            for name in names_of(count.label, dataset.multi_label):
+                by_class[name][count.split] += count.images
     return DatasetSummary(
         dataset=dataset.name,
         classes=list(by_class),
-        splits={split: sum(row[split] for row in by_class.values()) for split in SPLITS},
+        splits=splits,
         counts=by_class,
         images=sum(count.images for count in present),
         unlabelled=sum(count.images for count in present if count.label is None),

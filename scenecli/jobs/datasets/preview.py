@@ -6,14 +6,16 @@ from pathlib import Path
 
 from scenecli.jobs.datasets.add import Addition, dataset_name
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES
-from scenecli.jobs.datasets.scanning import Look, known_source, numbered_classes
+from scenecli.jobs.datasets.listing import summary_of
+from scenecli.jobs.datasets.scanning import Look, gives_sets, known_source
 from scenecli.jobs.workspace import Workspace
-from scenecli.results.datasets import SPLITS, Added
+from scenecli.results.datasets import Added
 from scenecli.sources.description import described
-from scenecli.sources.labels import class_order
 from scenecli.sources.reading import Reading
 from scenecli.sources.split import assign_splits
 from store import datasets
+from store.datasets import Dataset
+from store.images import Count
 
 
 def look_ahead(workspace: Workspace, addition: Addition) -> Look:
@@ -32,18 +34,13 @@ def preview(workspace: Workspace, addition: Addition) -> Added:
     entries = [entry for entry in found.values() if entry.label]
     labels, given = [entry.label or "" for entry in entries], [source.split or entry.split for entry in entries]
     shares = {"train": 1.0} if any(given) and "test" not in given else DEFAULT_SHARES
-    splits = assign_splits(labels, [each.path for each in entries], [each.group for each in entries], given, 0, shares)
-    counts, classes = Counter(zip(labels, splits, strict=True)), class_order(set(labels), numbered_classes([source]))
+    paths, groups = [each.path for each in entries], [each.group for each in entries]
+    splits = assign_splits(labels, paths, groups, given, 0, shares, gives_sets(source))
+    held = Counter([*zip(labels, splits, strict=True), *[(None, None)] * (len(found) - len(entries))])
+    dataset = Dataset(0, addition.dataset or dataset_name(addition.path), 0, shares, [source], {}, gives_sets(source))
+    counts = [Count(0, "present", label, split, photos) for (label, split), photos in held.items()]
     return Added(
-        dataset=addition.dataset or dataset_name(addition.path),
-        classes=classes,
-        splits={split: splits.count(split) for split in SPLITS},
-        counts={name: {split: counts[name, split] for split in SPLITS} for name in classes},
-        images=len(found),
-        unlabelled=len(found) - len(entries),
-        missing=0,
-        sources=[addition.path],
-        current=False,
+        **vars(summary_of(dataset, counts, current=False)),
         added=0,
         changed=0,
         unchanged=0,

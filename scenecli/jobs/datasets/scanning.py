@@ -24,6 +24,11 @@ class Scanned(NamedTuple):
     # By absolute path.
     entries: dict[str, Entry]
 
+    @property
+    def multi_label(self) -> bool:
+        """Whether the entries' labels are `label_sets.joined`."""
+        return gives_sets(self.source)
+
 
 class Look(NamedTuple):
     scanned: Scanned
@@ -35,6 +40,10 @@ class Look(NamedTuple):
             job.note(note)
         job.skip(self.skipped)
         return self.scanned
+
+
+def gives_sets(source: Source) -> bool:
+    return Reading.from_json(source.reading).gives_sets
 
 
 def scan_source(job: Job, source: Source, unpack_into: Path, names: Mapping[str, str] | None = None) -> Scanned:

@@ -9,7 +9,7 @@ from scenecli.jobs.datasets.acts import date_acts, let_acts_win
 from scenecli.jobs.datasets.editing import Saved, save_changes
 from scenecli.jobs.datasets.facts import claim_at, derived, with_claims
 from scenecli.jobs.datasets.matching import match
-from scenecli.jobs.datasets.scanning import Scanned, scan_source
+from scenecli.jobs.datasets.scanning import Scanned, gives_sets, scan_source
 from scenecli.jobs.job import Job
 from scenecli.jobs.rendering import check_bands
 from scenecli.sources.entries import Entry
@@ -39,6 +39,7 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
     scanner = job.silenced() if quietly else job
     scans = [fresh if fresh and fresh.source.path == each.path else _scan(scanner, each) for each in dataset.sources]
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
+    dataset = replace(dataset, multi_label=any(map(gives_sets, dataset.sources)))
     entries: dict[str, Entry] = {}
     for scan in filter(None, scans):
         entries.update(scan.entries)

@@ -48,6 +48,7 @@ def with_splits(store: Store, photos: list[Photo], dataset: Dataset, progress: P
         [splits[row] for row in known],
         dataset.seed,
         {"train": 1.0} if untested else dataset.shares,
+        dataset.multi_label,
     )
     for row, split in zip(known, assigned, strict=True):
         splits[row] = split

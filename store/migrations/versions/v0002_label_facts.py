@@ -15,7 +15,7 @@ revision = "0002"
 down_revision = "0001"
 
 NEW_COLUMNS = {
-    "datasets": ["merges JSON NOT NULL DEFAULT '{}'"],
+    "datasets": ["merges JSON NOT NULL DEFAULT '{}'", "multi_label BOOLEAN NOT NULL DEFAULT 0"],
     "sources": ["reading JSON"],
     "images": [
         "ctime_ns INTEGER NOT NULL DEFAULT 0",
@@ -26,7 +26,7 @@ NEW_COLUMNS = {
     ],
     "evaluations": ["reading JSON"],
     "run_images": ["group_name TEXT"],
-    "label_edits": ["kind TEXT NOT NULL DEFAULT 'label'"],
+    "label_edits": ["kind TEXT NOT NULL DEFAULT 'label'", "old_merges JSON"],
     "runs": ["test_images INTEGER", "checksum INTEGER"],
     "vocabularies": ["checksum INTEGER"],
 }
