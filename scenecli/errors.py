@@ -30,6 +30,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     return UsageError(f"Unknown {kind} '{name}'. {hint}")
 
 
+def first_sentence(error: object) -> str:
+    """Of a library's message, to quote in one of ours."""
+    return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
+
+
 def explain(error: BaseException) -> str:
     """One line for any fault that is not a bug."""
     if isinstance(error, MemoryError):

@@ -7,32 +7,48 @@ import ctypes
 import functools
 import platform
 import sys
-from typing import TYPE_CHECKING, Literal
+import warnings
+from dataclasses import dataclass
+from typing import Literal
 
 from scenecli.config.runtime import Runtime
-from scenecli.errors import SceneError
-
-if TYPE_CHECKING:
-    import torch
+from scenecli.errors import SceneError, first_sentence
 
 NumberFormat = Literal["float32", "bfloat16", "float16", "int8"]
+
+_GPUS = {"cuda": "CUDA GPU", "mps": "Apple GPU (MPS)"}
+
+
+@dataclass(frozen=True)
+class _Fault:
+    """Why a kind of GPU cannot be used."""
+
+    cause: str
+    # Whether there is such a GPU, which its owner would expect to be used.
+    surprising: bool = False
 
 
 def device_name(runtime: Runtime) -> str:
     """`cpu`, `cuda` or `mps`."""
     if runtime.device == "auto":
-        return "cuda" if _has_cuda() else "mps" if _has_mps() else "cpu"
-    if runtime.device == "cuda" and not _has_cuda():
-        raise SceneError("No CUDA GPU is usable. Check its driver and that torch has CUDA, or use --device cpu.")
-    if runtime.device == "mps" and not _has_mps():
-        raise SceneError("No Apple GPU (MPS) is usable on this machine. Use --device cpu.")
+        return next((gpu for gpu in _GPUS if _fault(gpu) is None), "cpu")
+    if runtime.device != "cpu" and (fault := _fault(runtime.device)):
+        raise SceneError(f"No {_GPUS[runtime.device]} is usable ({fault.cause}). Use --device cpu.")
     return runtime.device
 
 
-def torch_device(runtime: Runtime) -> "torch.device":
-    import torch
+def fallback_note(runtime: Runtime) -> str | None:
+    """What to tell the user if `auto` passes over a GPU that does not work."""
+    if runtime.device == "auto":
+        for gpu, title in _GPUS.items():
+            if (fault := _fault(gpu)) and fault.surprising:
+                return f"Using the CPU, because the {title} does not work ({fault.cause})."
+    return None
 
-    return torch.device(device_name(runtime))
+
+def may_have_gpu() -> bool:
+    """Whether only torch can tell."""
+    return any(map(_has_driver, _GPUS))
 
 
 def float_format(runtime: Runtime) -> NumberFormat:
@@ -51,23 +67,43 @@ def has_vnni() -> bool:
 
 
 @functools.cache
-def _has_cuda() -> bool:
+def _has_driver(gpu: str) -> bool:
+    if gpu == "mps":
+        return (platform.system(), platform.machine()) == ("Darwin", "arm64")
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return False
-    import torch
-
-    return torch.cuda.is_available()
+    return True
 
 
 @functools.cache
-def _has_mps() -> bool:
-    if (platform.system(), platform.machine()) != ("Darwin", "arm64"):
-        return False
+def _fault(gpu: str) -> _Fault | None:
+    if not _has_driver(gpu):
+        return _Fault("this machine has no driver for one")
     import torch
 
-    return torch.backends.mps.is_available()
+    # torch reports a driver that is too old as a warning, and a card that is too old in a page of them.
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        if not (torch.cuda if gpu == "cuda" else torch.backends.mps).is_available():
+            if warned:
+                return _Fault(first_sentence(warned[0].message), surprising=True)
+            return _Fault(f"torch {torch.__version__} finds none")
+        try:
+            _run_kernels(gpu)
+        except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+            return _Fault(first_sentence(error), surprising=True)
+    return None
+
+
+def _run_kernels(gpu: str) -> None:
+    """torch calls a card available even if it has no code for it. Its own kernels, its products and its convolutions
+    come from three libraries, and each drops old cards in its own time."""
+    import torch
+
+    ones = torch.ones(8, 8, 8, 8, device=gpu)
+    torch.nn.functional.conv2d(ones @ ones, ones).sum().item()
 
 
 def _has_bfloat16(device: str) -> bool:

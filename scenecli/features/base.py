@@ -9,7 +9,7 @@ A module that defines a feature imports nothing heavier than NumPy and Pillow un
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from PIL.Image import Image
@@ -77,6 +77,14 @@ class Feature(ABC, Generic[S]):
     def weight_files(self) -> dict[str, np.ndarray]:
         """The bytes of the weights that `describe` needs, by their file's place inside a `Runtime.weights` folder."""
         return {}
+
+    def device_note(self) -> str | None:
+        """What the user should hear about where `describe` runs."""
+        return None
+
+    def for_few_photos(self) -> Self:
+        """The same feature, computed in the way that is quickest to start."""
+        return self
 
     def load(self, progress: Progress) -> None:
         """Get ready to describe. Called before each round of `describe` calls, so a second call is free."""

@@ -129,6 +129,10 @@ class RemoteExtractor(Extractor):
     def load(self, progress: Progress) -> None:
         """Each worker does so itself."""
 
+    def device_note(self) -> str | None:
+        """This machine's device does none of the work."""
+        return None
+
     def window(self) -> int:
         return 4 * self.cluster.batches_in_flight() * self.feature.batch_size
 

@@ -154,6 +154,9 @@ class Descriptors:
         self._pixels = SharedPixels()
         extractors = extractors if job.cluster else sharing(extractors, self._pixels)
         self._caches = [_Cache(job, extractor, view) for extractor in extractors]
+        for each in self._caches:
+            if note := each.extractor.device_note():
+                job.note_once(note)
 
     @property
     def ids(self) -> list[int]:

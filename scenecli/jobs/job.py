@@ -32,6 +32,7 @@ class Job(Progress):
         self._started = self._stage_started = self._reported = time.monotonic()
         self._stage: str | None = None
         self._done = 0
+        self._said: set[str] = set()
         self._timings: dict[str, float] = {}
 
     def silenced(self) -> "Job":
@@ -63,6 +64,11 @@ class Job(Progress):
 
     def note(self, text: str) -> None:
         self._front_end.note(text)
+
+    def note_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.note(text)
 
     def epoch(self, epoch: Epoch) -> None:
         if self.run_id is not None:

@@ -95,6 +95,9 @@ class Extractor:
     def load(self, progress: Progress) -> None:
         self.feature.load(progress)
 
+    def device_note(self) -> str | None:
+        return self.feature.device_note()
+
     def window(self) -> int:
         """How many photos to have in hand at once, when they are streamed."""
         return 48 * cores()

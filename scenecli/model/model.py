@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ from scenecli.model.transform import Transform
 from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Guess, Unreadable
+
+# So many take a CPU less time than it takes to import torch, which alone can say whether a GPU works.
+FEW_PHOTOS = 32
 
 
 def pack(arrays: Arrays) -> bytes:
@@ -138,6 +142,12 @@ class Model:
                     "Name the folder of the original ones with --weights, or train again."
                 )
 
+    def for_photos(self, count: int) -> "Model":
+        """The same model, computed in the way that suits so many photos."""
+        if count > FEW_PHOTOS:
+            return self
+        return replace(self, extractors=[replace(e, feature=e.feature.for_few_photos()) for e in self.extractors])
+
     def scores(self, descriptors: Sequence[np.ndarray]) -> np.ndarray:
         """`descriptors` holds one stack per extractor."""
         return self.classifier.scores(self.fitted, self.transform(descriptors))
@@ -154,8 +164,13 @@ class Model:
     def stream(self, photos: Iterable[Input], top: int, progress: Progress) -> Iterator[Classification | Unreadable]:
         """`classify`, a window at a time."""
         self.check_weights(progress)
-        for sources in batched(photos, self.extractors[0].window()):
-            extractors = sharing(self.extractors, SharedPixels())
+        later = iter(photos)
+        first = list(islice(later, FEW_PHOTOS + 1))
+        suited = self.for_photos(len(first)).extractors
+        for note in {note for each in suited if (note := each.device_note())}:
+            progress.note(note)
+        for sources in batched(chain(first, later), suited[0].window()):
+            extractors = sharing(suited, SharedPixels())
             described = [list(each.describe_all(sources, progress)) for each in extractors]
             paths = [os.fspath(source) if isinstance(source, str | os.PathLike) else None for source in sources]
             yield from self.label(paths, described, top)

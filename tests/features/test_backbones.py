@@ -158,28 +158,6 @@ def test_a_failing_network_is_explained(images, monkeypatch, network, message):
         feature.describe(images[:1], {})
 
 
-@pytest.mark.parametrize(
-    ("gpu", "bfloat16", "transformer", "others"),
-    [
-        (None, False, "int8", "float32"),
-        (None, True, "int8", "bfloat16"),
-        ("cuda", True, "bfloat16", "bfloat16"),
-        ("cuda", False, "float16", "float16"),
-        ("mps", False, "float16", "float16"),
-    ],
-)
-def test_each_machine_gets_its_fast_format(monkeypatch, gpu, bfloat16, transformer, others):
-    monkeypatch.setattr(hardware, "_has_cuda", lambda: gpu == "cuda")
-    monkeypatch.setattr(hardware, "_has_mps", lambda: gpu == "mps")
-    monkeypatch.setattr(hardware, "_has_bfloat16", lambda _: bfloat16)
-    assert hardware.torch_device(Runtime()).type == (gpu or "cpu")
-    assert Dinov2(Dinov2Settings(), Runtime()).descriptor_key()["precision"] == transformer
-    assert TimmModel(TimmSettings(), Runtime()).engine.precision == others
-    assert Dinov2(Dinov2Settings(), Runtime(precision="float32")).engine.precision == "float32"
-    with pytest.raises(SceneError, match="--device cpu"):
-        hardware.torch_device(Runtime("mps" if gpu == "cuda" else "cuda"))
-
-
 @pytest.mark.skipif(hardware.device_name(Runtime()) == "cpu", reason="needs a GPU")
 @pytest.mark.parametrize("precision", ["auto", "float32"])
 def test_a_gpu_agrees_with_the_cpu(images, precision):

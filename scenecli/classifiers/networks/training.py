@@ -13,10 +13,11 @@ from torch.nn.functional import cross_entropy
 from scenecli.classifiers.base import Fit, Layer, Training
 from scenecli.classifiers.networks.settings import NetworkSettings
 from scenecli.classifiers.tuning import accuracy, demote_absent, fit_weights, row_weights, stack_scores
-from scenecli.config.hardware import torch_device
+from scenecli.config.hardware import fallback_note
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays
+from scenecli.features.engines.torch_device import batch_on, deterministic_convolutions, working_on
 from scenecli.parallel import cores
 from scenecli.progress import Epoch, Progress
 
@@ -65,14 +66,13 @@ def train(
     training: Training,
     progress: Progress,
 ) -> Fit:
-    device = torch_device(runtime)
+    if note := fallback_note(runtime):
+        progress.note(note)
     batch = min(settings.batch_size, len(training.train))
     products = batch * sum(layer.parameters * math.prod(layer.shape[:-1]) for layer in layers)
-    with _repeatable(training.seed, min(cores(), 1 + products // _PRODUCTS_PER_THREAD)):
-        try:
-            return _train(build().to(device), settings, training, progress)
-        except torch.OutOfMemoryError:
-            raise SceneError("The GPU ran out of memory. Lower batch_size, or use --device cpu.") from None
+    threads = min(cores(), 1 + products // _PRODUCTS_PER_THREAD)
+    with working_on(runtime, "training", "lower batch_size") as device, _repeatable(training.seed, threads):
+        return _train(build().to(device), settings, training, progress)
 
 
 def predict(
@@ -82,9 +82,9 @@ def predict(
     # On the meta device, building draws no random weights.
     with torch.device("meta"):
         module = build()
-    device = torch_device(runtime)
-    module.load_state_dict({key: torch.tensor(value, device=device) for key, value in arrays.items()}, assign=True)
-    return _logits(module, pixels, np.arange(len(pixels)), settings)
+    with working_on(runtime, "this model", "train it with a lower batch_size") as device:
+        module.load_state_dict({key: torch.tensor(value, device=device) for key, value in arrays.items()}, assign=True)
+        return _logits(module, pixels, np.arange(len(pixels)), settings)
 
 
 def _train(module: nn.Module, settings: NetworkSettings, training: Training, progress: Progress) -> Fit:
@@ -168,8 +168,8 @@ def _logits(module: nn.Module, pixels: np.ndarray, rows: np.ndarray, settings: N
 
 
 def _inputs(pixels: np.ndarray, device: torch.device) -> torch.Tensor:
-    """Levels 0 to 255 become −2 to 2. The channels stay last in memory, where convolutions are fastest."""
-    return torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2).float().div_(64).sub_(2)
+    """Levels 0 to 255 become −2 to 2."""
+    return batch_on(device, pixels).float().div_(64).sub_(2)
 
 
 @contextmanager
@@ -178,7 +178,7 @@ def _repeatable(seed: int, threads: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]), torch.backends.cudnn.flags(enabled=True, deterministic=True):
+        with torch.random.fork_rng(devices=[]), deterministic_convolutions():
             torch.manual_seed(seed)
             yield
     finally:

@@ -4,20 +4,24 @@ The transform is (d − mean of the training descriptors) / its length.
 """
 
 import contextlib
+import copy
 import json
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from cachetools import LRUCache
 from PIL.Image import Image
 
+from scenecli.config.hardware import fallback_note, may_have_gpu
 from scenecli.errors import SceneError
 from scenecli.features.backbones.weights import TENSORS, Weights
 from scenecli.features.base import Arrays, Feature, S
+from scenecli.features.engines.device_faults import explained
 from scenecli.features.engines.engine import Engine, choose_engine
 from scenecli.features.engines.network import Network, Runner, WrongWeights
 from scenecli.features.unit import unit_rows
@@ -25,6 +29,7 @@ from scenecli.progress import Progress
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
+_LESS_MEMORY = "choose a smaller model or size"
 
 # The latest networks stay loaded, so that a shell's next command starts warm.
 _loaded: LRUCache[str, Runner] = LRUCache(maxsize=3)
@@ -78,6 +83,20 @@ class Backbone(Feature[S]):
     def weight_files(self) -> dict[str, np.ndarray]:
         return {f"{self.repository}/{self.weights.tensors}": np.memmap(self.weights.file(Progress()), np.uint8, "r")}
 
+    def device_note(self) -> str | None:
+        return None if self.network().layers else fallback_note(self.runtime)
+
+    def for_few_photos(self) -> Self:
+        """int8 on the CPU has finished before torch is imported. Its descriptors are cached under their own key."""
+        runtime = self.runtime
+        # A model from before the kernels stays where it always ran, and so keeps its answers and its caches.
+        free_to_choose = (runtime.device, runtime.precision) == ("auto", "auto") and runtime.own_kernels
+        if not (free_to_choose and may_have_gpu() and self.network().transformer):
+            return self
+        on_cpu = copy.copy(self)
+        on_cpu.runtime, on_cpu._runner = replace(runtime, device="cpu"), None
+        return on_cpu
+
     def load(self, progress: Progress) -> None:
         if self._runner is not None:
             return
@@ -88,14 +107,14 @@ class Backbone(Feature[S]):
                 key.append(engine.version)
             name, path = json.dumps([key, engine.device]), self.weights.file(progress)
             if name not in _loaded:
-                with self.reading(path):
+                with self.reading(path, engine.device):
                     _loaded[name] = engine.start(path, key, progress)
             self._runner = _loaded[name]
 
     def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
         self.load(Progress())
         assert self._runner is not None
-        with self._within_memory():
+        with explained(self.engine.device, self.repository, _LESS_MEMORY):
             descriptors = self._runner(np.stack([self.pixels(image) for image in images]))
         if not np.isfinite(descriptors).all():
             raise SceneError(f"{self.repository} overflowed in {self.engine.precision}. Use --precision float32.")
@@ -108,12 +127,12 @@ class Backbone(Feature[S]):
         return unit_rows(descriptors - fitted["mean"])
 
     @contextlib.contextmanager
-    def reading(self, path: Path) -> Iterator[None]:
+    def reading(self, path: Path, device: str = "cpu") -> Iterator[None]:
         """Explain a file that is unreadable, or holds another network. Any other error is a bug, and passes."""
         from safetensors import SafetensorError
 
         try:
-            with self._within_memory():
+            with explained(device, self.repository, _LESS_MEMORY):
                 yield
         except (SafetensorError, WrongWeights) as error:
             cause = " ".join(str(error).split())[:120]
@@ -121,20 +140,6 @@ class Backbone(Feature[S]):
                 f"Could not load {self.repository} from {path.resolve()} ({cause}). "
                 "If that file is damaged, delete it and run again."
             ) from error
-
-    @contextlib.contextmanager
-    def _within_memory(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            # torch and ONNX Runtime report a failed allocation under their general error types.
-            signs = ("out of memory", "allocate memory", "bad_alloc", "not enough memory")
-            if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs):
-                raise SceneError(
-                    f"Too little memory on the {self.engine.device.upper()} for {self.repository}. "
-                    "Close other programs, or choose a smaller model or size; finished work is kept."
-                ) from error
-            raise
 
 
 def standardise(image: Image | np.ndarray, mean: Sequence[float], std: Sequence[float]) -> np.ndarray:

@@ -13,33 +13,48 @@ from threadpoolctl import ThreadpoolController
 
 from scenecli.config.hardware import NumberFormat
 from scenecli.features.engines import winograd
+from scenecli.features.engines.device_faults import is_out_of_memory
 from scenecli.features.engines.network import WrongWeights
+from scenecli.features.engines.torch_device import batch_on, memory_format, without_tf32
+
+# A GPU takes one batch at a time, while the other threads resize photos. MPS is not safe across threads.
+_gpu_turn = threading.Lock()
 
 
 class TorchNetwork:
     def __init__(self, module: Any, forward: Callable[[Any, Any], Any], device: str, precision: NumberFormat) -> None:
         self._forward = functools.partial(forward, module)
         self._device = device
+        self._precision = precision
         self._dtype = getattr(torch, precision)
         self._threads = ThreadpoolController().select(user_api="openmp")
-        # A GPU takes one batch at a time, while the other threads resize photos. MPS is not safe across threads.
-        self._turn = contextlib.nullcontext() if device == "cpu" else threading.Lock()
+        self._turn = contextlib.nullcontext() if device == "cpu" else _gpu_turn
         module.eval().requires_grad_(False).to(device)
         for name, layer in list(module.named_modules()):
             # Only products run in the short format. Casting their weights here spares autocast doing so at each call.
             if type(layer) is torch.nn.Linear:
                 layer.to(self._dtype)
             elif type(layer) is torch.nn.Conv2d:
-                layer.to(self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+                layer.to(self._dtype, memory_format=memory_format(device))  # type: ignore[call-overload]
                 if (device, precision) == ("cpu", "float32") and winograd.suits(layer):
                     module.set_submodule(name, winograd.Convolution(layer))
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        try:
+            return self._run(pixels)
+        except (RuntimeError, MemoryError) as error:
+            if len(pixels) == 1 or not is_out_of_memory(error):
+                raise
+        # Not in the handler, where the error's traceback still holds the tensors of the failed pass.
+        return np.concatenate([self(half) for half in np.array_split(pixels, 2)])
+
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
         # torch sets a thread's team size on first use, which would undo the limit below.
         torch.get_num_threads()
         short = torch.autocast(self._device, self._dtype) if self._dtype != torch.float32 else None
-        with self._turn, self._threads.limit(limits=1), torch.inference_mode(), short or contextlib.nullcontext():
-            return self._forward(torch.from_numpy(pixels).to(self._device).permute(0, 3, 1, 2)).float().cpu().numpy()
+        rounding = short or without_tf32(self._device, self._precision)
+        with self._turn, self._threads.limit(limits=1), torch.inference_mode(), rounding:
+            return self._forward(batch_on(self._device, pixels)).float().cpu().numpy()
 
 
 def timm_module(name: str, tensors: Path, **options: Any) -> Any:

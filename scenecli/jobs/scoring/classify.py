@@ -58,6 +58,7 @@ class Choice:
 def classify(
     workspace: Workspace, model: Model, files: Sequence[str], top: int
 ) -> Iterator[Classification | Unreadable]:
+    model = model.for_photos(len(files))
     with workspace.job_anywhere("classify", f"run {model.run}" if model.run else model.classifier_name) as job:
         model.check_weights(job)
         job.stage("Classifying", len(files))
