@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scenecli.errors import SceneError, UsageError
+from scenecli.errors import SceneError, UsageError, WrongType
 from scenecli.progress import Progress
 from store.errors import StoreError
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scenecli.model.model_file import load
     from scenecli.project import Project
 
-__all__ = ["Progress", "Project", "SceneError", "StoreError", "UsageError", "load"]
+__all__ = ["Progress", "Project", "SceneError", "StoreError", "UsageError", "WrongType", "load"]
 
 # Both libraries read these once, as they are imported. Otherwise ONNX Runtime writes a device id and queues events for
 # upload, and the hub's client reports on each download and on the program that asked for it.

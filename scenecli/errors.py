@@ -12,6 +12,10 @@ class UsageError(SceneError):
     """An argument or a setting is wrong."""
 
 
+class WrongType(UsageError, TypeError):
+    """An argument in Python is not of a type that is taken there."""
+
+
 class UnreadableImage(SceneError):
     """One file is not a usable photo. The message is the reason, without the path."""
 

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageOps
 from scenecli.analysis.occlusion import box_of
 from scenecli.documents.captions import answer_text, confidence_text
 from scenecli.errors import UnreadableImage
-from scenecli.images.decode import decode, read_file
 from scenecli.images.rendering import Rendering
+from scenecli.model.extractor import Input, open_image
 from scenecli.outputs import writing_output
 from scenecli.results.inspection import Explanation, Match
 from scenecli.wording import printable
@@ -20,10 +20,10 @@ HOT = np.array([255, 70, 0])
 NEIGHBOURS_DRAWN = 5
 
 
-def photo_at(path: str, side: int, explanation: Explanation | None = None) -> Image.Image:
+def photo_at(source: Input, side: int, explanation: Explanation | None = None) -> Image.Image:
     """At most `side` long, and as the explanation's model sees it. A photo that is gone shows as a grey square."""
     try:
-        photo = decode(read_file(path), side, Rendering.restore(explanation.rendering) if explanation else None)
+        photo = open_image(source, side, Rendering.restore(explanation.rendering) if explanation else None)
     except UnreadableImage:
         return Image.new("RGB", (side, side), "grey")
     photo.thumbnail((side, side))
@@ -53,10 +53,10 @@ def strip(matches: Sequence[Match], side: int, gap: int) -> Image.Image:
     return row
 
 
-def write_picture(explanation: Explanation, path: Path) -> None:
+def write_picture(explanation: Explanation, source: Input, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    photo, nearest = photo_at(explanation.path, 640, explanation), explanation.nearest[:NEIGHBOURS_DRAWN]
+    photo, nearest = photo_at(source, 640, explanation), explanation.nearest[:NEIGHBOURS_DRAWN]
     heights = [float(np.clip(5 * photo.height / photo.width, 2, 6)) + 0.4, *([2.4] if nearest else [])]
     figure = Figure((10, sum(heights)), layout="constrained")
     grid = figure.add_gridspec(len(heights), 2 * NEIGHBOURS_DRAWN, height_ratios=heights)

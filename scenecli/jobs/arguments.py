@@ -1,9 +1,10 @@
 """Checks of the arguments that several commands take."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from scenecli.errors import SceneError, UsageError, unknown
+from scenecli.images.given import Photo, Photos, Single, singles
 from scenecli.paths import Speller
 from scenecli.progress import Progress
 from scenecli.results.datasets import SPLITS
@@ -39,8 +40,6 @@ def existing_source(source: PathLike) -> str:
 
 def reading_for(source: PathLike | None, flags: ReadingFlags) -> Reading:
     """How the flags say that `source` is read."""
-    if strange := sorted(flags.keys() - ReadingFlags.__annotations__.keys()):
-        raise TypeError(f"unexpected keyword argument '{strange[0]}'")
     reading = Reading().with_flags(flags)
     if source is None and (given := [name for name, value in flags.items() if value is not None]):
         flag = "list" if given[0] == "lists" else given[0].replace("_", "-")
@@ -57,20 +56,46 @@ def listed(paths: Paths) -> list[str]:
 
 def photos_in(paths: Paths, progress: Progress) -> list[str]:
     """Files as they are named, and the photos under folders."""
+    return [photo for photo in photos_among(listed(paths), progress) if isinstance(photo, str)]
+
+
+def photos_among(photos: Photos, progress: Progress) -> Iterable[Single]:
+    """In order, with the photos under each folder in its place. A list, unless they come from a generator."""
+    given = singles(photos)
+    found = _with_folders_opened(given, progress)
+    return list(found) if isinstance(given, list) else found
+
+
+def _with_folders_opened(given: Iterable[Single], progress: Progress) -> Iterator[Single]:
     from scenecli.sources.walk import find_photos, passed_over
 
-    named = listed(paths)
+    named: list[str] = []
     others: list[str] = []
-    found = list(find_photos(named, others))
+    count = 0
+    for each in given:
+        photos: Iterable[Single] = [each]
+        if isinstance(each, str):
+            named += listed(each)
+            photos = find_photos(named[-1:], others)
+        for photo in photos:
+            count += 1
+            yield photo
     for line in passed_over(others, only_photos=True):
         progress.note(line)
-    if not found:
+    if not count:
         raise SceneError(f"There are no photos in {some(named)}." if named else "No paths were given.")
-    return found
 
 
-def one_photo(image: PathLike) -> str:
-    if not os.path.isfile(path := os.path.expanduser(image)):
+def single_photo(image: Photo) -> Single:
+    found = list(singles(image))
+    if len(found) != 1:
+        raise UsageError(f"Give one photo, not {len(found):,}.")
+    return os.path.expanduser(found[0]) if isinstance(found[0], str) else found[0]
+
+
+def one_photo(image: Photo) -> Single:
+    """`single_photo`, of which a path must name a file."""
+    if isinstance(path := single_photo(image), str) and not os.path.isfile(path):
         raise SceneError(f"{path} is a folder. Name one photo." if os.path.isdir(path) else f"There is no file {path}.")
     return path
 

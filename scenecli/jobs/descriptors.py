@@ -2,16 +2,17 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from scenecli.images.given import path_of
 from scenecli.images.rendering import Rendering
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.rendering import key_of, rendered
-from scenecli.model.extractor import Extractor, File, digest, sharing
+from scenecli.model.extractor import Extractor, File, Input, digest, sharing
 from scenecli.model.shared_pixels import SharedPixels
 from scenecli.parallel import batched
 from scenecli.progress import Progress
@@ -128,6 +129,14 @@ class _Cache:
             return stacks[0]
         return np.concatenate(stacks)[np.argsort([row for _, rows in placed for row in rows])]
 
+    def of_files(self, found: Sequence[File | Skipped]) -> list[np.ndarray | str]:
+        """For each, its descriptor or the reason why it has none."""
+        files = [each for each in found if isinstance(each, File)]
+        by_hash: dict[str, np.ndarray | str] = dict(self.fill(files, Progress()))
+        if good := [file for file in files if file.hash not in by_hash]:
+            by_hash |= zip((file.hash for file in good), self.load(good), strict=True)
+        return [by_hash[each.hash] if isinstance(each, File) else each.reason for each in found]
+
     def _placed(self, photos: Sequence[Content]) -> list[tuple[_Shelf, Sequence[int]]]:
         """The shelves that these photos are on, each with the rows of its own."""
         special = rendered(self.job.store, self.extractor.rendering, [photo.hash for photo in photos])
@@ -209,18 +218,18 @@ class Descriptors:
         """One stack per extractor, with a row for each of these filled photos."""
         return [each.load(photos) for each in self._caches]
 
-    def of_paths(self, paths: Sequence[str]) -> Iterator[tuple[list[str], list[list[np.ndarray | str]]]]:
-        """For files that need not be in any dataset: a window of paths at a time, and with it, per extractor and
-        path, a descriptor or the reason why there is none."""
-        for some_paths in batched(paths, self._caches[0].extractor.window()):
-            found = list(identify(self._job.store, some_paths))
-            files = [each for each in found if isinstance(each, File)]
-            described: list[list[np.ndarray | str]] = []
+    def of_photos(self, photos: Iterable[Input]) -> Iterator[tuple[list[str | None], list[list[np.ndarray | str]]]]:
+        """For photos that need not be in any dataset: a window of their paths at a time, and with it, per extractor
+        and photo, a descriptor or the reason why there is none. A photo in memory has no path, and is not cached."""
+        for window in self._caches[0].extractor.windows(photos):
+            paths = list(map(path_of, window))
+            found = list(identify(self._job.store, [path for path in paths if path is not None]))
+            in_memory = [photo for photo, path in zip(window, paths, strict=True) if path is None]
+            described = []
             for own in self._caches:
-                by_hash: dict[str, np.ndarray | str] = dict(own.fill(files, Progress()))
-                if good := [file for file in files if file.hash not in by_hash]:
-                    by_hash |= zip((file.hash for file in good), own.load(good), strict=True)
-                described.append([by_hash[each.hash] if isinstance(each, File) else each.reason for each in found])
+                of_files = iter(own.of_files(found))
+                of_others = iter(list(own.extractor.describe_all(in_memory, Progress(), self._view)))
+                described.append([next(of_others if path is None else of_files) for path in paths])
             self._pixels.clear()
-            self._job.advance(len(some_paths))
-            yield some_paths, described
+            self._job.advance(len(window))
+            yield paths, described

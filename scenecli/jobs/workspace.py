@@ -19,6 +19,7 @@ from scenecli.jobs.arguments import PathLike, RunName, check_named
 from scenecli.jobs.job import Job
 from scenecli.paths import real_path
 from scenecli.progress import Progress
+from scenecli.typechecks import checked
 from scenecli.user_cache import cache_folder
 from store import datasets, jobs, runs
 from store.database import REVISION, Store
@@ -33,6 +34,7 @@ MODELS_KEPT_LOADED = 3
 
 
 class Workspace:
+    @checked
     def __init__(
         self,
         folder: PathLike = ".",
@@ -65,6 +67,7 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @checked
     def close(self) -> None:
         if self._opened is not None:
             self._opened.close()
@@ -87,6 +90,7 @@ class Workspace:
             self._device or config.device, self._precision or config.precision, self._weights or config.weights
         )
 
+    @checked
     def model(self, run: RunName | None = None, *, dataset: str | None = None) -> "Model":
         """A run's model, which classifies paths, bytes and Pillow images without the store."""
         return self.load_model(self.find_run(run, dataset))

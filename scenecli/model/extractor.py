@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from PIL.Image import Image
 
 from scenecli.errors import UnreadableImage
 from scenecli.features.base import Arrays, Feature
+from scenecli.images.arrays import picture_of
 from scenecli.images.augment import view_of
 from scenecli.images.decode import DECODER_VERSION, content_hash, decoded, file_behind, kept_side, normalise, read_file
 from scenecli.images.rendering import Rendering
@@ -25,6 +26,8 @@ from scenecli.progress import Progress
 
 # A batch is cut short once its decoded photos hold this many pixels.
 BATCH_PIXELS = 12_000_000
+# And a window, once the photos in it that a generator gave hold this many bytes.
+WINDOW_BYTES = 200_000_000
 
 
 class File(NamedTuple):
@@ -34,7 +37,8 @@ class File(NamedTuple):
     hash: str
 
 
-Input = File | str | os.PathLike[str] | bytes | Image
+# An error stands for a photo that was found unreadable as it was taken.
+Input = File | str | os.PathLike[str] | bytes | Image | np.ndarray | UnreadableImage
 
 
 def digest(description: Any) -> str:
@@ -47,8 +51,10 @@ def identity(feature: Feature[Any]) -> dict[str, Any]:
     return {"decoder": DECODER_VERSION, "feature": type(feature).__name__, "version": feature.version}
 
 
-def content_of(source: Input) -> bytes | Image:
-    if isinstance(source, bytes | Image):
+def content_of(source: Input) -> bytes | Image | np.ndarray:
+    if isinstance(source, UnreadableImage):
+        raise source
+    if isinstance(source, bytes | Image | np.ndarray):
         return source
     data = read_file(source.path if isinstance(source, File) else os.fspath(source))
     if isinstance(source, File) and content_hash(data) != source.hash:
@@ -59,11 +65,19 @@ def content_of(source: Input) -> bytes | Image:
 def opened(source: Input, least_side: int, rendering: Rendering | None) -> contextlib.AbstractContextManager[Image]:
     """Upright sRGB pixels, counted against the threads' memory until the block ends. Open no other inside it."""
     content = content_of(source)
-    if isinstance(content, Image):
-        if not (rendering and (file := file_behind(content, rendering))):
-            return contextlib.nullcontext(normalise(content, rendering))
-        content = file
-    return decoded(content, least_side, rendering)
+    content = content if isinstance(content, bytes) else _copy_of(content, rendering)
+    return decoded(content, least_side, rendering) if isinstance(content, bytes) else contextlib.nullcontext(content)
+
+
+def _copy_of(pixels: Image | np.ndarray, rendering: Rendering | None) -> bytes | Image:
+    """A caller's pixels as upright sRGB, or else the file that they must be read from."""
+    if isinstance(pixels, np.ndarray):
+        return normalise(picture_of(pixels, rendering or Rendering()))
+    return (rendering and file_behind(pixels, rendering)) or normalise(pixels, rendering)
+
+
+def _bytes_held(photo: Input) -> int:
+    return 4 * photo.width * photo.height if isinstance(photo, Image) else len(photo) if isinstance(photo, bytes) else 0
 
 
 def open_image(source: Input, least_side: int, rendering: Rendering | None = None) -> Image:
@@ -101,6 +115,25 @@ class Extractor:
     def window(self) -> int:
         """How many photos to have in hand at once, when they are streamed."""
         return 48 * cores()
+
+    def windows(self, photos: Iterable[Input]) -> Iterator[list[Input]]:
+        """A generator may reuse its buffer or close its file before the next photo, so each is copied as it comes."""
+        if isinstance(photos, Sequence):
+            yield from batched(photos, self.window())
+            return
+        window: list[Input] = []
+        held, most = 0, self.window()
+        for photo in photos:
+            try:
+                window.append(_copy_of(photo, self.rendering) if isinstance(photo, Image | np.ndarray) else photo)
+            except UnreadableImage as error:
+                window.append(error)
+            held += _bytes_held(window[-1])
+            if len(window) == most or held >= WINDOW_BYTES:
+                yield window
+                window, held = [], 0
+        if window:
+            yield window
 
     def describe_batch(self, sources: Sequence[Input], view: int = 0) -> list[np.ndarray | str]:
         """For each source, its descriptor or the reason why it has none."""

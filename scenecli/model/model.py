@@ -1,14 +1,11 @@
 """A trained model: JSON plus plain arrays, and all that is needed to label a photo with them."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from PIL.Image import Image
 
 from scenecli.classifiers.base import Classifier, Task
 from scenecli.classifiers.single_class import SingleClass
@@ -17,15 +14,16 @@ from scenecli.config.runtime import Runtime
 from scenecli.config.settings import build, values_of
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
+from scenecli.images.given import Photos, count_of, path_of, singles
 from scenecli.images.rendering import Rendering
 from scenecli.model.decision import Decision, Verdicts
 from scenecli.model.extractor import Extractor, Input, sharing
 from scenecli.model.familiarity import Familiarity
 from scenecli.model.shared_pixels import SharedPixels
 from scenecli.model.transform import Transform
-from scenecli.parallel import batched
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Guess, Unreadable
+from scenecli.typechecks import checked
 
 # So many take a CPU less time than it takes to import torch, which alone can say whether a GPU works.
 FEW_PHOTOS = 32
@@ -48,7 +46,7 @@ def classifier_of(name: str, settings: Any, task: Task, runtime: Runtime) -> Cla
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """It writes nothing, and is safe across threads."""
+    """A trained model, from `scenecli.load` or `Project.model`. It writes nothing, and is safe across threads."""
 
     method: str
     extractors: Sequence[Extractor]
@@ -63,6 +61,7 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
+        """The labels that it can give."""
         return self.classifier.task.classes
 
     @property
@@ -142,9 +141,9 @@ class Model:
                     "Name the folder of the original ones with --weights, or train again."
                 )
 
-    def for_photos(self, count: int) -> "Model":
-        """The same model, computed in the way that suits so many photos."""
-        if count > FEW_PHOTOS:
+    def for_photos(self, count: int | None) -> "Model":
+        """The same model, computed in the way that suits so many photos. None is a number not yet known."""
+        if count is None or count > FEW_PHOTOS:
             return self
         return replace(self, extractors=[replace(e, feature=e.feature.for_few_photos()) for e in self.extractors])
 
@@ -156,24 +155,25 @@ class Model:
         vectors = self.transform(descriptors)
         return self.decision(self.classifier.scores(self.fitted, vectors), vectors, descriptors)
 
-    def classify(self, photos: Input | Iterable[Input], top: int = 3) -> list[Classification | Unreadable]:
-        """Label paths, bytes or Pillow images. One that cannot be read gets an `error` in place of a label."""
-        single = isinstance(photos, str | bytes | os.PathLike | Image)
-        return list(self.stream([photos] if single else photos, top, Progress()))  # type: ignore[list-item,arg-type]
+    @checked
+    def classify(self, photos: Photos, top: int = 3) -> list[Classification | Unreadable]:
+        """Label one photo or many, in any of the forms that `Project.classify` takes but a folder.
+
+        There is a result for each, in order, with its `top` likeliest classes. A photo that cannot be read gets an
+        `error` in place of a label.
+        """
+        return list(self.stream(singles(photos), top, Progress()))
 
     def stream(self, photos: Iterable[Input], top: int, progress: Progress) -> Iterator[Classification | Unreadable]:
         """`classify`, a window at a time."""
         self.check_weights(progress)
-        later = iter(photos)
-        first = list(islice(later, FEW_PHOTOS + 1))
-        suited = self.for_photos(len(first)).extractors
+        suited = self.for_photos(count_of(photos)).extractors
         for note in {note for each in suited if (note := each.device_note())}:
             progress.note(note)
-        for sources in batched(chain(first, later), suited[0].window()):
+        for sources in suited[0].windows(photos):
             extractors = sharing(suited, SharedPixels())
             described = [list(each.describe_all(sources, progress)) for each in extractors]
-            paths = [os.fspath(source) if isinstance(source, str | os.PathLike) else None for source in sources]
-            yield from self.label(paths, described, top)
+            yield from self.label(list(map(path_of, sources)), described, top)
             progress.advance(len(sources))
 
     def label(

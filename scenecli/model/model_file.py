@@ -18,6 +18,7 @@ from scenecli.features.base import Arrays
 from scenecli.files import replacing
 from scenecli.model.model import Model
 from scenecli.outputs import drafting_output
+from scenecli.typechecks import checked
 from scenecli.user_cache import cache_folder
 
 FORMAT = "scene-model"
@@ -81,6 +82,7 @@ def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Pat
     return ModelFile(model, header["run"], seen, weights.name if weights else None)
 
 
+@checked
 def load(
     path: str | os.PathLike[str],
     *,

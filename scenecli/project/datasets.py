@@ -20,9 +20,11 @@ from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_o
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
 from scenecli.sources.reading import AUTO, Reading, ReadingFlags
+from scenecli.typechecks import checked_methods
 from store import images
 
 
+@checked_methods
 class Datasets(Workspace):
     def init(self) -> list[Path]:
         """Make an example scenes.toml and an empty store in the project's folder. Returns those that are new."""

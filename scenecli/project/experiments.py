@@ -10,9 +10,11 @@ from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.experiments.summary import experiment_summary, plot_path, plotted
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.experiments import Repeat, Reported, Sweep
+from scenecli.typechecks import checked_methods
 from store import experiments
 
 
+@checked_methods
 class Experiments(Workspace):
     def sweep(
         self,

@@ -1,16 +1,18 @@
 """audit, explain, similar, search, view and verify."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scenecli.jobs.arguments import PathLike, Paths, RunName, check_top, one_photo
+from scenecli.images.given import Photo, Photos, singles
+from scenecli.jobs.arguments import PathLike, Paths, RunName, check_top, one_photo, single_photo
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Audit, Explanation, Match, Picture, Verified
+from scenecli.typechecks import checked_methods
 
 
+@checked_methods
 class Inspection(Workspace):
     def audit(
         self,
@@ -27,7 +29,7 @@ class Inspection(Workspace):
 
     def explain(
         self,
-        image: PathLike,
+        image: Photo,
         *,
         run: RunName | None = None,
         dataset: str | None = None,
@@ -40,21 +42,21 @@ class Inspection(Workspace):
         from scenecli.jobs.inspection.explain import explain
 
         check_top(top)
-        path, picture = one_photo(image), None if out is None else output_path(out, ".png")
+        photo, picture = one_photo(image), None if out is None else output_path(out, ".png")
         found = self.find_run(run, dataset)
         model = self.load_model(found)
         with self.job("explain", f"run {found.id}") as job:
-            explanation = explain(job, found, model, path, label, top)
+            explanation = explain(job, found, model, photo, label, top)
         if picture is None:
             return explanation
         from scenecli.documents.explanation_picture import write_picture
 
-        write_picture(explanation, picture)
+        write_picture(explanation, photo, picture)
         return replace(explanation, picture=str(picture))
 
     def similar(
         self,
-        image: PathLike,
+        image: Photo,
         among: Paths | None = None,
         *,
         top: int = USUAL_MATCHES,
@@ -86,7 +88,7 @@ class Inspection(Workspace):
     def view(
         self,
         kind: str,
-        image: PathLike | Sequence[PathLike] | None = None,
+        image: Photos | None = None,
         *,
         run: RunName | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -101,11 +103,11 @@ class Inspection(Workspace):
         """
         from scenecli.jobs.inspection.view import view
 
-        images = [image] if isinstance(image, str | os.PathLike) else list(image or ())
+        images = [] if image is None else list(singles(image))
         return view(self, kind, images, run, settings, dataset, seed, out)
 
-    def verify(self, image: PathLike, *, only: Sequence[str] = ()) -> Verified:
+    def verify(self, image: Photo, *, only: Sequence[str] = ()) -> Verified:
         """How far each fast path is from its literal definition on this photo. It needs no store."""
         from scenecli.jobs.inspection.verify import verify
 
-        return verify(os.path.expanduser(image), only, self.runtime, self.progress)
+        return verify(single_photo(image), only, self.runtime, self.progress)

@@ -16,11 +16,13 @@ from scenecli.jobs.runs.tag import rename, tag, untag
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder, output_path
 from scenecli.results.runs import BestRun, Collected, Exported, Removal, RunDetail, RunSummary, Status
+from scenecli.typechecks import checked_methods
 from store import jobs
 from store.database import beside
 from store.jobs import Job
 
 
+@checked_methods
 class Runs(Workspace):
     def runs(
         self,

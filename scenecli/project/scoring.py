@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
 
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_in
+from scenecli.images.given import Photos
+from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_among
 from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder
@@ -18,6 +19,7 @@ from scenecli.results.scoring import (
     Unreadable,
 )
 from scenecli.sources.reading import ReadingFlags
+from scenecli.typechecks import checked_methods
 
 
 class ModelChoice(TypedDict, total=False):
@@ -42,6 +44,7 @@ class ModelChoice(TypedDict, total=False):
     min_confidence: float | None
 
 
+@checked_methods
 class Scoring(Workspace):
     def evaluate(
         self,
@@ -141,20 +144,20 @@ class Scoring(Workspace):
         return comparison if no_worse_than is None else gated(comparison, no_worse_than)
 
     def classify(
-        self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+        self, photos: Photos, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
     ) -> list[Classification | Unreadable]:
         """Label files, and the photos in folders."""
-        return list(self.classify_each(paths, top=top, **choice))
+        return list(self.classify_each(photos, top=top, **choice))
 
     def classify_each(
-        self, paths: Paths, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+        self, photos: Photos, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
     ) -> Iterator[Classification | Unreadable]:
         """`classify`, giving each result as it is ready."""
         from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
 
-        files = photos_in(paths, self.progress)
+        found = photos_among(photos, self.progress)
         way = classify if choice.get("model") is None else classify_uncached
-        yield from way(self, chosen_model(self, Choice(**choice)), files, top)
+        yield from way(self, chosen_model(self, Choice(**choice)), found, top)
 
     def classify_into(
         self,

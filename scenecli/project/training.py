@@ -11,9 +11,11 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
 from scenecli.sources.reading import ReadingFlags
+from scenecli.typechecks import checked_methods
 from store import datasets
 
 
+@checked_methods
 class Training(Workspace):
     def methods(self, method: str | None = None, classifier: str | None = None) -> list[MethodSummary]:
         """Every method with its settings and their defaults, or one method, perhaps with another classifier."""

@@ -107,7 +107,7 @@ class Lead:
 
 @dataclass(frozen=True)
 class Explanation:
-    path: str
+    path: str | None
     run: int
     dataset: str | None
     method: str
@@ -187,6 +187,6 @@ class Check:
 
 @dataclass(frozen=True)
 class Verified:
-    path: str
+    path: str | None
     passed: bool
     checks: list[Check]

@@ -7,6 +7,7 @@ from PIL.Image import Image
 
 from scenecli.analysis import occlusion
 from scenecli.errors import SceneError
+from scenecli.images.given import Single, path_of
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.similar import descriptors_of, nearest
 from scenecli.jobs.job import Job
@@ -23,17 +24,17 @@ from store.runs import Run
 LONGEST_SIDE = 1024
 
 
-def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None, neighbours: int) -> Explanation:
+def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | None, neighbours: int) -> Explanation:
     if len(model.classes) == 1:
         raise SceneError(f"Run {run.id} knows one class, so no region can speak for it against another.")
     asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
     embedding = Embedding.of_model(model, job)
-    descriptors = descriptors_of(job, embedding, path)
+    descriptors = descriptors_of(job, embedding, photo)
     verdicts = model.judge(descriptors)
     best = int(verdicts.ranking[0, 0])
     explained = best if asked is None else asked
 
-    image = open_image(path, max(each.feature.least_side for each in model.extractors), model.rendering)
+    image = open_image(photo, max(each.feature.least_side for each in model.extractors), model.rendering)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     scores = scores_of(model, [image, *occlusion.occluded(image)], job)
     odds = occlusion.log_odds(scores / (model.decision.temperature or 1.0), explained)
@@ -50,7 +51,7 @@ def explain(job: Job, run: Run, model: Model, path: str, class_name: str | None,
     if not training:
         job.note(f"Run {run.id} was imported without its training photos, so the nearest cannot be shown.")
     return Explanation(
-        path=path,
+        path=path_of(photo),
         run=run.id,
         dataset=run.dataset,
         method=run.method,

@@ -10,6 +10,7 @@ from scenecli.config import methods
 from scenecli.config.recipe import resolve
 from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import TextFeature
+from scenecli.images.given import Single, name_of
 from scenecli.jobs.arguments import Paths, RunName, listed
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.embedding import Embedding, chosen_embedding
@@ -24,13 +25,13 @@ from store.datasets import Dataset
 from store.images import Photo
 
 
-def descriptors_of(job: Job, embedding: Embedding, path: str) -> list[np.ndarray]:
+def descriptors_of(job: Job, embedding: Embedding, photo: Single) -> list[np.ndarray]:
     """A stack of one for each extractor."""
-    ((_, described),) = Descriptors(job, embedding.extractors).of_paths([path])
+    ((_, described),) = Descriptors(job, embedding.extractors).of_photos([photo])
     stacks = []
     for (descriptor,) in described:
         if isinstance(descriptor, str):
-            raise SceneError(f"Cannot read {path}: {descriptor}.")
+            raise SceneError(f"Cannot read {name_of(photo)}: {descriptor}.")
         stacks.append(descriptor[None])
     return stacks
 
@@ -45,7 +46,7 @@ def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[
 
 def similar(
     workspace: Workspace,
-    path: str,
+    photo: Single,
     among: Paths | None,
     top: int,
     dataset: str | None,
@@ -54,11 +55,12 @@ def similar(
 ) -> list[Match]:
     """The photo's copies are among the matches, but not the file itself."""
     place = _place(workspace, among, dataset)
-    with workspace.job_anywhere("similar", os.path.basename(path)) as job:
+    with workspace.job_anywhere("similar", os.path.basename(name_of(photo))) as job:
         embedding = chosen_embedding(workspace, run, method, dataset)
-        matches = _nearest_in(job, place, embedding, lambda seen: seen(descriptors_of(job, seen, path))[0], top + 1)
+        matches = _nearest_in(job, place, embedding, lambda seen: seen(descriptors_of(job, seen, photo))[0], top + 1)
     real = Speller().real
-    return [match for match in matches if real(match.path) != real(path)][:top]
+    itself = real(photo) if isinstance(photo, str) else None
+    return [match for match in matches if real(match.path) != itself][:top]
 
 
 def search(

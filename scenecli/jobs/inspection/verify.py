@@ -7,6 +7,7 @@ from scenecli.config.recipe import resolve
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config
 from scenecli.errors import SceneError, UnreadableImage, unknown
+from scenecli.images.given import Single, name_of, path_of
 from scenecli.model.extractor import open_image
 from scenecli.progress import Progress
 from scenecli.results.inspection import Check, Verified
@@ -17,7 +18,7 @@ PRETRAINED = ("clip", "dinov2", "vgg16")
 LEAST_SIDE = 500
 
 
-def verify(path: str, only: Sequence[str], runtime: Runtime, progress: Progress) -> Verified:
+def verify(photo: Single, only: Sequence[str], runtime: Runtime, progress: Progress) -> Verified:
     for name in only:
         if name not in HAND_MADE + PRETRAINED:
             raise unknown("check", name, HAND_MADE + PRETRAINED)
@@ -30,9 +31,9 @@ def verify(path: str, only: Sequence[str], runtime: Runtime, progress: Progress)
         progress.stage(f"Checking {name}")
         check = import_module(f"scenecli.reference.{name}").check
         try:
-            image = open_image(path, LEAST_SIDE)
+            image = open_image(photo, LEAST_SIDE)
             differences = check(image, runtime) if name in PRETRAINED else check(image)
         except UnreadableImage as error:
-            raise SceneError(f"Cannot use {path}: {error}") from None
+            raise SceneError(f"Cannot use {name_of(photo)}: {error}") from None
         checks += [Check(name, **vars(each), passed=bool(each.passed)) for each in differences]
-    return Verified(path, all(check.passed for check in checks), checks)
+    return Verified(path_of(photo), all(check.passed for check in checks), checks)

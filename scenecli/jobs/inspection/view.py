@@ -12,6 +12,7 @@ from scenecli.documents.captions import scored_on
 from scenecli.errors import SceneError, UnreadableImage, UsageError, unknown
 from scenecli.features.base import Arrays, Feature
 from scenecli.features.handmade.spm import Spm
+from scenecli.images.given import Single, name_of, path_of
 from scenecli.images.rendering import Rendering
 from scenecli.jobs.arguments import PathLike, RunName, check_seed
 from scenecli.jobs.inspection.drawings import DRAWERS, Drawing, kernels, together
@@ -35,7 +36,7 @@ MOST_PHOTOS = 12
 def view(
     workspace: Workspace,
     kind: str,
-    images: Sequence[PathLike],
+    images: Sequence[Single],
     run: RunName | None,
     settings: Mapping[str, Any] | None,
     dataset: str | None,
@@ -45,7 +46,8 @@ def view(
     if kind not in KINDS:
         raise unknown("view", kind, KINDS)
     path = None if out is None else output_path(out, ".png")
-    photos = [os.path.expanduser(image) for image in images]
+    photos = [os.path.expanduser(image) if isinstance(image, str) else image for image in images]
+    files = [photo for photo in photos if isinstance(photo, str)]
     if kind == "confusion":
         if photos or settings:
             raise UsageError("The confusion matrix is of a run, and takes no photo and no settings.")
@@ -54,7 +56,7 @@ def view(
         raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
     elif len(photos) > MOST_PHOTOS:
         raise UsageError(f"One picture holds up to {MOST_PHOTOS} photos, and {len(photos):,} were named.")
-    elif path is not None and path.exists() and real_path(path) in map(real_path, photos):
+    elif path is not None and path.exists() and real_path(path) in map(real_path, files):
         raise UsageError("--out names the photo itself. Choose another file.")
     else:
         picture = _picture_of(workspace, kind, photos, run, settings or {}, dataset, seed)
@@ -76,7 +78,7 @@ def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -
 def _picture_of(
     workspace: Workspace,
     kind: str,
-    photos: list[str],
+    photos: Sequence[Single],
     run: RunName | None,
     settings: Mapping[str, Any],
     dataset: str | None,
@@ -103,19 +105,20 @@ def _picture_of(
     rendering = Rendering.restore(runs.rendering(workspace.open_store(), seeing.id)) if seeing else None
     feature.load(workspace.progress)
 
-    def drawing_of(photo: str) -> Drawing:
+    def drawing_of(photo: Single) -> Drawing:
         try:
             image = open_image(photo, feature.least_side, rendering)
             feature.check_size(*image.size)
         except UnreadableImage as error:
-            raise SceneError(f"Cannot show {photo}: {error}.") from None
+            raise SceneError(f"Cannot show {name_of(photo)}: {error}.") from None
         return DRAWERS[kind](feature, image, codebook, seed)
 
     drawings = [drawing_of(photo) for photo in photos] or [kernels(cast(Spm, feature))]
-    drawing = drawings[0] if len(drawings) == 1 else together(photos, drawings)
-    only = photos[0] if len(photos) == 1 else None
+    names = [path_of(photo) or f"photo {number}" for number, photo in enumerate(photos, 1)]
+    drawing = drawings[0] if len(drawings) == 1 else together(names, drawings)
+    only = names[0] if len(photos) == 1 else None
     run_id, dataset = (found.id, found.dataset) if found else (None, None)
-    return Picture(kind, only, run_id, dataset, **drawing._asdict(), photos=photos)
+    return Picture(kind, only, run_id, dataset, **drawing._asdict(), photos=names)
 
 
 def _feature(

@@ -1,14 +1,16 @@
 """Label new photos, through the cache."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from scenecli.errors import UsageError
+from scenecli.images.given import count_of
 from scenecli.jobs.arguments import PathLike, RunName
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.scoring.untrained import builtin_model, labels_in, model_from_words
 from scenecli.jobs.workspace import Workspace
+from scenecli.model.extractor import Input
 from scenecli.model.model import Model
 from scenecli.model.model_file import read_model
 from scenecli.model.precision import NEVER
@@ -56,25 +58,25 @@ class Choice:
 
 
 def classify(
-    workspace: Workspace, model: Model, files: Sequence[str], top: int
+    workspace: Workspace, model: Model, photos: Iterable[Input], top: int
 ) -> Iterator[Classification | Unreadable]:
-    model = model.for_photos(len(files))
+    model = model.for_photos(count_of(photos))
     with workspace.job_anywhere("classify", f"run {model.run}" if model.run else model.classifier_name) as job:
         model.check_weights(job)
-        job.stage("Classifying", len(files))
-        for some_paths, described in Descriptors(job, model.extractors).of_paths(files):
+        job.stage("Classifying", count_of(photos))
+        for some_paths, described in Descriptors(job, model.extractors).of_photos(photos):
             yield from model.label(some_paths, described, top)
 
 
 def classify_uncached(
-    workspace: Workspace, model: Model, files: Sequence[str], top: int
+    workspace: Workspace, model: Model, photos: Iterable[Input], top: int
 ) -> Iterator[Classification | Unreadable]:
     """For a model file, which needs no store."""
-    workspace.progress.stage("Classifying", len(files))
+    workspace.progress.stage("Classifying", count_of(photos))
     with workspace.connect_cluster() as cluster:
         if cluster is not None:
             model = replace(model, extractors=list(map(cluster.remote, model.extractors)))
-        yield from model.stream(files, top, workspace.progress)
+        yield from model.stream(photos, top, workspace.progress)
 
 
 def chosen_model(workspace: Workspace, choice: Choice) -> Model:

@@ -68,7 +68,7 @@ class _Heat:
                 cells = (SHADES[round(max(heat, 0) / hottest * (len(SHADES) - 1))] * 3 for heat in row)
                 yield Text(f"|{''.join(cells)}|")
             return
-        photo = photo_at(self.explanation.path, 256, self.explanation)
+        photo = photo_at(self.explanation.path or "", 256, self.explanation)
         width = max(1, min(PHOTO_COLUMNS, (options.max_width - 2) // 2))
         pair = Table.grid(padding=(0, 2))
         pair.add_row(*(PhotoView(each, width, PHOTO_LINES) for each in (photo, heat_overlay(photo, self.explanation))))
