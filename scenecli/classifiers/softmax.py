@@ -8,3 +8,8 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     logits = np.asarray(logits, np.float64)
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    """By way of tanh, which cannot overflow."""
+    return (1 + np.tanh(log_odds / 2)) / 2

@@ -15,7 +15,8 @@ from scenecli.classifiers.logistic.contradiction import claimants, put_right
 from scenecli.classifiers.logistic.folds import FINE, ROUGH, Fold, choose_cost
 from scenecli.classifiers.logistic.levelling import POWER, divisors, levelling_helps
 from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature, names_fit
-from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
+from scenecli.classifiers.logistic.regression import Balance
+from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
 from scenecli.classifiers.names import Wording, names_setting
 from scenecli.classifiers.pairing import need_vectors
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, stack_scores, tuning_holdouts
@@ -27,6 +28,7 @@ from scenecli.progress import Progress
 from scenecli.wording import some
 
 OTHER_WORDS = "`--set names=…` gives other words."
+STOPPED_SHORT = "The regression stopped short of its optimum. The model works; a smaller C converges sooner."
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Logistic(Classifier[LogisticSettings]):
         return self.settings.root
 
     def fit(self, training: Training, progress: Progress) -> Fit:
-        names = self._useful_names(training, progress)
+        names = self._names(training, progress)
         if names is None:
             return self._learn(training, None, progress)
         fit = self._learn(training, training.vectors @ names.T, progress)
@@ -84,13 +86,16 @@ class Logistic(Classifier[LogisticSettings]):
             return None
         return self.settings.name_weight * vectors @ arrays["names"].T / _levelling(arrays, _logits(arrays, vectors))
 
-    def _useful_names(self, training: Training, progress: Progress) -> np.ndarray | None:
-        if training.names is None:
-            if self.settings.name_weight or (self.wording and self.settings.names):
-                progress.note("Class names are not used: only methods with clip or siglip can read them.")
-            return None
+    def _names(self, training: Training, progress: Progress) -> np.ndarray | None:
+        if training.names is not None:
+            return self._useful_names(training.names, training, progress)
+        if self.settings.name_weight or (self.wording and self.settings.names):
+            progress.note("Class names are not used: only methods with clip or siglip can read them.")
+        return None
+
+    def _useful_names(self, names: np.ndarray, training: Training, progress: Progress) -> np.ndarray | None:
         # What all the names share favours no class.
-        names = training.names - training.names.mean(axis=0)
+        names = names - names.mean(axis=0)
         if self.settings.name_weight:
             return names
         in_words = self._classes_in_words()
@@ -150,20 +155,23 @@ class Logistic(Classifier[LogisticSettings]):
             held_logits.append(logits)
             progress.advance()
         if not final.converged:
-            progress.note("The regression stopped short of its optimum. The model works; a smaller C converges sooner.")
+            progress.note(STOPPED_SHORT)
 
-        chosen = {} if settings.C else {"C": balance.cost}
-        # For a method with no text tower there was nothing to choose.
-        if settings.name_weight is None and (training.names is not None or self.wording is None):
-            chosen["name_weight"] = balance.name_weight
         weights, bias = problem.uncentred(final.parameters)
         return Fit(
             arrays={"weights": weights, "bias": bias},
             held_scores=stack_scores(held_logits, classes),
-            chosen=chosen,
+            chosen=self._chosen(balance, training),
             details={"converged": final.converged},
             temperature=known_temperature(problem, tuning, balance),
         )
+
+    def _chosen(self, balance: Balance, training: Training) -> dict[str, float]:
+        chosen = {} if self.settings.C else {"C": balance.cost}
+        # For a method with no text tower there was nothing to choose.
+        if self.settings.name_weight is None and (training.names is not None or self.wording is None):
+            chosen["name_weight"] = balance.name_weight
+        return chosen
 
 
 def _logits(arrays: Arrays, vectors: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from scenecli.classifiers.base import Holdout, Training
-from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
+from scenecli.classifiers.logistic.regression import Balance
+from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
 from scenecli.classifiers.softmax import softmax
 from scenecli.classifiers.tuning import ClassWeight, demote_absent, fit_weights, row_weights
 from scenecli.progress import Progress

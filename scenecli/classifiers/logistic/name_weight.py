@@ -4,11 +4,16 @@ The most accurate fits have a small C and a small weight, and are far too unsure
 judged by its held-out log loss at its own best temperature. The search walks downhill on a grid, from the usual values.
 """
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
+
 import numpy as np
 
 from scenecli.classifiers.base import Training
 from scenecli.classifiers.logistic.folds import Fold, held_labels, held_logits, judged
-from scenecli.classifiers.logistic.softmax_regression import Balance, SoftmaxRegression
+from scenecli.classifiers.logistic.regression import Balance, Regression
+from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
 from scenecli.classifiers.names import describes
 from scenecli.classifiers.temperature import LEAST_HELD_OUT, temper
 from scenecli.classifiers.tuning import ClassWeight, row_weights
@@ -45,18 +50,36 @@ def choose_balance(
     progress: Progress,
 ) -> Balance:
     """`cost` and `name_weight` are kept where they are given. Each fold is left at its best solution."""
+    if can_validate := _can_validate(folds):
+        progress.stage("Weighing names against photos")
+    loss_at = partial(_loss, problem, folds, class_weight)
+    return walk_downhill(problem, folds if can_validate else [], loss_at, cost, name_weight or None, progress)
+
+
+class Solved(Protocol):
+    parameters: np.ndarray
+
+
+def walk_downhill(
+    problem: Regression,
+    folds: Sequence[Solved],
+    loss_at: Callable[[Balance], float],
+    cost: float | None,
+    name_weight: float | None,
+    progress: Progress,
+) -> Balance:
+    """`loss_at` solves the folds, and sums their held-out loss. With no folds, the usual values stand."""
     costs = [cost] if cost else [problem.cost_of(strength) for strength in STRENGTHS]
-    weights = [name_weight] if name_weight else WEIGHTS
-    here = (0 if cost else STRENGTHS.index(USUAL_STRENGTH), 0 if name_weight else WEIGHTS.index(USUAL_WEIGHT))
+    weights = WEIGHTS if name_weight is None else [name_weight]
+    here = (0 if cost else STRENGTHS.index(USUAL_STRENGTH), WEIGHTS.index(USUAL_WEIGHT) if name_weight is None else 0)
 
     def balance_at(place: tuple[int, int]) -> Balance:
         return Balance(costs[place[0]], weights[place[1]])
 
-    if not _can_validate(folds):
+    if not folds:
         return balance_at(here)
 
-    progress.stage("Weighing names against photos")
-    least = _loss(problem, folds, class_weight, balance_at(here))
+    least = loss_at(balance_at(here))
     tried, steps = {here}, list(_STEPS)
     while steps:
         step = steps.pop(0)
@@ -65,7 +88,7 @@ def choose_balance(
             continue
         tried.add(there)
         solutions = [fold.parameters for fold in folds]
-        loss = _loss(problem, folds, class_weight, balance_at(there))
+        loss = loss_at(balance_at(there))
         if loss < least - (LEAST_GAIN_OF_WEIGHT if step[1] else LEAST_GAIN):
             here, least, steps = there, loss, [step, *_STEPS]
         else:
