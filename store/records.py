@@ -67,6 +67,24 @@ class Promise(TypedDict):
     needed: int
 
 
+class LabelFit(TypedDict):
+    """One label of a multi-label run. Its figures are on validation, and None where no photo there has it."""
+
+    images: int
+    # The confidence from which a photo has it.
+    threshold: float
+    f1: float | None
+    average_precision: float | None
+    # Only with a target precision.
+    promise: Promise | None
+
+
+class SeveralLabelsFit(TypedDict):
+    labels: dict[str, LabelFit]
+    mean_average_precision: float | None
+    macro_f1: float | None
+
+
 class Details(TypedDict, total=False):
     """What training found out. It is empty until the run finishes."""
 
@@ -89,6 +107,8 @@ class Details(TypedDict, total=False):
     confidence_assumed: bool
     # Only with a target precision.
     promise: Promise
+    # Only for a multi-label run. Its accuracies are exact matches: the share of photos whose labels are all right.
+    several_labels: SeveralLabelsFit
     # Descriptors.
     computed: int
     cached: int

@@ -26,6 +26,8 @@ class Task:
     # Of one vector: (length,), or (height, width, 3) for pixels.
     shape: tuple[int, ...]
     images: int
+    # Whether a photo may have any number of the classes.
+    multi_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Holdout:
 
 @dataclass(frozen=True)
 class Training:
-    """Vectors and labels (indices into `task.classes`) of the train and val photos together.
+    """Vectors and labels (indices into `task.classes`) of the train and val photos together. In a multi-label task,
+    `labels` has a flag for each photo and class.
 
     The final fit uses the rows `train`, which hold every class. `holdouts` is one (train, val) pair, or folds of
     `train`, or empty when there are too few photos. A holdout's `fit` rows may lack a rare class.

@@ -60,6 +60,9 @@ CLASSIFIERS = {
     ZERO_SHOT: ("zero_shot:ZeroShot", "The class whose name fits best; with clip or siglip"),
 }
 
+# The one classifier that can give a photo several labels, and the form of it that does.
+MULTI_LABEL_CLASSIFIER, _EACH_LABEL = "logistic", "logistic.each_label:EachLabel"
+
 
 def parts_of(method: str) -> list[str]:
     """The plain methods in a name such as `spm`, `color+sift` or `best`."""
@@ -98,3 +101,13 @@ def classifier_type(name: str) -> "type[Classifier[Any]]":
     if name not in CLASSIFIERS:
         raise unknown("classifier", name, CLASSIFIERS)
     return pkgutil.resolve_name(f"scenecli.classifiers.{CLASSIFIERS[name][0]}")
+
+
+def multi_label_type(name: str) -> "type[Classifier[Any]]":
+    if name != MULTI_LABEL_CLASSIFIER:
+        raise one_label_only(name)
+    return pkgutil.resolve_name(f"scenecli.classifiers.{_EACH_LABEL}")
+
+
+def one_label_only(name: str, instead: str = f"--classifier {MULTI_LABEL_CLASSIFIER}") -> UsageError:
+    return UsageError(f"These photos can have several labels each, and {name} chooses just one. Use {instead}.")

@@ -1,8 +1,9 @@
 """A method, a classifier and all their settings: built-in defaults, then scenes.toml, then flags."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scenecli.config import methods
@@ -36,6 +37,18 @@ class Recipe:
     classifier: str
     classifier_settings: Any
     augmentation: Augmentation
+    # Unless the user named the classifier: the same request with another.
+    with_classifier: Callable[[str], "Recipe"] | None = field(default=None, compare=False, repr=False)
+
+    def suited(self, multi_label: bool) -> "Recipe":
+        """For a dataset of this kind. A method's usual classifier gives way, and one that was named is refused."""
+        if not multi_label or self.classifier == methods.MULTI_LABEL_CLASSIFIER:
+            return self
+        if any(methods.feature_type(part).kind == "pixels" for part in self.parts):
+            raise methods.one_label_only(self.method, "another --method")
+        if self.with_classifier is None:
+            raise methods.one_label_only(self.classifier)
+        return self.with_classifier(methods.MULTI_LABEL_CLASSIFIER)
 
     def features(self, runtime: Runtime) -> "dict[str, Feature[Any]]":
         return {name: methods.feature_type(name)(settings, runtime) for name, settings in self.parts.items()}
@@ -50,13 +63,13 @@ class Recipe:
 
     def telling_settings(self) -> dict[str, Any]:
         """What a sweep knows a trial by: `settings`, less the neutral ones that are at their default."""
-        fields = [field for holder in self._holders() for field in fields_of(holder).values()]
+        fields = [each for holder in self._holders() for each in fields_of(holder).values()]
         # Class names change nothing by default only where no part can read them.
         telling = {"name_weight"} if methods.text_part(self.method) else set()
         return {
             key: value
-            for (key, value), field in zip(self.settings().items(), fields, strict=True)
-            if key in telling or not (field.metadata["neutral"] and value == field.default)
+            for (key, value), each in zip(self.settings().items(), fields, strict=True)
+            if key in telling or not (each.metadata["neutral"] and value == each.default)
         }
 
     def _holders(self) -> list[Any]:
@@ -87,6 +100,7 @@ def resolve(
             raise UsageError(f"{method} cannot compare photos with texts. Use --method clip or --method siglip.")
         method = methods.text_part(method or config.method or methods.TEXT_METHOD) or methods.TEXT_METHOD
     method = method or config.method or methods.DEFAULT_METHOD
+    with_classifier = None if classifier else partial(resolve, config, method, given=given)
     classifier = classifier or methods.default_classifier(method)
     owners = _owners(method, classifier)
 
@@ -100,7 +114,7 @@ def resolve(
     built: list[Any] = [build(owner.settings_type, own) for owner, own in zip(owners, values, strict=True)]
     *parts, classifier_settings, augmentation = built
     named_parts = dict(zip(methods.parts_of(method), parts, strict=True))
-    recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation)
+    recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation, with_classifier)
     if len(parts) > 1 and any(methods.feature_type(name).kind == "pixels" for name in named_parts):
         raise UsageError("mlp and cnn learn from pixels, so they cannot be joined with another method.")
     return recipe

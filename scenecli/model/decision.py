@@ -1,10 +1,14 @@
 """How a classifier's scores become an answer. It is stored with the model, and every command goes through it."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
+from scenecli.classifiers.softmax import sigmoid
 from scenecli.model.calibration import confidences
 from scenecli.model.familiarity import Familiarity
 
@@ -35,19 +39,38 @@ class Verdicts:
         return None if self.unfamiliar is None else bool(self.unfamiliar[row])
 
 
-@dataclass(frozen=True)
-class Decision:
+@dataclass(frozen=True, kw_only=True)
+class Decision(ABC):
     # None if there were too few photos to calibrate.
     temperature: float | None = None
     # None for a model that learned from no photos.
     familiarity: Familiarity | None = None
-    # Only for the built-in scenes: the vectors of things that are no scene. They take their share of the
-    # confidence, and a photo is unknown if one of them wins.
-    others: np.ndarray | None = None
     # Whether the temperature is a usual one, in place of one fitted to held-out photos.
     assumed: bool = False
     # The least confidence at which an answer is accepted. None accepts any.
     threshold: float | None = None
+
+    @abstractmethod
+    def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts: ...
+
+    @abstractmethod
+    def confidences(self, scores: np.ndarray) -> np.ndarray | None: ...
+
+    def without_unknown(self) -> Self:
+        return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None))
+
+    def saved(self) -> dict[str, Any]:
+        """The JSON that `restore_decision` takes. Familiarity has arrays too, and is saved apart."""
+        return {"temperature": self.temperature, "temperature_assumed": self.assumed, "threshold": self.threshold}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneLabel(Decision):
+    """The highest score wins, and the classes share the confidence."""
+
+    # Only for the built-in scenes: the vectors of things that are no scene. They take their share of the
+    # confidence, and a photo is unknown if one of them wins.
+    others: np.ndarray | None = None
 
     def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
         if scores.shape[1] == 1 and self.familiarity:
@@ -83,5 +106,67 @@ class Decision:
         # Rounding must not put a photo at the cap under `--min-confidence 0.95`.
         return np.where((shares == top) & (top > SUREST_ASSUMED), SUREST_ASSUMED, capped)
 
-    def without_unknown(self) -> "Decision":
-        return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None), others=None)
+    def without_unknown(self) -> Self:
+        return replace(super().without_unknown(), others=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeveralLabels(Decision):
+    """Each label is a question of its own, and its score is the log-odds of yes."""
+
+    temperature: float = 1.0
+    # By class number, the confidence from which a photo has the label.
+    thresholds: Sequence[float]
+    # Where every training photo had a label, a photo that reaches no threshold has its closest.
+    at_least_one: bool = False
+    # By class number, the confidence from which a label reaches the target precision. `threshold` replaces these.
+    precise_from: Sequence[float] | None = None
+
+    def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
+        unfamiliar = self.familiarity.unfamiliar(vectors, descriptors) if self.familiarity else None
+        known = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
+        likely, sure = self.likely(scores), self.given(scores)
+        return Verdicts(
+            ranking=np.argsort(-scores, axis=1, kind="stable"),
+            scores=scores,
+            confidences=self.confidences(scores),
+            unfamiliar=unfamiliar,
+            given=sure & known[:, None],
+            # "None of the labels" is an answer too, unless it is only what is left of unsure ones.
+            accepted=known & (_any(sure) | ~_any(likely)),
+        )
+
+    def confidences(self, scores: np.ndarray) -> np.ndarray:
+        shares = sigmoid(scores.astype(np.float64) / self.temperature)
+        return np.where(shares > SUREST_ASSUMED, SUREST_ASSUMED, shares) if self.assumed else shares
+
+    def likely(self, scores: np.ndarray) -> np.ndarray:
+        """A flag for each photo and label."""
+        reached = self.confidences(scores) >= np.array(self.thresholds)
+        if not self.at_least_one:
+            return reached
+        return reached | ((scores == scores.max(axis=1, keepdims=True)) & ~_any(reached)[:, None])
+
+    def given(self, scores: np.ndarray) -> np.ndarray:
+        """Those of the `likely` labels that are as sure as was asked, for a photo that is not unknown."""
+        least = self.precise_from if self.threshold is None else self.threshold
+        return self.likely(scores) & (self.confidences(scores) >= np.array(least or 0.0))
+
+    def saved(self) -> dict[str, Any]:
+        own = {"thresholds": self.thresholds, "at_least_one": self.at_least_one, "precise_from": self.precise_from}
+        return super().saved() | {"several_labels": own}
+
+
+def restore_decision(spec: Mapping[str, Any], familiarity: Familiarity | None) -> Decision:
+    kind = partial(SeveralLabels, **spec["several_labels"]) if "several_labels" in spec else OneLabel
+    return kind(
+        temperature=spec["temperature"],
+        familiarity=familiarity,
+        assumed=spec.get("temperature_assumed", False),
+        threshold=spec.get("threshold"),
+    )
+
+
+def _any(flags: np.ndarray) -> np.ndarray:
+    """Of each row, in operations that ONNX has."""
+    return flags.astype(np.float32).max(axis=1) > 0

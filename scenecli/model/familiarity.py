@@ -24,6 +24,8 @@ from scenecli.parallel import blocks
 
 NEIGHBOURS = 3
 FLAGGED = 0.05
+# For a model that can answer "none of these" in another way, and would lose right labels with each false alarm.
+SELDOM_FLAGGED = 0.005
 # A new photo of the same kind is the least close of five such photos one time in five.
 LEAST_HELD_OUT = 4
 # At one byte a value, this adds at most 12 MB to a model.
@@ -84,9 +86,10 @@ class Familiarity:
         root: bool,
         rivals: Rivals | None = None,
         descriptors: Sequence[np.ndarray] = (),
+        lenient: bool = False,
     ) -> "Familiarity":
         """`groups` holds a number for each photo, which photos that belong together share. `rivals` need the photos'
-        `descriptors`, one stack per extractor."""
+        `descriptors`, one stack per extractor. `lenient` gives one low threshold for all the classes."""
         kept, shortened = even_sample(labels, MOST_REFERENCES), Sketch(root).shortened
         short = np.concatenate([shortened(vectors[kept[block]]) for block in blocks(len(kept), vectors[0].size)])
         centre = short.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -101,6 +104,8 @@ class Familiarity:
 
         held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
+        if lenient:
+            return replace(known, threshold=_threshold(closeness, strict=False, flagged=SELDOM_FLAGGED))
         known = replace(known, threshold=_threshold(closeness, strict=rivals is not None))
         if rivals is None:
             return known
@@ -200,12 +205,12 @@ def _joined(points: np.ndarray, rivals: Rivals | None, descriptors: Sequence[np.
     return np.hstack([points * (1 - rivals.share) ** 0.5, rivals.profiles(descriptors) * rivals.share**0.5])
 
 
-def _threshold(held_out: np.ndarray, strict: bool) -> float | None:
+def _threshold(held_out: np.ndarray, strict: bool, flagged: float = FLAGGED) -> float | None:
     ordered = np.sort(held_out[np.isfinite(held_out)])
     if len(ordered) < LEAST_HELD_OUT:
         return None
     places = len(ordered) + 1
-    lowest = float(ordered[max(1, int(FLAGGED * places)) - 1])
+    lowest = float(ordered[max(1, int(flagged * places)) - 1])
     highest = float(ordered[min(STRICTEST, places // 2) - 1])
     return max(lowest, min(CLOSE, highest)) if strict else lowest
 

@@ -16,7 +16,7 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.features.base import Arrays
 from scenecli.images.given import Photos, count_of, path_of, singles
 from scenecli.images.rendering import Rendering
-from scenecli.model.decision import Decision, Verdicts
+from scenecli.model.decision import Decision, Verdicts, restore_decision
 from scenecli.model.extractor import Extractor, Input, sharing
 from scenecli.model.familiarity import Familiarity
 from scenecli.model.shared_pixels import SharedPixels
@@ -40,6 +40,8 @@ def unpack(data: bytes) -> Arrays:
 
 def classifier_of(name: str, settings: Any, task: Task, runtime: Runtime) -> Classifier[Any]:
     """Unfitted. It refuses settings that cannot work."""
+    if task.multi_label:
+        return methods.multi_label_type(name)(settings, task, runtime)
     kind = SingleClass if len(task.classes) == 1 else methods.classifier_type(name)
     return kind(settings, task, runtime)
 
@@ -65,6 +67,15 @@ class Model:
         return self.classifier.task.classes
 
     @property
+    def multi_label(self) -> bool:
+        return self.classifier.task.multi_label
+
+    @property
+    def knows_one_class(self) -> bool:
+        """Then its only other answer is unknown. A multi-label model can say no to a single label."""
+        return isinstance(self.classifier, SingleClass)
+
+    @property
     def rendering(self) -> Rendering:
         """Its extractors share one."""
         return self.extractors[0].rendering
@@ -86,9 +97,7 @@ class Model:
             "classifier": self.classifier_name,
             "classifier_settings": values_of(self.classifier.settings),
             "task": asdict(self.classifier.task),
-            "temperature": self.decision.temperature,
-            "temperature_assumed": self.decision.assumed,
-            "threshold": self.decision.threshold,
+            **self.decision.saved(),
             "unfamiliar": familiarity,
         }
         return spec, arrays | _under("familiarity", references)
@@ -124,12 +133,7 @@ class Model:
             classifier_name=spec["classifier"],
             classifier=classifier_of(spec["classifier"], settings, task, runtime),
             fitted=_from("classifier", arrays),
-            decision=Decision(
-                temperature=spec["temperature"],
-                familiarity=familiarity,
-                assumed=spec.get("temperature_assumed", False),
-                threshold=spec.get("threshold"),
-            ),
+            decision=restore_decision(spec, familiarity),
             run=run,
         )
 

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from scenecli.documents.captions import brief
 from scenecli.views.text import plain, table
-from scenecli.wording import counted, interval, percent, score
-from store.records import Promise
+from scenecli.wording import counted, interval, percent, score, share, some
+from store.records import LabelFit, Promise, SeveralLabelsFit
 
 
 def fit_facts(
@@ -17,6 +17,8 @@ def fit_facts(
 ) -> list[tuple[str, Any]]:
     """What both `train` and `show` say of a finished fit."""
     photos = f"{details['images']['train']:,} in {counted(len(details['classes']), 'class')}"
+    if "several_labels" in details:
+        photos = f"{details['images']['train']:,}, each with any of {counted(len(details['classes']), 'label')}"
     if details["images"]["val"]:
         photos += f", and {details['images']['val']:,} for validation"
     described = (
@@ -25,7 +27,8 @@ def fit_facts(
     rows: list[tuple[str, Any]] = [("Photos", photos), ("Descriptors", described)]
     own = {key: value for key, value in details["classifier"].items() if key != "per_class"}
     rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in own.items()]
-    if len(details["classes"]) == 1:
+    several = details.get("several_labels")
+    if len(details["classes"]) == 1 and not several:
         return [
             *rows,
             ("Answers", "this class, or unknown for a photo that is unlike these"),
@@ -37,16 +40,37 @@ def fit_facts(
     else:
         bounds = f" ({interval(details['validation_interval'])})" if "validation_interval" in details else ""
         figure = score(validation, details["validation_images"])
-        rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
+        if several:
+            rows.append(("Validation", _several_labels_view(several, details)))
+            rows.append(("Exact match", f"{figure}{bounds}"))
+        else:
+            rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
     if not details["calibrated"]:
         rows.append(("Confidence", "none: too few photos to calibrate"))
     elif details.get("confidence_assumed"):
         rows.append(("Confidence", "assumed: too few photos to calibrate, so it is a rough guide"))
     if "promise" in details:
         rows.append(("Precision", _promise_view(details["promise"])))
+    if several and (promises := {name: own["promise"] for name, own in several["labels"].items() if own["promise"]}):
+        rows.append(("Precision", _promises_view(promises)))
     if "warning" in details:
         rows.append(("Warning", plain(details["warning"], "yellow")))
     return rows
+
+
+def _several_labels_view(fit: SeveralLabelsFit, details: Mapping[str, Any]) -> Text:
+    precision, f1 = (share(fit[key], details["validation_images"]) for key in ("mean_average_precision", "macro_f1"))
+    on = f"on {details['validated_on']}, {counted(details['validation_images'], 'photo')}"
+    return Text.assemble((precision, "bold"), " mean average precision and ", (f1, "bold"), f" macro F1 {on}")
+
+
+def _promises_view(promises: Mapping[str, Promise]) -> Text:
+    first = next(iter(promises.values()))
+    target = f"{first['target'] * 100:g}%"
+    if not (unkept := [name for name, promise in promises.items() if promise["threshold"] is None]):
+        return plain(f"{target} for each label, from its threshold")
+    reason = f"it takes {first['needed']:,} held-out photos of a label that are both confident and right"
+    return plain(f"{target} cannot be promised for {some(unkept, 10)}, so these are never given: {reason}.", "yellow")
 
 
 def _promise_view(promise: Promise) -> Text:
@@ -67,6 +91,8 @@ def _promise_view(promise: Promise) -> Text:
 
 def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:
     """What a classifier reports class by class, such as each SVM's C; nothing for the others."""
+    if several := details.get("several_labels"):
+        return [_labels_view(several["labels"], details["validation_images"]), ""]
     if not (per_class := details.get("classifier", {}).get("per_class")):
         return []
     columns = list(next(iter(per_class.values())))
@@ -75,6 +101,23 @@ def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:
         for name, row in per_class.items()
     ]
     return [table(["Class", *(f">{key.replace('_', ' ').capitalize()}" for key in columns)], rows), ""]
+
+
+def _labels_view(labels: Mapping[str, LabelFit], held_out: int) -> RenderableType:
+    def threshold(fit: LabelFit) -> str:
+        precise = fit["promise"]["threshold"] if fit["promise"] else 0.0
+        return "never" if precise is None else f"{max(precise, fit['threshold']):.3g}"
+
+    rows = [
+        [
+            name,
+            fit["images"],
+            threshold(fit),
+            *(share(own, min(held_out, fit["images"])) for own in (fit["f1"], fit["average_precision"])),
+        ]
+        for name, fit in labels.items()
+    ]
+    return table(["Label", ">Photos", ">Threshold", ">Validation F1", ">Average precision?"], rows)
 
 
 def layers_view(layers: Sequence[Mapping[str, Any]]) -> list[RenderableType]:

@@ -44,7 +44,9 @@ class EachLabel(Logistic):
         fits = np.array([_name_fits(own, has) for own, has in zip(likeness.T, labels.T, strict=True)])
         in_words = self._classes_in_words()
         if misfits := [self.task.classes[number] for number in np.flatnonzero(in_words & ~fits)]:
-            progress.note(f"These names do not fit their photos, so the photos decide: {some(misfits, 10)}. {OTHER_WORDS}")
+            progress.note(
+                f"These names do not fit their photos, so the photos decide: {some(misfits, 10)}. {OTHER_WORDS}"
+            )
         return names * (fits & in_words)[:, None] if (fits & in_words).any() else None
 
     def _fit(self, vectors: np.ndarray, likeness: np.ndarray | None, training: Training, progress: Progress) -> Fit:

@@ -103,7 +103,7 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         found = workspace.find_run(choice.run, choice.dataset)
         chosen = workspace.load_model(found)
         note(f"Run {found.id}: {found.method}" + (f" on {found.dataset}" if found.dataset else ""))
-    if len(chosen.classes) == 1:
+    if chosen.knows_one_class:
         note("This model knows one class. A photo is either that or unknown, and no confidence is stated.")
     elif chosen.decision.temperature is None:
         note("This model had too few photos to calibrate, so it states no confidence.")

@@ -18,7 +18,7 @@ from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.training.fitting import classifier_for
 from scenecli.jobs.workspace import Workspace
 from scenecli.model import builtin
-from scenecli.model.decision import Decision
+from scenecli.model.decision import OneLabel
 from scenecli.model.model import Model
 from scenecli.progress import Progress
 from scenecli.sources.labels import class_key, clean_label
@@ -39,7 +39,10 @@ def builtin_model(workspace: Workspace) -> Model:
     model, reader = _unfitted(workspace, resolve(config, methods.TEXT_METHOD, methods.ZERO_SHOT), list(groups))
     scenes, others = np.split(builtin.entry_vectors(reader, workspace.progress), [len(groups)])
     return replace(
-        model, fitted={"texts": scenes}, decision=Decision(builtin.TEMPERATURE, others=others), groups=groups
+        model,
+        fitted={"texts": scenes},
+        decision=OneLabel(temperature=builtin.TEMPERATURE, others=others),
+        groups=groups,
     )
 
 
@@ -84,6 +87,6 @@ def _unfitted(workspace: Workspace, recipe: Recipe, classes: list[str]) -> tuple
         classifier_name=recipe.classifier,
         classifier=classifier,
         fitted={},
-        decision=Decision(),
+        decision=OneLabel(),
     )
     return model, reader

@@ -24,7 +24,7 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
     train = [photo for photo in photos if photo.split == "train"]
     if any(isinstance(feature, LearnedFeature) for feature in features.values()):
         # The very photos that `train` will pick, so that it finds this vocabulary in the cache.
-        train = fitting_sizes(job, features, select(job, photos, seed)).train
+        train = fitting_sizes(job, features, select(job, photos, seed, multi_label=dataset.multi_label)).train
     extractors = prepare(job, dataset, features, train, seed).extractors
 
     skipped = {file.path for file in job.skipped}

@@ -8,7 +8,6 @@ import numpy as np
 
 from scenecli.analysis.metrics import wilson_interval
 from scenecli.classifiers.base import Classifier, Task, Training
-from scenecli.classifiers.failure import failure_of
 from scenecli.classifiers.names import beyond_clip, joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
@@ -17,18 +16,16 @@ from scenecli.errors import SceneError
 from scenecli.features.base import Feature, TextFeature
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
-from scenecli.jobs.training.selection import FOLDS, Selection, holdouts, labels_of
+from scenecli.jobs.training.deciding import Evidence, one_label, rarest_labels, several_labels
+from scenecli.jobs.training.selection import FOLDS, Selection, holdouts
 from scenecli.jobs.training.sweep_cache import SweepCache
 from scenecli.model import builtin
-from scenecli.model.calibration import fit_temperature
-from scenecli.model.decision import Decision
 from scenecli.model.extractor import Extractor
 from scenecli.model.familiarity import LEAST_HELD_OUT, Familiarity, Rivals
 from scenecli.model.model import Model, classifier_of
-from scenecli.model.precision import promise, threshold_of
 from scenecli.model.transform import Transform, joined_kind
 from store.images import Photo
-from store.records import Details, Promise
+from store.records import Details
 
 # The training error of a larger set is measured on an even sample of this many photos.
 TRAINING_ERROR_PHOTOS = 10_000
@@ -43,11 +40,16 @@ class Fitted:
 
 
 def classifier_for(
-    recipe: Recipe, features: Sequence[Feature[Any]], classes: list[str], images: int, runtime: Runtime
+    recipe: Recipe,
+    features: Sequence[Feature[Any]],
+    classes: list[str],
+    images: int,
+    runtime: Runtime,
+    multi_label: bool = False,
 ) -> Classifier[Any]:
     """The unfitted classifier. It refuses settings that cannot work."""
     shape = features[0].vector_shape() if len(features) == 1 else (sum(feature.length() for feature in features),)
-    task = Task(classes, joined_kind(features), shape, images)
+    task = Task(classes, joined_kind(features), shape, images, multi_label)
     return classifier_of(recipe.classifier, recipe.classifier_settings, task, runtime)
 
 
@@ -74,21 +76,27 @@ class Fitting:
         names = joined_name_vectors(transform.features, transform.weights, classifier.wording, self.job)
         training = replace(training, names=names)
         fit = self.cache.fit(classifier, training, self.job)
-        held_labels = training.labels[training.held]
-        decision = Decision(
-            temperature=fit.temperature or fit_temperature(fit.held_scores, held_labels),
-            familiarity=self.cache.once("familiarity", lambda: self._familiarity(training, transform)),
-            assumed=fit.temperature is not None,
+        tuned_classifier = self._classifier(self.recipe.tuned(fit.chosen))
+        sample = slice(0, len(self.selection.train), 1 + (len(self.selection.train) - 1) // TRAINING_ERROR_PHOTOS)
+        evidence = Evidence(
+            fit=fit,
+            training=training,
+            held_units=np.array([photo.unit for photo in self._held(training)]),
+            own_scores=self.cache.training_scores(tuned_classifier, fit.arrays, training.vectors[sample]),
+            own_labels=training.labels[sample],
+            remedy=tuned_classifier.remedy,
         )
-        promised = self._promise(decision, fit.held_scores, training)
+        decided = (several_labels if self.selection.multi_label else one_label)(evidence, self.target_precision)
+        familiarity = self.cache.once("familiarity", lambda: self._familiarity(training, transform))
+        decision = replace(decided.decision, familiarity=familiarity)
         model = Model(
             method=self.recipe.method,
             extractors=self.extractors,
             transform=transform,
             classifier_name=self.recipe.classifier,
-            classifier=self._classifier(self.recipe.tuned(fit.chosen)),
+            classifier=tuned_classifier,
             fitted=fit.arrays,
-            decision=replace(decision, threshold=threshold_of(promised)) if promised else decision,
+            decision=decision,
             run=self.job.run_id,
         )
         # With too few photos to validate on, a classifier falls back on its usual values.
@@ -101,25 +109,24 @@ class Fitting:
             length=int(np.prod(training.task.shape)),
             layers=[asdict(layer) for layer in model.classifier.layers()],
             validated_on=self._validated_on(training, classifier),
-            validation_images=len(held_labels),
+            validation_images=len(training.held),
             calibrated=decision.temperature is not None,
             confidence_assumed=decision.assumed,
         )
-        if promised:
-            details["promise"] = promised
-        accuracy = float((fit.held_scores.argmax(1) == held_labels).mean()) if training.holdouts else None
+        details |= decided.details
+        accuracy = float(decided.held_right.mean()) if training.holdouts else None
         if accuracy is not None:
-            independent = len({photo.unit for photo in self._held(training)})
+            independent = len(set(evidence.held_units))
             details["validation_interval"] = wilson_interval(accuracy * independent, independent)
-        answers, labels = self._training_answers(model, training)
-        if warning := failure_of(fit, training, answers, model.classifier.remedy):
-            details["warning"] = warning
-            self.job.note(f"Warning: {warning}")
-        return Fitted(model, float((answers != labels).mean()), accuracy, details)
+        if decided.warning:
+            details["warning"] = decided.warning
+            self.job.note(f"Warning: {decided.warning}")
+        return Fitted(model, decided.training_error, accuracy, details)
 
     def _classifier(self, recipe: Recipe) -> Classifier[Any]:
         features = [each.feature for each in self.extractors]
-        return classifier_for(recipe, features, self.selection.classes, len(self.selection.train), self.job.runtime)
+        classes, images = self.selection.classes, len(self.selection.train)
+        return classifier_for(recipe, features, classes, images, self.job.runtime, self.selection.multi_label)
 
     def _note_unreadable_names(self, classifier: Classifier[Any]) -> None:
         readers = [part for part in self.recipe.parts if methods.text_part(part)]
@@ -137,11 +144,10 @@ class Fitting:
             transform = Transform.fit(features, [own[: len(train)] for own in descriptors], classifier.root)
         else:
             transform = Transform.untrained(features)
-        numbers = {name: number for number, name in enumerate(classifier.task.classes)}
         return transform, Training(
             task=classifier.task,
             vectors=transform(descriptors),
-            labels=np.array([numbers[name] for name in labels_of(train * len(self.views) + val)]),
+            labels=self.selection.targets(train * len(self.views) + val),
             train=np.arange(len(train) * len(self.views)),
             holdouts=holdouts(self.selection, len(self.views) - 1, classifier.holdout_share, self.seed),
             seed=self.seed,
@@ -157,31 +163,21 @@ class Fitting:
     def _held(self, training: Training) -> list[Photo]:
         return self.selection.val or [self.selection.train[row] for row in training.held]
 
-    def _promise(self, decision: Decision, held_scores: np.ndarray, training: Training) -> Promise | None:
-        if self.target_precision is None:
-            return None
-        shares = decision.confidences(held_scores)
-        return promise(
-            confidence=np.zeros(len(held_scores)) if shares is None else shares.max(axis=1),
-            right=(held_scores.argmax(1) == training.labels[training.held]) & (shares is not None),
-            units=np.array([photo.unit for photo in self._held(training)]),
-            target=self.target_precision,
-        )
-
     def _familiarity(self, training: Training, transform: Transform) -> Familiarity:
         train = self.selection.train
         groups = np.unique([photo.unit for photo in train], return_inverse=True)[1]
         plain_histograms = training.task.kind == "histogram" and not transform.root
-        rivals = self._rivals()
+        rivals, labels, multi_label = self._rivals(), training.labels[: len(train)], self.selection.multi_label
         familiarity = Familiarity.fit(
             vectors=training.vectors[: len(train)],
-            labels=training.labels[: len(train)],
+            labels=rarest_labels(labels) if multi_label else labels,
             groups=groups,
             root=plain_histograms,
             rivals=rivals,
             descriptors=self.views[0].load(train) if rivals else (),
+            lenient=multi_label,
         )
-        if familiarity.threshold is None and len(training.task.classes) == 1:
+        if familiarity.threshold is None and len(training.task.classes) == 1 and not multi_label:
             raise SceneError(
                 f"A single class needs {LEAST_HELD_OUT} clearly different training photos or more, to learn where it "
                 "ends. Add photos, or use every one with --all."
@@ -193,13 +189,6 @@ class Fitting:
             if each.method == methods.TEXT_METHOD and isinstance(each.feature, TextFeature):
                 return Rivals(part, builtin.entry_vectors(each.feature, self.job) / builtin.TEMPERATURE)
         return None
-
-    def _training_answers(self, model: Model, training: Training) -> tuple[np.ndarray, np.ndarray]:
-        """The classes that the model gives to its training photos, and their true ones."""
-        count = len(self.selection.train)
-        sample = slice(0, count, 1 + (count - 1) // TRAINING_ERROR_PHOTOS)
-        answers = self.cache.training_scores(model.classifier, model.fitted, training.vectors[sample]).argmax(1)
-        return answers, training.labels[sample]
 
     def _validated_on(self, training: Training, classifier: Classifier[Any]) -> str | None:
         if self.selection.val:

@@ -3,13 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
+from scenecli.analysis.label_metrics import label_flags
 from scenecli.classifiers.base import Holdout
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.job import Job
+from scenecli.label_sets import members, names_of
 from scenecli.sources.labels import class_order, natural_order
 from scenecli.sources.split import assign_folds, draw
 from scenecli.wording import counted, some
@@ -31,10 +34,31 @@ class Selection:
     least_classes: int = 2
     # The classes that the dataset's lists give as numbers, in that order.
     numbered: Sequence[str] = ()
+    multi_label: ClassVar[bool] = False
 
     @property
     def classes(self) -> list[str]:
-        return class_order(set(labels_of(self.train)), self.numbered)
+        return class_order(self.sizes(self.train), self.numbered)
+
+    @classmethod
+    def sizes(cls, photos: Sequence[Photo]) -> Counter[str]:
+        """How many of the photos each class has."""
+        return Counter(name for photo in photos for name in names_of(photo.label, cls.multi_label))
+
+    @staticmethod
+    def drawn(photos: Sequence[Photo], per_class: int, seed: int) -> list[Photo]:
+        rows = draw(labels_of(photos), [photo.hash for photo in photos], per_class, True, seed)
+        return [photos[row] for row in sorted(rows)]
+
+    def targets(self, photos: Sequence[Photo]) -> np.ndarray:
+        """Their labels, as `Training.labels` holds them."""
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        return np.array([numbers[name] for name in labels_of(photos)])
+
+    def can_validate(self) -> bool:
+        """With one scene a class, every photo held out of train would be of a class that its fit never saw."""
+        scenes = {(photo.label, photo.unit) for photo in self.train if not photo.guessed}
+        return len(self.classes) > 1 and (bool(self.val) or len(scenes) > len({label for label, _ in scenes}))
 
     def among(self, usable: Sequence[Photo]) -> "Selection":
         return self.without({photo.hash for photo in (*self.train, *self.val)} - {photo.hash for photo in usable})
@@ -50,6 +74,33 @@ class Selection:
                 "with a method that has clip, such as the default, can learn a single one."
             )
         val = [photo for photo in self.val if photo.hash not in hashes and photo.label in classes]
+        return replace(self, train=train, val=val)
+
+
+class LabelSetSelection(Selection):
+    """Of a multi-label dataset, where a class is a label that a photo may have."""
+
+    multi_label = True
+
+    @staticmethod
+    def drawn(photos: Sequence[Photo], per_class: int, seed: int) -> list[Photo]:
+        """So many photos of each label, and so many with none. One that is drawn for a label brings its others."""
+        pairs = [(row, name) for row, label in enumerate(labels_of(photos)) for name in members(label) or ("",)]
+        taken = draw([name for _, name in pairs], [photos[row].hash for row, _ in pairs], per_class, True, seed)
+        return [photos[row] for row in sorted({pairs[place][0] for place in taken})]
+
+    def targets(self, photos: Sequence[Photo]) -> np.ndarray:
+        return label_flags(map(members, labels_of(photos)), self.classes)
+
+    def can_validate(self) -> bool:
+        scenes = {photo.unit: photo for photo in self.train if not photo.guessed}
+        return bool(self.val) or max(self.sizes(list(scenes.values())).values(), default=0) > 1
+
+    def without(self, hashes: Collection[str]) -> Selection:
+        train, val = ([photo for photo in own if photo.hash not in hashes] for own in (self.train, self.val))
+        if len(set(labels_of(train))) < 2:
+            held = "the same labels on every photo" if train else "no usable photos"
+            raise SceneError(f"The train split has {held}. A label is learned from photos with it and photos without.")
         return replace(self, train=train, val=val)
 
 
@@ -70,6 +121,7 @@ def select(
     per_class: int | None = None,
     use_all: bool = False,
     single_class: bool = False,
+    multi_label: bool = False,
 ) -> Selection:
     """The train and val photos, with all that is odd about them said before any work. `single_class` allows one."""
     if per_class is not None and per_class < 1:
@@ -85,20 +137,23 @@ def select(
         raise SceneError("No photo is in the train split. Add some, or make new splits with `scene split --test 20`.")
     train = _without_conflicts(job, [photo for photo in labelled if use_all or photo.split == "train"])
     val = [photo for photo in labelled if not use_all and photo.split == "val" and not photo.guessed]
+    kind = LabelSetSelection if multi_label else Selection
     if per_class is not None:
-        train, val = (_drawn(own, per_class, seed) for own in (train, val))
+        train, val = (kind.drawn(own, per_class, seed) for own in (train, val))
 
     unseen = apart(val, train)
     if related := len(val) - len(unseen):
         job.note(f"Left out of validation, as relatives of training photos: {counted(related, 'photo')}.")
-    sizes = Counter(labels_of(train))
-    selection = Selection(train, unseen, least_classes=1 if single_class and len(sizes) == 1 else 2).without(())
-    if untrained := natural_order(set(labels_of(labelled)) - set(sizes)):
+    sizes = kind.sizes(train)
+    selection = kind(train, unseen, least_classes=1 if single_class and len(sizes) == 1 else 2).without(())
+    if untrained := natural_order(set(kind.sizes(labelled)) - set(sizes)):
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
         job.note("Every photo is in train, so `evaluate` has none to score. `scene split --test 20` sets some aside.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
+    if multi_label and (constant := natural_order(name for name, size in sizes.items() if size == len(train))):
+        job.note(f"On every training photo, so given to every photo that is not unknown: {some(constant, 10)}.")
     return selection
 
 
@@ -109,24 +164,20 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
     """
     train, count = selection.train, len(selection.train)
     rows = np.arange(count * (1 + views))
-    if len(selection.classes) == 1:
+    if not selection.can_validate():
         return []
     if selection.val:
         return [Holdout(rows, len(rows) + np.arange(len(selection.val)))]
     labels, known = np.array(labels_of(train), object), np.array([not photo.guessed for photo in train])
     units = {photo.unit for photo in train if not photo.guessed}
-    # With one scene a class, every held-out photo would be of a class that its fit never saw.
-    if len({(photo.label, photo.unit) for photo in train if not photo.guessed}) == len(set(labels[known])):
-        return []
 
     # One holdout of 15% is three folds of twenty.
     folds, held_together = (FOLDS, 1) if share is None else (20, round(20 * share))
     # A guess is left out of a fit along with its relatives. One with none belongs to no fold, and is always fitted on.
     placed = [row for row, photo in enumerate(train) if photo.unit in units]
     fold_of = np.full(count, folds)
-    fold_of[placed] = assign_folds(
-        list(labels[placed]), [train[row].hash for row in placed], [train[row].unit for row in placed], folds, seed
-    )
+    hashes, ties = [train[row].hash for row in placed], [train[row].unit for row in placed]
+    fold_of[placed] = assign_folds(list(labels[placed]), hashes, ties, folds, seed, selection.multi_label)
     masks = [fold_of == fold for fold in range(folds)] if share is None else [fold_of < held_together]
     masks = masks[: 1 + np.searchsorted(np.cumsum([(held & known).sum() for held in masks]), ENOUGH_HELD_OUT)]
     return [
@@ -134,11 +185,6 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
         for held in masks
         if held.any() and len(set(labels[~held])) > 1
     ]
-
-
-def _drawn(photos: list[Photo], per_class: int, seed: int) -> list[Photo]:
-    rows = draw(labels_of(photos), [photo.hash for photo in photos], per_class, True, seed)
-    return [photos[row] for row in sorted(rows)]
 
 
 def _without_conflicts(job: Job, photos: list[Photo]) -> list[Photo]:

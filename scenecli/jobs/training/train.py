@@ -53,11 +53,12 @@ def add_and_train(
             if source is None
             else add(job, Addition(source, dataset, flags=flags, training=True)).dataset
         )
+        order = replace(order, recipe=order.recipe.suited(found.multi_label))
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:
             workspace.pinned_dataset = None
         photos, has_rivals = present_photos(job, found), methods.TEXT_METHOD in order.recipe.parts
-        selection = select(job, photos, order.seed, order.per_class, order.all, single_class=has_rivals)
+        selection = select(job, photos, order.seed, order.per_class, order.all, has_rivals, found.multi_label)
         trained = train(job, found, selection, order)
     workspace.pinned_run = None
     return trained
@@ -67,7 +68,9 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
     recipe = order.recipe
     features = recipe.features(job.runtime)
     selection = fitting_sizes(job, features, replace(selection, numbered=numbered_classes(dataset.sources)))
-    classifier_for(recipe, list(features.values()), selection.classes, len(selection.train), job.runtime)
+    classifier_for(
+        recipe, list(features.values()), selection.classes, len(selection.train), job.runtime, selection.multi_label
+    )
     run_id = job.run_id = begin_run(job, dataset, order)
 
     prepared = prepare(job, dataset, features, selection.train, order.seed)
