@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from scenecli.classifiers.logistic import softmax_regression
+from scenecli.classifiers.logistic import regression
 from scenecli.classifiers.logistic.classifier import Logistic
 from scenecli.model.calibration import confidences
 from tests.classifiers.problems import fitted, sample, training_of
@@ -43,8 +43,8 @@ def test_tuning_does_not_depend_on_the_scale_of_the_features():
 def test_sharing_one_fit_among_the_cores_changes_nothing(monkeypatch):
     training = training_of(*sample([30] * 3, noise=0.6))
     expected, _ = fitted(Logistic, training, C=10)
-    monkeypatch.setattr(softmax_regression, "_LARGE", 0)
-    monkeypatch.setattr(softmax_regression, "_BLOCK_VALUES", 700)
+    monkeypatch.setattr(regression, "_LARGE", 0)
+    monkeypatch.setattr(regression, "_BLOCK_VALUES", 700)
     assert np.allclose(fitted(Logistic, training, C=10)[0].arrays["weights"], expected.arrays["weights"], atol=0.02)
 
 

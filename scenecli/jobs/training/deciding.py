@@ -15,7 +15,7 @@ from store.records import Details, LabelFit, Promise, SeveralLabelsFit
 
 # With calibrated confidences, the threshold that gives the best F1 is half of that F1 (Lipton et al., 2014). It is far
 # steadier than the cut that happens to be best. For a label that cannot be learned it would admit every photo.
-LOWEST_THRESHOLD, USUAL_THRESHOLD = 0.25, 0.5
+LOWEST_THRESHOLD, USUAL_THRESHOLD = 0.25, 0.35
 # With fewer held-out photos of a label, its F1 is not known.
 LEAST_EXAMPLES = 3
 # With fewer training photos, it may be chance that none of them is without a label.
