@@ -5,7 +5,7 @@ import numpy as np
 
 def softmax(logits: np.ndarray) -> np.ndarray:
     """A float64 distribution over the last axis. Importing SciPy's would slow the start of every `classify`."""
-    logits = np.asarray(logits, np.float64)
+    logits = logits.astype(np.float64, copy=False)
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 

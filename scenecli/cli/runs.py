@@ -131,11 +131,11 @@ def rename(call: Call, run: RequiredRun, name: Annotated[str, Argument(metavar="
 def export(
     call: Call,
     run: RequiredRun,
-    file: Annotated[str | None, Argument(metavar="FILE", help="The model file to write, such as model.scene.")] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help="The file to write: model.scene or model.onnx.")] = None,
     with_weights: Annotated[bool, Option("--with-weights", help="Include the backbone, for use offline.")] = False,
     arrays: Annotated[str | None, Option(metavar="DIR", help="Write vocabulary, features and labels as .npy.")] = None,
 ) -> None:
-    """Write a model to one portable file."""
+    """Write a model to one portable file, for scene or for any ONNX runtime."""
     from scenecli.views.runs.export import exported_view
 
     call.show(call.project.export(run, file, with_weights=with_weights, arrays=arrays), exported_view)

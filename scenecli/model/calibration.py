@@ -16,7 +16,7 @@ _MOST_ROWS = 20_000
 
 def confidences(scores: np.ndarray, temperature: float) -> np.ndarray:
     """A float64 distribution over the classes for each row of scores."""
-    return softmax(np.asarray(scores, np.float64) / temperature)
+    return softmax(scores.astype(np.float64, copy=False) / temperature)
 
 
 def fit_temperature(held_scores: np.ndarray, held_labels: np.ndarray) -> float | None:

@@ -148,8 +148,10 @@ class Familiarity:
         """`best` holds the class that each photo is taken for."""
         if self.threshold is None:
             return None
-        least = self.threshold if self.class_thresholds is None or best is None else self.class_thresholds[best]
-        return self.closeness(vectors, descriptors) < least
+        closeness = self.closeness(vectors, descriptors)
+        if self.class_thresholds is None or best is None:
+            return closeness < self.threshold
+        return closeness < np.take_along_axis(self.class_thresholds, best, axis=0)
 
     def _with_catch_alls(self, held_out: np.ndarray, labels: np.ndarray) -> "Familiarity":
         """A catch-all's photos are close to nothing, and would lower the threshold of the real classes."""

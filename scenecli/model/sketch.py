@@ -32,7 +32,7 @@ class Sketch:
         flat = vectors.reshape(len(vectors), -1)
         length = flat.shape[1]
         width = short_length(length, pixels=vectors.ndim > 2)
-        short = np.zeros((len(flat), width), np.float32)
+        short = np.zeros_like(flat, np.float32, shape=(len(flat), width), order="C")
         for start in range(0, length, width):
             piece = flat[:, start : start + width]
             piece = np.sqrt(piece) if self.root else piece

@@ -47,7 +47,7 @@ class Transform:
         rows = len(descriptors[0])
         first, *others = blocks(rows, sum(feature.length() for feature in self.features))
         block = self._block([own[first] for own in descriptors])
-        vectors = np.empty((rows, *block.shape[1:]), block.dtype)
+        vectors = np.empty_like(block, shape=(rows, *block.shape[1:]), order="C")
         vectors[first] = block
         for part in others:
             vectors[part] = self._block([own[part] for own in descriptors])

@@ -98,24 +98,33 @@ class Runs(Workspace):
         with_weights: bool = False,
         arrays: PathLike | None = None,
     ) -> Exported:
-        """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both."""
+        """Write a run's model to one portable `file`, or its `arrays` to a folder of .npy files, or both.
+
+        A `file` that ends in .onnx is written as ONNX, and checked against the model.
+        """
         from scenecli.jobs.runs.export import export_arrays, export_model
         from scenecli.model.model_file import SUFFIXES
 
         if file is None and (arrays is None or with_weights):
             raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
-        path = None if file is None else output_path(file, *SUFFIXES)
+        path = None if file is None else output_path(file, ".onnx", *SUFFIXES)
         folder = None if arrays is None else output_folder(arrays)
         found = self.find_run(run)
         model = self.load_model(found)
-        written = []
+        written, agreement = [], None
         if folder is not None:
             with self.job("export", f"run {found.id}") as job:
                 written += export_arrays(job, found, model, folder)
         if path is not None:
-            export_model(self.open_store(), self.progress, found, model, path, with_weights)
+            if path.suffix.lower() == ".onnx":
+                from scenecli.jobs.runs.export_onnx import export_onnx
+
+                agreement = export_onnx(self.open_store(), self.progress, found, model, path)
+            else:
+                export_model(self.open_store(), self.progress, found, model, path, with_weights)
             written.append(path)
-        return Exported(found.id, found.dataset, list(map(str, written)), sum(each.stat().st_size for each in written))
+        size = sum(each.stat().st_size for each in written)
+        return Exported(found.id, found.dataset, list(map(str, written)), size, agreement)
 
     def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:
         """Bring an exported model into the store, where it becomes the latest run."""

@@ -128,8 +128,24 @@ class Collected:
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """How an ONNX file's answers compare with the model's own."""
+
+    images: int
+    # False if none were at hand, so that drawn scenes stood in.
+    held_out: bool
+    # Counts of photos.
+    same_label: int
+    same_accepted: int
+    # The largest difference among a photo's probabilities, averaged over the photos.
+    probability_gap: float
+
+
+@dataclass(frozen=True)
 class Exported:
     run: int
     dataset: str | None
     files: list[str]
     bytes: int
+    # Only for ONNX.
+    agreement: Agreement | None = None

@@ -86,7 +86,7 @@ def test_arrays_are_all_checked_before_any_is_written(scene, sample):
 
 def test_a_model_file_takes_no_other_formats_suffix(scene, sample):
     scene("train", sample, "--method", "tiny")
-    for name in ("m.onnx", "m.csv", "m.JPG", "m.scene.gz", "m/"):
+    for name in ("m.pt", "m.csv", "m.JPG", "m.scene.gz", "m/"):
         scene("export", 1, name, status=2)
     assert os.listdir() == [".scenes"]
 

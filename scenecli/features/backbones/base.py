@@ -23,7 +23,7 @@ from scenecli.features.backbones.weights import TENSORS, Weights
 from scenecli.features.base import Arrays, Feature, S
 from scenecli.features.engines.device_faults import explained
 from scenecli.features.engines.engine import Engine, choose_engine
-from scenecli.features.engines.network import Network, Runner, WrongWeights
+from scenecli.features.engines.network import Framing, Network, Runner, WrongWeights
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
 
@@ -54,9 +54,19 @@ class Backbone(Feature[S]):
     def network_key(self) -> dict[str, Any]:
         """As JSON, the settings that shape the descriptor."""
 
+    @property
     @abstractmethod
+    def framing(self) -> Framing:
+        """How a photo becomes the network's input."""
+
     def pixels(self, image: Image) -> np.ndarray:
-        """The network's input for one photo."""
+        """The network's input for one photo. This is for a `framing` that only squashes."""
+        framing = self.framing
+        return standardise(image.resize(framing.size[::-1], framing.resampling), framing.mean, framing.std)
+
+    def descriptors_from(self, outputs: np.ndarray) -> np.ndarray:
+        """What is left to do to the network's rows."""
+        return outputs
 
     @abstractmethod
     def network(self) -> Network:
@@ -118,7 +128,7 @@ class Backbone(Feature[S]):
             descriptors = self._runner(np.stack([self.pixels(image) for image in images]))
         if not np.isfinite(descriptors).all():
             raise SceneError(f"{self.repository} overflowed in {self.engine.precision}. Use --precision float32.")
-        return descriptors
+        return self.descriptors_from(descriptors)
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
         return {"mean": descriptors.mean(axis=0, dtype=np.float64).astype(np.float32)}

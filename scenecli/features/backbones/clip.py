@@ -9,17 +9,15 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache, cached
-from PIL.Image import Image, Resampling
+from PIL.Image import Resampling
 
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import unknown
-from scenecli.features.backbones.base import standardise
 from scenecli.features.backbones.two_towers import TwoTowers, token_table
 from scenecli.features.engines.causal_text import CausalText
-from scenecli.features.engines.network import Network, open_tensors
+from scenecli.features.engines.network import Framing, Network, open_tensors
 from scenecli.features.engines.transformer import HEAD_WIDTH, Activation, Block, Linear, Tensors, VisionTransformer
-from scenecli.features.resize import squash
 from scenecli.progress import Progress
 
 MEAN = (0.48145466, 0.4578275, 0.40821073)
@@ -94,8 +92,9 @@ class Clip(TwoTowers[ClipSettings]):
     def network_key(self) -> dict[str, Any]:
         return {"model": self.settings.model}
 
-    def pixels(self, image: Image) -> np.ndarray:
-        return standardise(squash(image, self.architecture.side, Resampling.BICUBIC), MEAN, STD)
+    @property
+    def framing(self) -> Framing:
+        return Framing((self.architecture.side, self.architecture.side), Resampling.BICUBIC, MEAN, STD)
 
     def network(self) -> Network:
         return Network(module=self.module, transformer=self._transformer)

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL.Image import Image, Resampling, fromarray
+from PIL.Image import Resampling, fromarray
 
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError
-from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone, standardise
-from scenecli.features.engines.network import Network
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone
+from scenecli.features.engines.network import Framing, Network
 from scenecli.features.engines.transformer import Block, Linear, Tensors, VisionTransformer
 from scenecli.features.resize import squash
 
@@ -48,8 +48,9 @@ class Dinov2(Backbone[Dinov2Settings]):
     def network_key(self) -> dict[str, Any]:
         return {"size": self.settings.size}
 
-    def pixels(self, image: Image) -> np.ndarray:
-        return standardise(squash(image, self.settings.size, Resampling.BICUBIC), IMAGENET_MEAN, IMAGENET_STD)
+    @property
+    def framing(self) -> Framing:
+        return Framing((self.settings.size, self.settings.size), Resampling.BICUBIC, IMAGENET_MEAN, IMAGENET_STD)
 
     def network(self) -> Network:
         return Network(module=self.module, forward=_class_token_and_mean, transformer=self._transformer)

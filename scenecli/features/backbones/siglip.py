@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Resampling
 
-from scenecli.features.backbones.base import standardise
 from scenecli.features.backbones.two_towers import TwoTowers, token_table
-from scenecli.features.engines.network import Network, open_tensors
+from scenecli.features.engines.network import Framing, Network, open_tensors
 from scenecli.features.engines.transformer import (
     HEAD_WIDTH,
     AttentionPool,
@@ -20,7 +19,6 @@ from scenecli.features.engines.transformer import (
     VisionTransformer,
     normalise,
 )
-from scenecli.features.resize import squash
 from scenecli.parallel import parallel_map
 
 SIDE = 224
@@ -50,8 +48,9 @@ class Siglip(TwoTowers[SiglipSettings]):
     def network_key(self) -> dict[str, Any]:
         return {}
 
-    def pixels(self, image: Image) -> np.ndarray:
-        return standardise(squash(image, SIDE), (0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+    @property
+    def framing(self) -> Framing:
+        return Framing((SIDE, SIDE), Resampling.BILINEAR, mean=(0.5, 0.5, 0.5), std=(0.5, 0.5, 0.5))
 
     def text_rows(self, texts: Sequence[str], tokenizer: Any, weights: Path) -> np.ndarray:
         """A text is cut after 63 tokens."""

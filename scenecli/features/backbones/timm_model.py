@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError, unknown
 from scenecli.features.backbones.base import Backbone, standardise
-from scenecli.features.engines.network import Network
+from scenecli.features.engines.network import LONGEST_STRIP, Framing, Network
 from scenecli.user_cache import remembered
-
-# Past this ratio of sides, a centre crop keeps the middle first: resizing all of a 1×5000 strip takes gigabytes.
-_LONGEST_STRIP = 16
 
 
 @dataclass(frozen=True)
@@ -61,10 +58,18 @@ class TimmModel(Backbone[TimmSettings]):
     def network_key(self) -> dict[str, Any]:
         return {"model": self.card.name, **self.card.preprocessing}
 
+    @property
+    def framing(self) -> Framing:
+        preprocessing = self.card.preprocessing
+        _, height, width = preprocessing["input_size"]
+        resampling = Resampling[preprocessing["interpolation"].upper()]
+        mean, std, fit = preprocessing["mean"], preprocessing["std"], preprocessing["crop_mode"]
+        return Framing((height, width), resampling, mean, std, fit, kept=preprocessing["crop_pct"])
+
     def pixels(self, image: Image) -> np.ndarray:
         preprocessing = self.card.preprocessing
         if preprocessing["crop_mode"] == "center":
-            width, height = (min(side, _LONGEST_STRIP * min(image.size)) for side in image.size)
+            width, height = (min(side, LONGEST_STRIP * min(image.size)) for side in image.size)
             left, top = (image.width - width) // 2, (image.height - height) // 2
             image = image.crop((left, top, left + width, top + height))
         levels = np.asarray(self._resize_and_crop(image)).transpose(1, 2, 0)

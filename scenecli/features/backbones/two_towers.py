@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from PIL.Image import Image
 
 from scenecli.features.backbones.base import Backbone
 from scenecli.features.backbones.weights import Weights
-from scenecli.features.base import Arrays, S, TextFeature
+from scenecli.features.base import S, TextFeature
 from scenecli.features.engines.network import WrongWeights
 from scenecli.features.unit import unit_rows
 from scenecli.progress import Progress
@@ -56,8 +55,8 @@ class TwoTowers(Backbone[S], TextFeature[S]):
         content = save(tower, {_CUT_FROM: self.weights_id(Progress())})
         return {f"{self.repository}/{IMAGE_TOWER}": np.frombuffer(content, np.uint8)}
 
-    def describe(self, images: Sequence[Image], codebook: Arrays) -> np.ndarray:
-        return unit_rows(super().describe(images, codebook))
+    def descriptors_from(self, outputs: np.ndarray) -> np.ndarray:
+        return unit_rows(outputs)
 
     def embed_text(self, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
         progress = progress or Progress()

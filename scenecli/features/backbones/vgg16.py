@@ -1,19 +1,18 @@
 """VGG-16 (Simonyan and Zisserman, 2015) with torchvision's ImageNet weights: fc7, the second linear layer."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Resampling
 
 from scenecli.config.settings import setting
-from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone, standardise
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone
 from scenecli.features.base import Arrays
 from scenecli.features.engines import numpy_layers
-from scenecli.features.engines.network import Layer, Network, open_tensors
+from scenecli.features.engines.network import Framing, Layer, Network, open_tensors
 from scenecli.features.engines.transformer import Tensors
-from scenecli.features.resize import squash
 
 SIDE = 224
 _CONVOLUTIONS_PER_STAGE = (2, 2, 3, 3, 3)
@@ -42,13 +41,15 @@ class Vgg16(Backbone[Vgg16Settings]):
     def network_key(self) -> dict[str, Any]:
         return {"engine": self.settings.engine}
 
-    def pixels(self, image: Image) -> np.ndarray:
-        return standardise(squash(image, SIDE), IMAGENET_MEAN, IMAGENET_STD)
+    @property
+    def framing(self) -> Framing:
+        return Framing((SIDE, SIDE), Resampling.BILINEAR, IMAGENET_MEAN, IMAGENET_STD)
 
     def network(self) -> Network:
+        stock = Network(module=lambda weights: torch_module(read_parameters(open_tensors(weights))))
         if self.settings.engine == "numpy":
-            return Network(layers=lambda tensors: numpy_network(read_parameters(tensors)).values())
-        return Network(module=lambda weights: torch_module(read_parameters(open_tensors(weights))))
+            return replace(stock, layers=lambda tensors: numpy_network(read_parameters(tensors)).values())
+        return stock
 
     def fit(self, descriptors: np.ndarray) -> Arrays:
         return super().fit(self._fc7(descriptors))

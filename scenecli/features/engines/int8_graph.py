@@ -7,19 +7,22 @@ rounding fails because a few channels and a few tokens are hundreds of times lar
 - The GELU's output cannot be rotated, so each token is divided by its own largest value there.
 - The `delicate_blocks` stay in float32, for a model that reads very faint channels at the start.
 
-Graphs are cached on disk. After a change here, raise `OnnxEngine.version`.
+An exported file is written in standard `Steps`, and the engine's own graph in `FusedSteps`. The engine's graphs are
+cached on disk, so after a change to their numbers, raise `OnnxEngine.version`.
 """
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper
 
+from scenecli.features.engines.graph import Graph, floats, integers
 from scenecli.features.engines.rotation import rotated
 from scenecli.features.engines.transformer import (
     EPSILON,
     HEAD_WIDTH,
     QUICK_GELU_GAIN,
+    Activation,
     AttentionPool,
     Block,
     Linear,
@@ -27,51 +30,75 @@ from scenecli.features.engines.transformer import (
 )
 
 _RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention", "QuickGelu"}
 
 
-class Graph:
-    """Collects ONNX nodes. A value is known by its name, and an array given as an input becomes a constant."""
+@dataclass(frozen=True)
+class Steps:
+    """A transformer's steps in standard operators, arranged as ONNX Runtime likes to fuse them. Rows are shaped
+    (1, tokens, width)."""
 
-    def __init__(self) -> None:
-        self.model = helper.make_model(
-            helper.make_graph([], "network", [], []),
-            ir_version=8,
-            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)],
-        )
-
-    def add(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"value{len(self.model.graph.node)}"
-        domain = _RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else ""
-        self.model.graph.node.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
-        return output
+    graph: Graph
 
     def linear(self, rows: str, layer: Linear) -> str:
-        return self.add("Add", self.add("MatMul", rows, layer.weight), layer.bias)
+        return self.graph.add("Add", self.graph.add("MatMul", rows, layer.weight), layer.bias)
 
     def int8_linear(self, rows: str, layer: Linear) -> str:
-        return self.add("DynamicQuantizeMatMul", rows, *round_weights(layer.weight), "", layer.bias)
+        return self.graph.add("Add", self.int8_product(rows, layer.weight), layer.bias)
 
     def int8_linear_by_token(self, rows: str, layer: Linear) -> str:
+        add = self.graph.add
         # A floor of 1 keeps a quiet token's negative values, down to −0.17, from using up the shared range.
-        largest = self.add("Max", self.add("ReduceMax", rows, axes=[-1]), np.ones(1, np.float32))
-        even = self.add("Mul", rows, self.add("Reciprocal", largest))
-        product = self.add("DynamicQuantizeMatMul", even, *round_weights(layer.weight))
-        return self.add("Add", self.add("Mul", product, largest), layer.bias)
+        largest = add("Max", add("ReduceMax", rows, integers(-1)), floats(1))
+        product = self.int8_product(add("Mul", rows, add("Reciprocal", largest)), layer.weight)
+        return add("Add", add("Mul", product, largest), layer.bias)
+
+    def int8_product(self, rows: str, weight: np.ndarray) -> str:
+        graph = self.graph
+        levels, step, zero = graph.add_with_outputs(3, "DynamicQuantizeLinear", rows)
+        rounded, column_steps = round_weights(weight)
+        sums = graph.cast(graph.add("MatMulInteger", levels, rounded, zero), np.float32)
+        return graph.add("Mul", sums, graph.add("Mul", step, column_steps))
 
     def normalise(self, rows: str, width: int, epsilon: float = EPSILON) -> str:
-        return self.add("LayerNormalization", rows, np.ones(width, np.float32), epsilon=epsilon)
+        return self.graph.add("LayerNormalization", rows, np.ones(width, np.float32), epsilon=epsilon)
 
-    def serialise(self, source: str, shape: list[int], result: str) -> bytes:
-        self.model.graph.input.append(helper.make_tensor_value_info(source, TensorProto.FLOAT, shape))
-        self.model.graph.output.append(helper.make_tensor_value_info(result, TensorProto.FLOAT, None))
-        return self.model.SerializeToString()
+    def attend(self, queries: str, keys: str, values: str, width: int) -> str:
+        graph = self.graph
 
-    def _constant(self, values: np.ndarray) -> str:
-        name = f"constant{len(self.model.graph.initializer)}"
-        self.model.graph.initializer.append(numpy_helper.from_array(values, name))
-        return name
+        def by_head(rows: str, order: list[int]) -> str:
+            return graph.add("Transpose", graph.reshape(rows, -1, width // HEAD_WIDTH, HEAD_WIDTH), perm=order)
+
+        products = graph.add("MatMul", by_head(queries, [1, 0, 2]), by_head(keys, [1, 2, 0]))
+        shares = graph.add("Softmax", graph.add("Mul", products, np.array(HEAD_WIDTH**-0.5, np.float32)))
+        attended = graph.add("MatMul", shares, by_head(values, [1, 0, 2]))
+        return graph.reshape(graph.add("Transpose", attended, perm=[1, 0, 2]), 1, -1, width)
+
+    def activate(self, rows: str, activation: Activation) -> str:
+        add = self.graph.add
+        if activation == "quick_gelu":
+            return add("Mul", rows, add("Sigmoid", add("Mul", rows, np.array(QUICK_GELU_GAIN, np.float32))))
+        # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
+        return add("Gelu", rows, approximate="tanh")
+
+
+class FusedSteps(Steps):
+    """In ONNX Runtime's own operators, which spares it the search for them at each start."""
+
+    def int8_linear(self, rows: str, layer: Linear) -> str:
+        rounded = round_weights(layer.weight)
+        return self.graph.add("DynamicQuantizeMatMul", rows, *rounded, "", layer.bias, domain=_RUNTIME_DOMAIN)
+
+    def int8_product(self, rows: str, weight: np.ndarray) -> str:
+        return self.graph.add("DynamicQuantizeMatMul", rows, *round_weights(weight), domain=_RUNTIME_DOMAIN)
+
+    def attend(self, queries: str, keys: str, values: str, width: int) -> str:
+        heads = width // HEAD_WIDTH
+        return self.graph.add("MultiHeadAttention", queries, keys, values, num_heads=heads, domain=_RUNTIME_DOMAIN)
+
+    def activate(self, rows: str, activation: Activation) -> str:
+        if activation == "quick_gelu":
+            return self.graph.add("QuickGelu", rows, alpha=QUICK_GELU_GAIN, domain=_RUNTIME_DOMAIN)
+        return self.graph.add("FastGelu", rows, domain=_RUNTIME_DOMAIN)
 
 
 def round_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,53 +112,58 @@ def round_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(weight / steps).astype(np.int8), steps
 
 
-def int8_graph(plain: VisionTransformer) -> bytes:
-    """From one photo's `patches` to its descriptor."""
-    network = rotated(plain)
-    inputs, width = network.embed.weight.shape
-    epsilon = network.blocks[0].epsilon
+def fused_steps() -> FusedSteps:
+    """With a new graph."""
     graph = Graph()
-    tokens = graph.linear("patches", network.embed)
+    graph.model.opset_import.append(helper.make_opsetid(_RUNTIME_DOMAIN, 1))
+    return FusedSteps(graph)
+
+
+def int8_graph(network: VisionTransformer) -> bytes:
+    """The engine's graph, from one photo's `patches` to its descriptor."""
+    steps = fused_steps()
+    shape = [1, len(network.positions) - len(network.prefix), len(network.embed.weight)]
+    pooled = add_transformer(steps, steps.graph.take("patches", np.float32, [*shape]), network)
+    steps.graph.give("descriptor", pooled, np.float32, None)
+    return steps.graph.serialise()
+
+
+def add_transformer(steps: Steps, patches: str, plain: VisionTransformer) -> str:
+    network, graph = rotated(plain), steps.graph
+    width, epsilon = len(network.embed.bias), network.blocks[0].epsilon
+    tokens = steps.linear(patches, network.embed)
     if len(network.prefix):
         tokens = graph.add("Concat", network.prefix[None], tokens, axis=1)
     tokens = graph.add("Add", tokens, network.positions)
     if network.first_norm:
-        tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.first_norm)
+        tokens = steps.linear(steps.normalise(tokens, width, epsilon), network.first_norm)
     for depth, block in enumerate(network.blocks):
-        tokens = _add_block(graph, tokens, block, exact=depth < network.delicate_blocks)
-    tokens = graph.linear(graph.normalise(tokens, width, epsilon), network.last_norm)
+        tokens = _add_block(steps, tokens, block, exact=depth < network.delicate_blocks)
+    tokens = steps.linear(steps.normalise(tokens, width, epsilon), network.last_norm)
     if isinstance(network.pool, AttentionPool):
-        pooled = _add_attention_pool(graph, tokens, network.pool)
-    else:
-        pooled = graph.add("MatMul", network.pool, tokens)
-    return graph.serialise("patches", [1, len(network.positions) - len(network.prefix), inputs], pooled)
+        return _add_attention_pool(steps, tokens, network.pool)
+    return graph.add("MatMul", network.pool, tokens)
 
 
-def _add_block(graph: Graph, tokens: str, block: Block, exact: bool) -> str:
+def _add_block(steps: Steps, tokens: str, block: Block, exact: bool) -> str:
     width = len(block.out.bias)
-    linear = graph.linear if exact else graph.int8_linear
-    down = graph.linear if exact else graph.int8_linear_by_token
-    normal = graph.normalise(tokens, width, block.epsilon)
-    projections = [linear(normal, layer) for layer in (block.query, block.key, block.value)]
-    attended = graph.add("MultiHeadAttention", *projections, num_heads=width // HEAD_WIDTH)
-    tokens = graph.add("Add", tokens, linear(attended, block.out))
-    hidden = linear(graph.normalise(tokens, width, block.epsilon), block.up)
-    if block.activation == "quick_gelu":
-        hidden = graph.add("QuickGelu", hidden, alpha=QUICK_GELU_GAIN)
-    else:
-        # The tanh form is within 0.0005 of the erf form, far below the rounding that follows, and twice as fast.
-        hidden = graph.add("FastGelu", hidden)
-    return graph.add("Add", tokens, down(hidden, block.down))
+    linear = steps.linear if exact else steps.int8_linear
+    down = steps.linear if exact else steps.int8_linear_by_token
+    normal = steps.normalise(tokens, width, block.epsilon)
+    queries, keys, values = (linear(normal, layer) for layer in (block.query, block.key, block.value))
+    tokens = steps.graph.add("Add", tokens, linear(steps.attend(queries, keys, values, width), block.out))
+    hidden = steps.activate(linear(steps.normalise(tokens, width, block.epsilon), block.up), block.activation)
+    return steps.graph.add("Add", tokens, down(hidden, block.down))
 
 
-def _add_attention_pool(graph: Graph, tokens: str, pool: AttentionPool) -> str:
+def _add_attention_pool(steps: Steps, tokens: str, pool: AttentionPool) -> str:
     # The query is constant, so it folds into the keys' weights, and each head may average the tokens before it
     # projects them. Neither keys nor values are then made for each token.
-    width = len(pool.query)
+    graph, width = steps.graph, len(pool.query)
     to_scores = (pool.key.weight * (pool.query / HEAD_WIDTH**0.5)).reshape(width, -1, HEAD_WIDTH).sum(axis=2)
     shares = graph.add("Softmax", graph.add("MatMul", tokens, to_scores), axis=1)
     averages = graph.add("MatMul", graph.add("Transpose", shares, perm=[2, 0, 1]), tokens)
     heads = graph.add("MatMul", averages, pool.value.weight.reshape(width, -1, HEAD_WIDTH).swapaxes(0, 1))
-    pooled = graph.linear(graph.add("Add", graph.add("Flatten", heads, axis=0), pool.value.bias), pool.out)
-    hidden = graph.add("FastGelu", graph.linear(graph.normalise(pooled, width), pool.up))
-    return graph.add("Add", pooled, graph.linear(hidden, pool.down))
+    pooled = steps.linear(graph.add("Add", graph.add("Flatten", heads, axis=0), pool.value.bias), pool.out)
+    hidden = steps.activate(steps.linear(steps.normalise(pooled, width), pool.up), "gelu")
+    return graph.add("Add", pooled, steps.linear(hidden, pool.down))

@@ -1,11 +1,12 @@
 """What a backbone tells an engine about its network."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from PIL.Image import Resampling
 
 from scenecli.features.engines.transformer import Tensors, VisionTransformer
 
@@ -13,9 +14,26 @@ from scenecli.features.engines.transformer import Tensors, VisionTransformer
 Runner = Callable[[np.ndarray], np.ndarray]
 Layer = Callable[[np.ndarray], np.ndarray]
 
+# Past this ratio of sides, a centre crop keeps the middle first: resizing all of a 1×5000 strip takes gigabytes.
+LONGEST_STRIP = 16
+
 
 class WrongWeights(Exception):
     """A file does not hold what the network needs."""
+
+
+@dataclass(frozen=True)
+class Framing:
+    """A photo is resized to a frame of `size` / `kept`, cut to the middle `size`, and standardised."""
+
+    # Height and width.
+    size: tuple[int, int]
+    resampling: Resampling
+    mean: Sequence[float]
+    std: Sequence[float]
+    # In timm's words: the photo is squashed to the frame, covers it, or fits within it on the mean colour.
+    fit: Literal["squash", "center", "border"] = "squash"
+    kept: float = 1.0
 
 
 @dataclass(frozen=True)
