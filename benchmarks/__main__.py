@@ -15,6 +15,7 @@ SUITE = {
     "classifiers": ["DATA", "--large"],
     "solvers": ["DATA"],
     "end_to_end": ["DATA train", "DATA builtin", "DATA cold"],
+    "exported": ["DATA speed", "DATA agreement"],
     "accuracy": ["DATA"],
     "sweeps": ["DATA"],
     "answers": ["DATA calibration", "DATA unfamiliar", "DATA explain", "DATA zero-shot"],

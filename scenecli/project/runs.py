@@ -124,7 +124,7 @@ class Runs(Workspace):
                 export_model(self.open_store(), self.progress, found, model, path, with_weights)
             written.append(path)
         size = sum(each.stat().st_size for each in written)
-        return Exported(found.id, found.dataset, list(map(str, written)), size, agreement)
+        return Exported(found.id, found.dataset, list(map(str, written)), size, model.classes, agreement)
 
     def import_(self, file: PathLike, *, name: str | None = None) -> RunSummary:
         """Bring an exported model into the store, where it becomes the latest run."""

@@ -147,5 +147,6 @@ class Exported:
     dataset: str | None
     files: list[str]
     bytes: int
+    classes: list[str]
     # Only for ONNX.
-    agreement: Agreement | None = None
+    agreement: Agreement | None

@@ -34,8 +34,10 @@ def test_no_product_is_clipped_at_the_largest_activations(steps):
     layer = random_layer()
     rows = 255 * np.random.default_rng(1).integers(2, size=(16, 128)).astype(np.float32)
     rows[0] = 255
-    rounded, steps = round_weights(layer.weight)
-    np.testing.assert_allclose(run(steps.int8_linear, layer, rows), rows @ rounded * steps + 1, rtol=1e-5, atol=1e-3)
+    rounded, column_steps = round_weights(layer.weight)
+    np.testing.assert_allclose(
+        run(steps.int8_linear, layer, rows), rows @ rounded * column_steps + 1, rtol=1e-5, atol=1e-3
+    )
 
 
 def test_a_huge_token_does_not_drown_the_others(steps):

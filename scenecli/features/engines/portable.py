@@ -17,7 +17,7 @@ from scenecli.features.engines.network import LONGEST_STRIP, Framing, Network, o
 from scenecli.parallel import one_blas_thread
 
 _FILTERS = {Resampling.BILINEAR: "linear", Resampling.BICUBIC: "cubic"}
-# With these, Resize is Pillow's, to within one level.
+# With these, Resize is Pillow's, but for rounding.
 _AS_PILLOW: dict[str, Any] = {"antialias": 1, "cubic_coeff_a": -0.5, "exclude_outside": 1}
 
 
@@ -41,8 +41,10 @@ def add_framing(graph: Graph, image: str, framing: Framing) -> str:
         spare = graph.cast(graph.add("Sub", _sides(graph, pixels), size), np.float32)
         corner = graph.cast(graph.add("Round", graph.add("Div", spare, floats(2))), np.int64)
         pixels = _cut(graph, pixels, corner, size)
-    pixels = graph.reshape(pixels, 1, *framing.size, 3)
-    return graph.add("Div", graph.add("Sub", pixels, mean), 255 * floats(*framing.std))
+    # Whole rows at a time: broadcasting over an axis of three is slow.
+    height, width = framing.size
+    centred = graph.add("Sub", graph.reshape(pixels, height, width * 3), np.tile(mean, width))
+    return graph.reshape(graph.add("Div", centred, np.tile(255 * floats(*framing.std), width)), 1, height, width, 3)
 
 
 def add_network(graph: Graph, pixels: str, size: tuple[int, int], network: Network, weights: Path, int8: bool) -> str:
@@ -113,11 +115,10 @@ def _without_far_ends(graph: Graph, photo: str) -> str:
 
 def _in_proportion(graph: Graph, sides: str, frame: np.ndarray, covering: bool) -> str:
     """The sides at which a photo just covers a square frame, or just fits within it. They are rounded as by timm."""
-    scaled = graph.add("Mul", sides, frame)
     if covering:
-        return graph.add("Div", scaled, graph.add("ReduceMin", sides))
-    longest = graph.cast(graph.add("ReduceMax", sides), np.float32)
-    within = graph.add("Round", graph.add("Div", graph.cast(scaled, np.float32), longest))
+        return graph.add("Div", graph.add("Mul", sides, frame), graph.add("ReduceMin", sides))
+    ratio = graph.add("Div", graph.cast(graph.add("ReduceMax", sides), np.float64), frame.astype(np.float64))
+    within = graph.add("Round", graph.add("Div", graph.cast(sides, np.float64), ratio))
     return graph.add("Max", graph.cast(within, np.int64), integers(1))
 
 

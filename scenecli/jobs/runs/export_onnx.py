@@ -18,6 +18,7 @@ from scenecli.results.runs import Agreement
 from scenecli.wording import counted
 from store import encodings, images, runs
 from store.database import Store
+from store.images import Photo
 from store.runs import Run, RunImage
 
 MOST_CHECKED = 200
@@ -26,7 +27,7 @@ DRAWN_PER_KIND = 4
 LEAST_SIDE = 1000
 # Rounding alone moves probabilities by a hundredth or two, and so changes an answer that was all but tied. A file
 # plainly disagrees past either of these.
-MOST_GAP = 0.1
+MOST_GAP = 0.05
 MOST_DIFFERENT, ALWAYS_ALLOWED = 0.25, 2
 
 
@@ -70,7 +71,7 @@ def _check_samples(store: Store, progress: Progress, run: Run, model: Model, use
 def _held_out(store: Store, run: Run, used: Sequence[RunImage]) -> list[File]:
     """Spread evenly over the photos at hand that the run was not fitted on. No label is needed."""
     fitted = {image.hash for image in used if image.role == "train"}
-    others = [*used, *(images.find(store, run.dataset_id) if run.dataset_id else [])]
+    others: list[RunImage | Photo] = [*used, *(images.find(store, run.dataset_id) if run.dataset_id else [])]
     files = sorted({File(each.path, each.hash) for each in others if each.path and each.hash not in fitted})
     spread = np.linspace(0, len(files) - 1, min(len(files), MOST_CHECKED)).round().astype(int)
     return [files[place] for place in spread if os.path.isfile(files[place].path)]
