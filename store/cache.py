@@ -65,11 +65,13 @@ def save_descriptors(store: Store, extractor: int, layout: Layout, data: dict[st
 
 
 def load_descriptors(store: Store, extractor: int, hashes: Sequence[str]) -> tuple[Layout, bytearray]:
-    """The descriptors of `hashes`, which are all cached, end to end in that order."""
+    """The descriptors of `hashes`, end to end in that order. Raises `KeyError` unless they are all cached."""
     query = select(descriptors.c.hash, descriptors.c.data).where(descriptors.c.extractor_id == extractor)
     data = bytearray()
     with store.read() as connection:
-        layout = connection.execute(select(extractors.c.dtype, extractors.c.shape).filter_by(id=extractor)).one()
+        layout = connection.execute(select(extractors.c.dtype, extractors.c.shape).filter_by(id=extractor)).first()
+        if layout is None:
+            raise KeyError(extractor)
         for group in in_groups(hashes):
             found = {row.hash: row.data for row in connection.execute(query.where(descriptors.c.hash.in_(group)))}
             for key in group:

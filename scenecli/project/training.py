@@ -1,6 +1,7 @@
 """train, extract and methods."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from scenecli.config import methods
@@ -10,6 +11,7 @@ from scenecli.jobs.arguments import PathLike, check_seed, existing_source, readi
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
+from scenecli.sources.from_python import DataFrame, table_of
 from scenecli.sources.reading import ReadingFlags
 from scenecli.typechecks import checked_methods
 from store import datasets
@@ -56,7 +58,8 @@ class Training(Workspace):
 
     def train(
         self,
-        source: PathLike | None = None,
+        source: PathLike | DataFrame | Mapping[str, Sequence[Any]] | Sequence[PathLike] | None = None,
+        labels: Sequence[Any] | None = None,
         *,
         method: str | None = None,
         classifier: str | None = None,
@@ -78,9 +81,11 @@ class Training(Workspace):
         self.check_name(name)
         if target_precision is not None and not 0 < target_precision < 1:
             raise UsageError(f"--target-precision is above 0 and under 1, such as 0.98, not {target_precision:g}.")
-        reading_for(source, reading)
         order = Order(recipe, seed=seed, name=name, per_class=per_class, all=all, target_precision=target_precision)
-        return add_and_train(self, None if source is None else existing_source(source), dataset, order, reading)
+        if labels is None and (source is None or isinstance(source, str | os.PathLike)):
+            reading_for(source, reading)
+            return add_and_train(self, None if source is None else existing_source(source), dataset, order, reading)
+        return add_and_train(self, table_of(source, labels, reading), dataset, order, reading)
 
     def dry_run(
         self,

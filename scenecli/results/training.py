@@ -1,15 +1,32 @@
 """The results of `extract`, `train` and `methods`."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import InitVar, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from scenecli.config.settings import Setting
 from scenecli.results.datasets import Skipped
 from store.records import Details
 
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class Vectors:
+    features: "np.ndarray"
+    paths: "np.ndarray"
+    labels: "np.ndarray"
+    splits: "np.ndarray"
+    groups: "np.ndarray"
+
 
 @dataclass(frozen=True)
 class Extracted:
+    """Its arrays have a row for each photo. They are no fields, so they stay out of the JSON, and they are read from
+    the cache when the first is used, so filling a large cache takes no memory."""
+
     dataset: str
     method: str
     computed: int
@@ -17,6 +34,43 @@ class Extracted:
     seconds: float
     skipped: list[Skipped]
     out: str | None
+    load: InitVar[Callable[[], Vectors] | None] = None
+
+    def __post_init__(self, load: Callable[[], Vectors] | None) -> None:
+        vars(self)["_load"] = load
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process, which gets the arrays in place of a way into this one's store."""
+        return vars(self) | {"_vectors": self._vectors, "_load": None}
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        return vars(self)["_load"]()
+
+    @property
+    def features(self) -> "np.ndarray":
+        """The vectors, as a classifier gets them. What is learned for them, such as a mean, is from train alone."""
+        return self._vectors.features
+
+    @property
+    def paths(self) -> "np.ndarray":
+        """Absolute, and sorted."""
+        return self._vectors.paths
+
+    @property
+    def labels(self) -> "np.ndarray":
+        """Text, which is empty for an unlabelled photo. In a multi-label dataset, each is a list, or None."""
+        return self._vectors.labels
+
+    @property
+    def splits(self) -> "np.ndarray":
+        """Each is train, val, test or empty."""
+        return self._vectors.splits
+
+    @property
+    def groups(self) -> "np.ndarray":
+        """Empty for a photo in none."""
+        return self._vectors.groups
 
 
 @dataclass(frozen=True)

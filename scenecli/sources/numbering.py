@@ -12,6 +12,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.choose_layout import layout_for_list
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import NOTHING, Entry
+from scenecli.sources.from_python import is_given_table
 from scenecli.sources.labels import as_number, class_key
 from scenecli.sources.layout import classes_of, could_be_class
 from scenecli.sources.reading import Plan
@@ -30,6 +31,9 @@ Names = dict[str, str]
 
 def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known: Mapping[str, str]) -> Plan:
     """With the names settled, if the labels are numbers. `known` are those of the dataset's other sources."""
+    if contents.only_list and is_given_table(contents.root / contents.only_list):
+        # The program that gave these numbers will compare the answers with them.
+        return plan
     numbers = _numbers(entries)
     if 2 * sum(numbers.values()) <= sum(entry.label not in (None, NOTHING) for entry in entries):
         return plan

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup
@@ -9,6 +10,7 @@ from scenecli.jobs.arguments import PathLike, RunName, listed
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal
+from scenecli.sources.from_python import FOLDER
 from scenecli.wording import some
 from store import cleaning, experiments, jobs
 from store import images as stored_images
@@ -26,7 +28,8 @@ def remove(
             raise unknown("sweep", name, trials)
     sweeps = [*sweeps, *(str(run) for run in runs if run in trials)]
     run_ids = {lookup.id_of(store, run) for run in runs if run not in trials} | {n for s in sweeps for n in trials[s]}
-    found = {each.id: each.name for each in map(workspace.find_dataset, datasets)}
+    named = list(map(workspace.find_dataset, datasets))
+    found = {each.id: each.name for each in named}
     for each in experiments.list_all(store) if any(job.status == "running" for job in jobs.recent(store)) else ():
         if each.running and (each.name in sweeps or each.dataset_id in found):
             raise SceneError(f"The {each.kind} {each.name} is still running. Cancel it, or wait for it.")
@@ -42,6 +45,9 @@ def remove(
     if not dry_run:
         with editing(store):
             cleaning.remove(store, sorted(run_ids), sweeps, list(found))
+            for path in (Path(source.path) for each in named for source in each.sources):
+                if path.parent == store.beside(FOLDER):
+                    path.unlink(missing_ok=True)
         workspace.pinned_run = None if workspace.pinned_run in run_ids else workspace.pinned_run
         workspace.pinned_dataset = None if workspace.pinned_dataset in found.values() else workspace.pinned_dataset
     kept = sorted(run.id for run in outlines.values() if run.dataset_id in found and run.id not in run_ids)

@@ -1,5 +1,6 @@
 """Fill the descriptor cache for a whole dataset, and write its vectors out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
 from scenecli.jobs.training.selection import labels_of, select
+from scenecli.label_sets import for_results
 from scenecli.model.transform import Transform
 from scenecli.outputs import writing_output
-from scenecli.results.training import Extracted
+from scenecli.results.training import Extracted, Vectors
 from store.datasets import Dataset
 
 
@@ -37,20 +39,34 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
     for view in extra:
         view.fill(train)
 
+    def vectors() -> Vectors:
+        try:
+            # A pool of unlabelled photos has no train split to fit the transform on.
+            transform = Transform.fit(list(features.values()), descriptors.load(train or photos), root=False)
+            stacks = descriptors.load(photos)
+        except KeyError:
+            raise SceneError("These descriptors have since left the cache. Extract them again.") from None
+        sets = (for_results(photo.label, dataset.multi_label) for photo in photos)
+        return Vectors(
+            features=transform(stacks),
+            paths=np.array([photo.path for photo in photos]),
+            labels=np.fromiter(sets, object) if dataset.multi_label else np.array(labels_of(photos)),
+            splits=np.array([photo.split or "" for photo in photos]),
+            groups=np.array([photo.group_name or "" for photo in photos]),
+        )
+
     if out is not None:
         job.stage(f"Writing {out.name}")
-        # A pool of unlabelled photos has no train split to fit the transform on.
-        transform = Transform.fit(list(features.values()), descriptors.load(train or photos), root=False)
         with writing_output(out) as file:
-            np.savez(
-                file,
-                features=transform(descriptors.load(photos)),
-                labels=np.array(labels_of(photos)),
-                paths=np.array([photo.path for photo in photos]),
-                splits=np.array([photo.split or "" for photo in photos]),
-                groups=np.array([photo.group_name or "" for photo in photos]),
-            )
-    computed, cached = sum(each.computed for each in views), sum(each.cached for each in views)
+            # A file with no pickle in it can hold several labels only as text.
+            np.savez(file, **vars(replace(vectors(), labels=np.array(labels_of(photos)))))
     return Extracted(
-        dataset.name, recipe.method, computed, cached, job.seconds(), job.skipped, str(out) if out else None
+        dataset=dataset.name,
+        method=recipe.method,
+        computed=sum(each.computed for each in views),
+        cached=sum(each.cached for each in views),
+        seconds=job.seconds(),
+        skipped=job.skipped,
+        out=str(out) if out else None,
+        load=vectors,
     )

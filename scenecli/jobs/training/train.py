@@ -9,6 +9,7 @@ from importlib.metadata import version
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.jobs.datasets.add import Addition, add, present_photos, refresh
+from scenecli.jobs.datasets.from_python import add_table
 from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
@@ -19,6 +20,7 @@ from scenecli.jobs.training.sweep_cache import SweepCache
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.model import pack
 from scenecli.results.training import Trained
+from scenecli.sources.from_python import GivenTable
 from scenecli.sources.reading import ReadingFlags
 from store import datasets, runs
 from store.datasets import Dataset
@@ -43,16 +45,20 @@ class Order:
 
 
 def add_and_train(
-    workspace: Workspace, source: str | None, dataset: str | None, order: Order, flags: ReadingFlags
+    workspace: Workspace, source: str | GivenTable | None, dataset: str | None, order: Order, flags: ReadingFlags
 ) -> Trained:
     """The dataset is brought up to date, and becomes the current one."""
-    about = os.path.basename(source) if source else workspace.find_dataset(dataset).name
+    if isinstance(source, GivenTable):
+        about = "a table"
+    else:
+        about = os.path.basename(source) if source else workspace.find_dataset(dataset).name
     with workspace.job("train", f"{order.recipe.method} on {dataset or about}", create=True) as job:
-        found = (
-            refresh(job, workspace.find_dataset(dataset))
-            if source is None
-            else add(job, Addition(source, dataset, flags=flags, training=True)).dataset
-        )
+        if source is None:
+            found = refresh(job, workspace.find_dataset(dataset))
+        elif isinstance(source, GivenTable):
+            found = add_table(job, source, dataset)
+        else:
+            found = add(job, Addition(source, dataset, flags=flags, training=True)).dataset
         order = replace(order, recipe=order.recipe.suited(found.multi_label))
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:
