@@ -1,20 +1,29 @@
 """The files that users ask for. One is replaced only if we wrote it, and nobody has changed it since.
 
 The proof is a receipt in the user's cache: an empty file, named by the hash of the output's place and content.
+A sidecar is the one file of someone else's that we change, and `amend` does that.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator
+import re
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from scenecli.errors import UsageError
+from scenecli.errors import SceneError, UsageError
 from scenecli.files import drafting
 from scenecli.user_cache import cache_folder
 
 RECEIPTS_KEPT = 5000
+_AMENDMENT = re.compile(r"\.[0-9a-f]{32}\.scene-draft")
+
+
+class LeftAlone(SceneError):
+    """A file cannot be amended. The message is the reason, without the path."""
 
 
 def output_path(name: str | os.PathLike[str], *suffixes: str) -> Path:
@@ -79,6 +88,53 @@ def writing_output(path: Path) -> Iterator[BinaryIO]:
     """`drafting_output`, with the file open."""
     with drafting_output(path) as draft, draft.open("wb") as file:
         yield file
+
+
+def check_amendable(path: Path) -> None:
+    if path.is_symlink():
+        raise LeftAlone("a symbolic link")
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise LeftAlone("read-only")
+    if not os.access(path.parent, os.W_OK | os.X_OK):
+        raise LeftAlone("its folder is read-only")
+
+
+def amend(path: Path, before: bytes | None, after: bytes) -> None:
+    """Put `after` in place of `before`, whole or not at all. None stands for a file that was not there."""
+    check_amendable(path)
+    draft = path.with_name(f".{uuid.uuid4().hex}.scene-draft")
+    try:
+        with draft.open("xb") as file:
+            if before is not None:
+                _copy_access(path, draft)
+            file.write(after)
+            if before is not None:
+                # Else a power cut could leave an empty file in place of a person's edits.
+                file.flush()
+                os.fsync(file.fileno())
+        if (path.read_bytes() if os.path.lexists(path) else None) != before:
+            raise LeftAlone("another program changed it meanwhile")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: str, names: Iterable[str]) -> None:
+    """Those of `amend` among `names`, which a killed command left. One that still runs leaves that file alone."""
+    for name in filter(_AMENDMENT.fullmatch, names):
+        with suppress(OSError):
+            os.unlink(os.path.join(folder, name))
+
+
+def _copy_access(original: Path, draft: Path) -> None:
+    """Group, mode, access lists and owner, as far as the file system and this user's rights go."""
+    status = original.stat()
+    with suppress(OSError, AttributeError):
+        os.chown(draft, -1, status.st_gid)
+    with suppress(OSError):
+        shutil.copystat(original, draft)
+    with suppress(OSError, AttributeError):
+        os.chown(draft, status.st_uid, -1)
 
 
 def _named(name: str | os.PathLike[str], kind: str) -> Path:

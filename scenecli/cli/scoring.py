@@ -14,7 +14,7 @@ from scenecli.cli.exit_status import NOT_SHOWN, SOME_UNREADABLE
 from scenecli.cli.options import CLUSTER, READING, RUNTIME, TABLE, with_stdin
 from scenecli.errors import UsageError
 from scenecli.results import as_json
-from scenecli.results.scoring import USUAL_TOP, Classification, Unreadable
+from scenecli.results.scoring import USUAL_TOP, Classification, Tagged, Unreadable
 from scenecli.wording import counted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ KeepDuplicates = Annotated[
     bool, Option("--keep-duplicates", help="Count photos that the model has seen, and their relatives.")
 ]
 On = Annotated[str | None, Option("--on", metavar="SOURCE", help="Score these photos; nothing is added.")]
-_SORTING: dict[str, Any] = {"rich_help_panel": "Sorting into folders"}
+_SORTING: dict[str, Any] = {"rich_help_panel": "Folders and keywords"}
 
 
 @command(TABLE, READING, RUNTIME, CLUSTER)
@@ -128,24 +128,30 @@ def classify(
         str | None, Option("--into", metavar="DIR", help="Copy the photos here, one folder per label.", **_SORTING)
     ] = None,
     link: Annotated[bool, Option("--link", help="Make symbolic links in place of copies.", **_SORTING)] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say where each photo would go.", **_SORTING)] = False,
+    xmp: Annotated[bool, Option("--xmp", help="Write the labels to XMP sidecars, as keywords.", **_SORTING)] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be written.", **_SORTING)] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
     """Label photos, with your model or with the built-in scenes."""
     from scenecli.views.scoring.classify import ADDED_CSV_COLUMNS, CSV_COLUMNS, classifications_view, placed_view
+    from scenecli.views.scoring.keywords import tagged_view
 
     if jsonl and (call.json or call.csv):
         raise UsageError("Give only one of --json, --jsonl and --csv.")
-    if into is None and (link or dry_run):
-        raise UsageError("--link and --dry-run go with --into DIR.")
+    if xmp and into is not None:
+        raise UsageError("Give --into or --xmp, not both.")
+    if into is None and (link or (dry_run and not xmp)):
+        raise UsageError("--link and --dry-run go with --into DIR. --dry-run also goes with --xmp.")
     if labels is not None:
         _check_quoted(labels, paths)
-    unreadable = []
+    unreadable, left_alone = [], []
 
     def watched(results: Iterable[Classification | Unreadable]) -> Iterator[Classification | Unreadable]:
         for result in results:
             if isinstance(result, Unreadable):
                 unreadable.append(result)
+            elif isinstance(result, Tagged) and result.action == "skip":
+                left_alone.append(result)
             if (jsonl or call.csv) and sys.stdout.isatty():
                 call.progress.clear()
             yield result
@@ -163,23 +169,27 @@ def classify(
         "unfamiliar": not no_unfamiliar,
         "min_confidence": min_confidence,
     }
-    results = watched(
-        project.classify_each(files, top=guesses, **choice)
-        if into is None
-        else project.classify_into(files, into, link=link, dry_run=dry_run, top=guesses, **choice)
-    )
+    if xmp:
+        results = watched(project.classify_to_sidecars(files, dry_run=dry_run, top=guesses, **choice))
+    elif into is not None:
+        results = watched(project.classify_into(files, into, link=link, dry_run=dry_run, top=guesses, **choice))
+    else:
+        results = watched(project.classify_each(files, top=guesses, **choice))
     if jsonl:
         for result in results:
             print(json.dumps(as_json(result)), flush=True)
     elif call.csv:
-        placed = () if into is None else ("destination", "action")
+        placed = ("action", "reason") if xmp else () if into is None else ("destination", "action")
         call.write_csv(map(_csv_row, results), CSV_COLUMNS + placed + ADDED_CSV_COLUMNS)
+    elif xmp:
+        call.show(list(results), lambda listed: tagged_view(listed, dry_run))
     elif into is None:
         call.show(list(results), lambda listed: classifications_view(listed, every_guess=top is not None))
     else:
         call.show(list(results), lambda listed: placed_view(listed, into, dry_run))
     if unreadable:
         call.progress.note(f"Could not read {counted(len(unreadable), 'file')}.")
+    if unreadable or left_alone:
         raise Exit(SOME_UNREADABLE)
 
 

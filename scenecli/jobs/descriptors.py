@@ -220,10 +220,13 @@ class Descriptors:
 
     def of_photos(self, photos: Iterable[Input]) -> Iterator[tuple[list[str | None], list[list[np.ndarray | str]]]]:
         """For photos that need not be in any dataset: a window of their paths at a time, and with it, per extractor
-        and photo, a descriptor or the reason why there is none. A photo in memory has no path, and is not cached."""
+        and photo, a descriptor or the reason why there is none. A photo in memory has no path, and is not cached.
+        A `File` is not hashed again."""
         for window in self._caches[0].extractor.windows(photos):
-            paths = list(map(path_of, window))
-            found = list(identify(self._job.store, [path for path in paths if path is not None]))
+            paths = [photo.path if isinstance(photo, File) else path_of(photo) for photo in window]
+            hashed = identify(self._job.store, [path for path in map(path_of, window) if path is not None])
+            on_disk = [photo for photo, path in zip(window, paths, strict=True) if path is not None]
+            found = [photo if isinstance(photo, File) else next(hashed) for photo in on_disk]
             in_memory = [photo for photo, path in zip(window, paths, strict=True) if path is None]
             described = []
             for own in self._caches:

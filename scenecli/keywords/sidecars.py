@@ -6,13 +6,13 @@ there is just one; the others may read it, as Immich lets them, but none may wri
 
 import os
 import stat
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scenecli.images.formats import FORMATS, PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES
 from scenecli.keywords.packet import UnusableSidecar
+from scenecli.paths import folded
 
 SUFFIX = ".xmp"
 MAX_SIDECAR_BYTES = 50_000_000
@@ -49,9 +49,9 @@ class Listing:
         for name in sorted(self.names):
             stem, suffix = os.path.splitext(name)
             if suffix.lower() == SUFFIX:
-                self._sidecars[_folded(stem)].append(name)
+                self._sidecars[folded(stem)].append(name)
             elif suffix.lower() in _MEDIA:
-                self._media[_folded(stem)].add(name)
+                self._media[folded(stem)].add(name)
 
     def sidecars(self, name: str) -> Sidecars:
         stem = os.path.splitext(name)[0]
@@ -59,13 +59,13 @@ class Listing:
         # The short name for photo.jpg.png would be the full name for photo.jpg.
         if stem == name or (stem in self.names and os.path.splitext(stem)[1].lower() in _MEDIA):
             return Sidecars(full, [], self._path(name + SUFFIX))
-        if any(_claim(other) >= _claim(name) for other in self._media[_folded(stem)] - {name}):
+        if any(_claim(other) >= _claim(name) for other in self._media[folded(stem)] - {name}):
             return Sidecars(full, [] if full else short, self._path(name + SUFFIX))
         return Sidecars(full + short, [], self._path((stem if _claim(name) else name) + SUFFIX))
 
     def _named_after(self, base: str) -> list[str]:
         """In any case of letters, unless that spells another file."""
-        found = self._sidecars.get(_folded(base), [])
+        found = self._sidecars.get(folded(base), [])
         return [self._path(each) for each in found if (own := each[: -len(SUFFIX)]) == base or own not in self.names]
 
     def _path(self, name: str) -> str:
@@ -103,7 +103,3 @@ def _claim(name: str) -> int:
     """To the short name. Adobe's programs keep a DNG's metadata inside it, so another RAW comes first."""
     suffix = os.path.splitext(name)[1].lower()
     return 1 if suffix == ".dng" else 2 if suffix in _RAW else 0
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

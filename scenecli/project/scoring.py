@@ -16,6 +16,7 @@ from scenecli.results.scoring import (
     Evaluation,
     PhotoPrediction,
     Placed,
+    Tagged,
     Unreadable,
 )
 from scenecli.sources.reading import ReadingFlags
@@ -179,3 +180,15 @@ class Scoring(Workspace):
         model = chosen_model(self, Choice(**choice))
         results = way(self, model, files, top)
         return list(sort_into(results, files, model, into, link=link, dry_run=dry_run))
+
+    def classify_to_sidecars(
+        self, paths: Paths, *, dry_run: bool = False, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+    ) -> list[Tagged | Unreadable]:
+        """Write each photo's labels to its XMP sidecar, as keywords. Here `builtin` may go with another model."""
+        from scenecli.jobs.scoring.classify import Choice
+        from scenecli.jobs.scoring.doubt import keyword_models
+        from scenecli.jobs.scoring.tagging import photos_to_tag, tag
+
+        with_builtin = choice.pop("builtin", False)
+        photos = photos_to_tag(paths, self.progress)
+        return tag(self, keyword_models(self, Choice(**choice), with_builtin), photos, top, dry_run)

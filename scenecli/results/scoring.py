@@ -218,3 +218,18 @@ class Placed(Classification):
     destination: str
     # copy or link; move, from an earlier label; keep, for one that is there; skip, for one that a person removed.
     action: str
+
+
+@dataclass(frozen=True)
+class Tagged(Classification):
+    """A photo that `classify --xmp` gave its keywords, or would give them."""
+
+    # The answer of the built-in scenes, where they are used beside another model.
+    builtin: Classification | None
+    # With their levels joined by |. None of them, if the photo is unknown or doubtful.
+    keywords: list[str]
+    sidecars: list[str]
+    # create or update; keep, if nothing had to change; skip, if a sidecar was left alone.
+    action: str
+    # Which sidecar was left alone, and why.
+    reason: str | None

@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
-from scenecli.jobs.inspection import search_index
+from scenecli.jobs import stamps
 from scenecli.user_cache import cache_folder
 
 
 @pytest.fixture(autouse=True)
 def settled_at_once(monkeypatch):
-    monkeypatch.setattr(search_index, "TICK_NS", 0)
+    monkeypatch.setattr(stamps, "TICK_NS", 0)
 
 
 @pytest.fixture(params=["folder", "dataset"])
@@ -101,7 +101,7 @@ def test_two_runs_do_not_share_vectors(project, photos, unseen):
 
 
 def test_a_file_that_has_only_just_changed_is_not_trusted(find, project, photos, monkeypatch):
-    monkeypatch.setattr(search_index, "TICK_NS", 3600 * 10**9)
+    monkeypatch.setattr(stamps, "TICK_NS", 3600 * 10**9)
     os.utime(find.first[0].path)
     find()
     find()

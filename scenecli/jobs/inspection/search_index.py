@@ -22,6 +22,7 @@ from scenecli.jobs.descriptors import Content
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
+from scenecli.jobs.stamps import stamps_of
 from scenecli.model.extractor import File, digest
 from scenecli.model.model import pack, unpack
 from scenecli.results.datasets import Skipped
@@ -36,10 +37,6 @@ Place = Dataset | list[str]
 Query = Callable[[Embedding], np.ndarray]
 
 MOST_BYTES = 2 << 30
-# The coarsest clock of a common file system. A file changed this lately could change again and keep its times.
-TICK_NS = 2 * 10**9
-# Stamps that no file has.
-ABSENT, UNSETTLED = 0, -1
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Listing:
     stamps: np.ndarray
 
     def is_current(self) -> bool:
-        return np.array_equal(_stamps(self.watched), self.stamps)
+        return np.array_equal(stamps_of(self.watched), self.stamps)
 
     def save(self, path: Path) -> None:
         texts = {
@@ -114,7 +111,7 @@ def _listing(place: Place, photos: Sequence[Content], skipped: list[Skipped], st
     # A list can name photos anywhere, and one that it lacks can appear beside the others or beside the list.
     folders = map(os.path.dirname, [*paths, *filter(os.path.isfile, roots)] if isinstance(place, Dataset) else [])
     watched = list(dict.fromkeys([*paths, *folders, *(each.path for each in skipped), *_all_under(roots)]))
-    return Listing(paths, [photo.hash for photo in photos], skipped, watched, _stamps(watched, started_ns - TICK_NS))
+    return Listing(paths, [photo.hash for photo in photos], skipped, watched, stamps_of(watched, started_ns))
 
 
 def _vectors_file(listing: Listing, embedding: Embedding) -> Path:
@@ -162,7 +159,7 @@ def _loose(job: Job, named: Sequence[str], last: Listing | None) -> list[File]:
     """Photos that are in no dataset. Only those that have changed since the `last` listing are read."""
     paths = list(dict.fromkeys(photos_in(named, job)))
     known = dict(zip(zip(last.paths, last.stamps.tolist(), strict=False), last.hashes, strict=True)) if last else {}
-    hashes = {path: known.get((path, stamp)) for path, stamp in zip(paths, _stamps(paths).tolist(), strict=True)}
+    hashes = {path: known.get((path, stamp)) for path, stamp in zip(paths, stamps_of(paths).tolist(), strict=True)}
     unread, skipped = [path for path in paths if hashes[path] is None], []
     job.stage("Reading photos", len(unread))
     for each in identify(job.store, unread):
@@ -183,22 +180,6 @@ def _all_under(roots: Iterable[str]) -> Iterator[str]:
             names = [*(photo[0] for photo in folder.photos), *folder.others]
             yield inside
             yield from (os.path.join(inside, name) for name in names if not is_hidden(name))
-
-
-def _stamps(paths: Iterable[str], settled_before: int = 2**63) -> np.ndarray:
-    """A number for each path, which changes when the file or folder does."""
-    stamps = []
-    for path in paths:
-        try:
-            status = os.stat(path)
-        except OSError:
-            stamps.append(ABSENT)
-        else:
-            changed = status.st_ctime_ns
-            stamps.append(
-                hash((status.st_size, status.st_mtime_ns, changed)) if changed < settled_before else UNSETTLED
-            )
-    return np.array(stamps, np.int64)
 
 
 def _folder() -> Path:

@@ -38,13 +38,21 @@ class Choice:
             raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {self.min_confidence:g}.")
         if self._named > 1:
             raise UsageError("Give only one of a run or dataset, --model, --builtin, --labels and --labels-file.")
-        if self.labels is None and self.labels_file is None and (self.prompt, self.method) != (None, None):
+        if not self.has_words and (self.prompt, self.method) != (None, None):
             raise UsageError("--prompt and --method go with --labels or --labels-file.")
 
     def words(self, workspace: Workspace) -> Sequence[str] | None:
         if self.labels_file is not None:
             return labels_in(self.labels_file, workspace.progress)
         return self.labels.split(",") if isinstance(self.labels, str) else self.labels
+
+    @property
+    def has_words(self) -> bool:
+        return self.labels is not None or self.labels_file is not None
+
+    @property
+    def names_a_model(self) -> bool:
+        return bool(self._named)
 
     @property
     def _named(self) -> int:

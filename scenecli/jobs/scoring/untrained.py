@@ -57,7 +57,9 @@ def model_from_words(workspace: Workspace, labels: Sequence[str], method: str | 
     assert model.classifier.wording is not None
     texts = name_vectors(reader, model.classifier.wording, workspace.progress)
     workspace.progress.note(f"Zero-shot with {model.method}: {counted(len(classes), 'label')}")
-    workspace.progress.note("With no labelled photos to go by, it states no confidence and flags none as unknown.")
+    workspace.progress.note(
+        "With no labelled photos to go by, it states no confidence. Only --xmp finds photos unknown."
+    )
     return replace(model, fitted={"texts": texts})
 
 
