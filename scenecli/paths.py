@@ -1,9 +1,14 @@
 """One spelling for each file. Windows, macOS and memory cards ignore case, so there a file has many."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
+
+# As the name of a file, with or without a suffix, Windows takes these for devices.
+DEVICE_NAME = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+_NOT_ON_WINDOWS = re.compile(r'[\x00-\x1f:*?"<>|]|[. ]$')
 
 
 class Speller:
@@ -46,6 +51,10 @@ def real_path(path: str | os.PathLike[str]) -> str:
 def folded(name: str) -> str:
     """What the spellings of a name have in common."""
     return unicodedata.normalize("NFD", name).casefold()
+
+
+def windows_allows(name: str) -> bool:
+    return not (DEVICE_NAME.match(name) or _NOT_ON_WINDOWS.search(name))
 
 
 def _drive(anchor: str) -> str:

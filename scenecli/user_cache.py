@@ -40,6 +40,8 @@ def mapped(kind: str, key: Any, make: Callable[[], bytes], alignment: int) -> me
         stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         if len(stored) > alignment and stored[:_CHECKSUM_BYTES] == _checksum(stored[alignment:]):
             return stored[alignment:]
+        # Windows does not replace a file that is mapped.
+        del stored
     content = make()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

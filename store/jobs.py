@@ -62,7 +62,7 @@ def running(store: Store, kind: str, title: str) -> Iterator[int]:
                 raise
             _end(store, job_id, "finished")
     finally:
-        _lock_path(store, name).unlink(missing_ok=True)
+        _remove_lock(store, name)
 
 
 def report(store: Store, job_id: int, **columns: Any) -> None:
@@ -89,7 +89,7 @@ def end_killed(store: Store) -> None:
         with suppress(Timeout):
             with FileLock(_lock_path(store, name), blocking=False):
                 _end(store, job_id, "interrupted")
-            _lock_path(store, name).unlink(missing_ok=True)
+            _remove_lock(store, name)
 
 
 def _end(store: Store, job_id: int, status: str, error: str | None = None) -> None:
@@ -100,6 +100,12 @@ def _end(store: Store, job_id: int, status: str, error: str | None = None) -> No
         )
         unfinished = update(runs).where(runs.c.id == run_id, runs.c.status == "running")
         connection.execute(unfinished.values(status=status, error=error))
+
+
+def _remove_lock(store: Store, name: str) -> None:
+    # Windows refuses while another command has it open to try it.
+    with suppress(FileNotFoundError, PermissionError):
+        _lock_path(store, name).unlink()
 
 
 def _lock_path(store: Store, name: str) -> Path:

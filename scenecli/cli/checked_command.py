@@ -5,7 +5,9 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from scenecli import command_line
 from scenecli.errors import UsageError
+from scenecli.wording import some
 
 # What is counted with it still fits SQLite's and NumPy's integers.
 LARGEST_NUMBER = 10**15
@@ -19,6 +21,8 @@ class CheckedCommand(TyperCommand):
             for parameter in self.params:
                 is_option = parameter.param_type_name == "option"
                 name = "/".join([parameter.opts[0], *parameter.secondary_opts]) if is_option else parameter.metavar
+                if command_line.WINDOWS and not is_option and name != "TEXT":
+                    ctx.params[parameter.name] = _with_wildcards(ctx.params.get(parameter.name))
                 _check(name or "An argument", ctx.params.get(parameter.name))
                 if is_option and not parameter.multiple and len(set(given.get(parameter.name) or ())) > 1:
                     raise UsageError(f"{name} is given twice, with different values. Give one.")
@@ -31,6 +35,21 @@ class CheckedCommand(TyperCommand):
             option.multiple = True
             option.add_to_parser(parser, ctx)
         return parser.parse_args(list(args))[0]
+
+
+def _with_wildcards(given: Any) -> Any:
+    """An argument's value, with the files that * and ? stand for. Options, such as --exclude, keep their patterns."""
+    if isinstance(given, list | tuple):
+        return [each for word in given for each in _matching(word)]
+    if not isinstance(given, str):
+        return given
+    if len(found := _matching(given)) > 1:
+        raise UsageError(f"{given} fits {some(found)}. Name one.")
+    return found[0]
+
+
+def _matching(word: str) -> list[str]:
+    return command_line.expanded(word) if "*" in word or "?" in word else [word]
 
 
 def _check(name: str, given: Any) -> None:

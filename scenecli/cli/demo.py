@@ -1,11 +1,11 @@
 """demo: the real commands, one after another, in a project of their own."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scenecli import command_line
 from scenecli.cli.call import Session, console
 from scenecli.cli.dispatch import dispatch
 from scenecli.config.scenes_toml import STORE_NAME
@@ -29,7 +29,7 @@ def demo(
     store = str(Path(folder, STORE_NAME))
 
     def step(*arguments: str) -> None:
-        console().print("", plain(f"$ scene {shlex.join(arguments)}", "bold cyan"), sep="\n")
+        console().print("", plain(f"$ scene {command_line.join(arguments)}", "bold cyan"), sep="\n")
         if status := dispatch(context.find_root().command, arguments, Session(store)):
             raise typer.Exit(status)
 
@@ -41,4 +41,4 @@ def demo(
     with Project(store=store) as project:
         unseen = project.images(split="test") or project.images(split="val")
     step("classify", *(short_path(image.path) for image in unseen[:: 1 + (len(unseen) - 1) // CLASSIFIED]))
-    console().print("", plain(f"Look around with: scene --store {shlex.quote(store)} dash"), sep="\n")
+    console().print("", plain(f"Look around with: scene --store {command_line.quote(store)} dash"), sep="\n")

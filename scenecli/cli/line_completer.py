@@ -1,12 +1,13 @@
 """Completion of a half-typed line in the shell, read from the Typer commands themselves."""
 
-import shlex
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
+from scenecli import command_line
 from scenecli.cli.completion import Candidate, candidates
 from scenecli.wording import printable
 
@@ -25,7 +26,7 @@ class LineCompleter(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         words, typed, raw = _split(document.text_before_cursor)
         for value, about in self._candidates(words[1:] if words[:1] == ["scene"] else words, typed):
-            shown = printable(value[value.rstrip("/").rfind("/") + 1 :])
+            shown = printable(value[value.replace(os.sep, "/").rstrip("/").rfind("/") + 1 :])
             yield Completion(_escaped(value), -len(raw), display=shown, display_meta=printable(about))
 
     def _candidates(self, words: Sequence[str], typed: str) -> list[Candidate]:
@@ -74,8 +75,7 @@ def _read(words: Sequence[str], flags: dict[str, Any]) -> tuple[dict[str, str], 
 
 def _split(line: str) -> tuple[list[str], str, str]:
     """The finished words, the last word so far, and that word as it was typed, with its quotes."""
-    lexer = shlex.shlex(line + "\0", posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer = command_line.lexer(line + "\0")
     words, start = [], 0
     try:
         while not (word := lexer.get_token() or "").endswith("\0"):
@@ -88,13 +88,16 @@ def _split(line: str) -> tuple[list[str], str, str]:
 
 
 def _escaped(value: str) -> str:
-    """With backslashes and no quotes, so that typing can go on after a folder's name."""
+    """So that typing can go on after a folder's name: with backslashes, or on Windows with its quote left open."""
+    if command_line.WINDOWS:
+        quoted = command_line.quote(value)
+        return quoted.removesuffix('"') if value.endswith("/") else quoted
     return "".join(f"\\{letter}" if letter in " \t'\"\\#" else letter for letter in value)
 
 
 def _paths(typed: str) -> list[Candidate]:
     found = PathCompleter(expanduser=True).get_completions(Document(typed), CompleteEvent())
-    hidden_too = typed.rpartition("/")[2].startswith(".")
+    hidden_too = os.path.basename(typed).startswith(".")
     return [
         (typed + each.text + ("/" if each.display_text.endswith("/") else ""), "")
         for each in found

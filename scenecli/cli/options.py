@@ -1,11 +1,11 @@
 """Arguments and flags that several commands share. The shell completes each by its metavar."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from scenecli.cli.streams import piped_lines
 from scenecli.config.settings import parse_value
 from scenecli.errors import UsageError
 
@@ -81,7 +81,7 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
 
 def with_stdin(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        for each in filter(None, (line.rstrip("\r\n") for line in sys.stdin)) if path == "-" else [path]:
+        for each in filter(None, piped_lines()) if path == "-" else [path]:
             if "\0" in each:
                 raise UsageError("Standard input must hold one path a line. With `find`, leave out -print0.")
             yield each

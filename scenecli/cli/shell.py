@@ -1,8 +1,5 @@
 """The interactive shell: the same commands, with the project and its models kept open between them."""
 
-import glob
-import os
-import shlex
 import signal
 import sys
 from collections.abc import Iterable, Sequence
@@ -10,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from scenecli import command_line
 from scenecli.cli.call import Call, Session, command, console
 from scenecli.cli.dispatch import dispatch, fail
 from scenecli.cli.exit_status import SOME_UNREADABLE
+from scenecli.cli.streams import piped_lines
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.views.faults import EXPECTED
 from scenecli.wording import printable
@@ -35,14 +34,14 @@ def shell(call: Call) -> None:
 
 def run_shell(root: Any, session: Session) -> int:
     """`root` is the `scene` command, which holds all the others."""
-    return _interact(root, session) if sys.stdin.isatty() else _run_script(root, sys.stdin, session)
+    return _interact(root, session) if sys.stdin.isatty() else _run_script(root, piped_lines(), session)
 
 
 def _run_script(root: Any, lines: Iterable[str], session: Session) -> int:
     """It stops at the first failure, since later lines would act on the wrong run."""
     worst = 0
     for number, line in enumerate(lines, 1):
-        if (status := _run_line(root, line.removeprefix("\ufeff"), session)) is None:
+        if (status := _run_line(root, line, session)) is None:
             break
         if status not in (0, SOME_UNREADABLE):
             console(stderr=True).print(f"The script stopped at line {number}.")
@@ -100,7 +99,7 @@ def _run_line(root: Any, line: str, session: Session) -> int | None:
     if line.lstrip().startswith("#"):
         return 0
     try:
-        words = [each for word in shlex.split(line) for each in _expanded(word)]
+        words = [each for word in command_line.split(line) for each in command_line.expanded(word)]
     except ValueError as error:
         return fail(UsageError(f"{error}: {line.strip()}"))
     match words[1:] if words[:1] == ["scene"] else words:
@@ -120,12 +119,6 @@ def _run_line(root: Any, line: str, session: Session) -> int | None:
                 return fail(error)
         case arguments:
             return dispatch(root, arguments, session)
-
-
-def _expanded(word: str) -> list[str]:
-    """As a system shell would treat ~ and *, unless a file has that very name."""
-    word = os.path.expanduser(word)
-    return [word] if os.path.lexists(word) or word == "?" else sorted(glob.glob(word)) or [word]
 
 
 def _use(words: Sequence[str], session: Session) -> int:

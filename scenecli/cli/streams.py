@@ -2,8 +2,14 @@
 
 import io
 import os
+import re
 import sys
+from collections.abc import Iterator
 from typing import Any
+
+from scenecli import command_line
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 class _Notes(io.FileIO):
@@ -25,8 +31,27 @@ def prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # File names pass through as the bytes that they are.
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if command_line.WINDOWS and sys.stderr.isatty():
+        # Python writes to the console in Unicode. Bytes that went straight to it would be read in its code page.
+        return
     notes = io.BufferedWriter(_Notes(sys.stderr.fileno(), "w", closefd=False))
     sys.stderr = io.TextIOWrapper(notes, sys.stderr.encoding, "backslashreplace", line_buffering=True)
+
+
+def piped_lines() -> Iterator[str]:
+    """The lines of standard input. On Windows, `scene` pipes UTF-8 and `dir` the console's code page."""
+    for line in sys.stdin:
+        text = line.removeprefix("\ufeff").rstrip("\r\n")
+        if command_line.WINDOWS and _NOT_UTF8.search(text):
+            text = text.encode(errors="surrogateescape").decode(_console_code_page(), "replace")
+        yield text
+
+
+def _console_code_page() -> str:
+    import ctypes
+
+    number = ctypes.windll.kernel32.GetConsoleOutputCP()  # type: ignore[attr-defined]
+    return f"cp{number}" if number else "oem"
 
 
 def finish_output() -> None:

@@ -1,9 +1,9 @@
 """From what users call a dataset or a run to its record."""
 
 import os
-import shlex
 from typing import TYPE_CHECKING
 
+from scenecli import command_line
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError, UsageError, unknown
 from store import datasets, experiments, runs
@@ -89,7 +89,7 @@ def model_of(store: Store, run: Run, runtime: Runtime) -> "Model":
 
 
 def _winner(store: Store, experiment: Experiment) -> Run:
-    listing = f"See `scene runs --experiment {shlex.quote(experiment.name)}`."
+    listing = f"See `scene runs --experiment {command_line.quote(experiment.name)}`."
     if experiment.kind != "sweep":
         raise UsageError(f"{experiment.name} is a repeat, which has no winner. Name one of its runs. {listing}")
     if winner := runs.best_of(runs.of_experiment(store, experiment.id)):

@@ -1,7 +1,6 @@
 """What every command starts from: the store, the settings, the current run, and loaded models."""
 
 import os
-import shlex
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from cachetools import LRUCache
 
+from scenecli import command_line
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config, find_store, read_config
 from scenecli.errors import SceneError, UsageError
@@ -131,7 +131,7 @@ class Workspace:
             raise SceneError(f"There is no model yet. {lookup.BEGIN}")
         name = self.find_dataset(dataset).name
         raise SceneError(
-            f"No model has been trained on {name}. Run `scene train --dataset {shlex.quote(name)}`, "
+            f"No model has been trained on {name}. Run `scene train --dataset {command_line.quote(name)}`, "
             "name another --dataset, or name a run from `scene runs`."
         )
 

@@ -16,7 +16,9 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock
 
+from scenecli import command_line
 from scenecli.errors import SceneError
+from scenecli.paths import windows_allows
 from scenecli.sources.entries import SORTING_RECORD, STAMP, Found, Skipped, reason
 from scenecli.sources.walk import is_hidden
 
@@ -116,6 +118,9 @@ def _wanted(archive: Path, listed: Iterable[Member]) -> tuple[dict[str, Member],
             skipped.append(Skipped(member.name, "points outside the archive"))
         elif not parts or any(is_hidden(part) and part != SORTING_RECORD for part in parts):
             continue
+        elif command_line.WINDOWS and not all(map(windows_allows, parts)):
+            # A colon would put the photo in a hidden stream of another file.
+            skipped.append(Skipped(member.name, "a name that Windows does not allow"))
         elif member.is_link:
             skipped.append(Skipped(member.name, "a link inside an archive"))
         else:
@@ -154,6 +159,8 @@ def _write(archive: Path, target: Path, members: dict[str, Member], stamp: str) 
                 path.mkdir(parents=True, exist_ok=True)
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_file():
+                raise SceneError(f"{archive} holds {name} in two cases, which this disk takes for one name. {_BY_HAND}")
             with member.open() as packed, path.open("wb") as file:
                 shutil.copyfileobj(packed, file)
         (fresh / STAMP).write_text(stamp)

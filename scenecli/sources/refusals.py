@@ -1,9 +1,9 @@
 """Why a source is not read, and the flags that would read it."""
 
 import glob
-import shlex
 from collections.abc import Iterable, Mapping
 
+from scenecli import command_line
 from scenecli.errors import SceneError
 from scenecli.sources.entries import NOTHING, quoted
 from scenecli.wording import counted
@@ -47,8 +47,8 @@ class Ambiguous(SceneError):
 
 def naming(flag: str, paths: Iterable[str]) -> str:
     """The flag once for each path, as it is typed in a shell."""
-    return " ".join(f"{flag} {shlex.quote(glob.escape(path))}" for path in paths)
+    return " ".join(f"{flag} {command_line.quote(glob.escape(path))}" for path in paths)
 
 
 def column_flag(role: str, name: str) -> str:
-    return f"--columns {shlex.quote(f'{role}={name}')}"
+    return f"--columns {command_line.quote(f'{role}={name}')}"

@@ -1,8 +1,8 @@
 """A flag replaces what it said before, so the flags that a refusal offers must repeat those that were given."""
 
 import re
-import shlex
 
+from scenecli import command_line
 from scenecli.sources.choose_layout import depth_flag
 from scenecli.sources.reading import Reading
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
@@ -16,7 +16,7 @@ def with_given_flags(message: str, given: Reading) -> str:
 
 def _completed(offer: str, given: Reading) -> str:
     try:
-        words = shlex.split(offer)
+        words = command_line.split(offer)
     except ValueError:
         return offer
     kind = [word for word in words if word in (MULTI_LABEL, SINGLE_LABEL)]
@@ -33,8 +33,8 @@ def _completed(offer: str, given: Reading) -> str:
     columns = {role: name for role, name in given.columns.items() if not (relabels and role in ("label", "class"))}
     flags = [f"--class-depth {depth}" for depth in depths]
     flags += [depth_flag(given.class_depth)] if given.class_depth and not relabels else []
-    flags += [f"--list {shlex.quote(each)}" for each in lists or given.lists]
-    flags += [f"--exclude {shlex.quote(each)}" for each in (*exclude, *given.exclude)]
+    flags += [f"--list {command_line.quote(each)}" for each in lists or given.lists]
+    flags += [f"--exclude {command_line.quote(each)}" for each in (*exclude, *given.exclude)]
     if columns := columns | offered:
-        flags.append("--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items())))
+        flags.append("--columns " + command_line.quote(",".join(f"{role}={name}" for role, name in columns.items())))
     return " ".join(kind + flags)

@@ -25,18 +25,11 @@ class Launch:
         self.error: str | None = None
         self._notes: list[str] = []
         # Files, since a pipe would stall the job when full and break it when the dashboard quits.
-        self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
+            self._out, self._err = _reader(out.name), _reader(err.name)
+            self._process = _start(project, arguments, out, err)
         self._taken = 0
-        self._process = subprocess.Popen(
-            # -P keeps Python files in the project's folder from standing in for modules.
-            [sys.executable, "-P", "-m", "scenecli", "--store", project.store_path, *arguments],
-            cwd=project.folder,
-            env=os.environ | {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0"},
-            stdin=subprocess.DEVNULL,
-            stdout=self._out,
-            stderr=self._err,
-            start_new_session=True,
-        )
+        self._cancelled = False
 
     def poll(self) -> list[Any]:
         """Bring `status` up to date, and return the lines of JSON that were printed since the last call."""
@@ -45,7 +38,8 @@ class Launch:
         self._taken += len(whole + newline)
         if code is not None:
             notes = self.notes()
-            self.status = "finished" if code in DONE else "interrupted" if code in INTERRUPTED else "failed"
+            interrupted = self._cancelled or code in INTERRUPTED
+            self.status = "finished" if code in DONE else "interrupted" if interrupted else "failed"
             if self.status == "failed":
                 killed = f"It was ended by signal {-code}, as happens when memory runs out."
                 self.error = notes[-1].removeprefix("Error: ") if notes and code > 0 else killed
@@ -59,7 +53,8 @@ class Launch:
         return self._notes
 
     def cancel(self) -> None:
-        """`scene` takes this signal as it takes Ctrl-C."""
+        """`scene` takes this signal as it takes Ctrl-C. Windows ends the process at once, as if it had failed."""
+        self._cancelled = True
         self._process.terminate()
 
     def close(self) -> None:
@@ -78,6 +73,31 @@ class Launch:
         return Job(kind=self.kind, title=self.title, **fields)
 
 
+def _start(project: Project, arguments: Sequence[str], out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
+    python, flags = sys.executable, 0
+    settings = {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0", "PYTHONIOENCODING": "utf-8"}
+    if sys.platform == "win32":
+        # A virtual environment's python.exe only starts the real one, whose process number the job would then have.
+        python, settings["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
+        flags = subprocess.CREATE_NO_WINDOW
+    return subprocess.Popen(
+        # -P keeps Python files in the project's folder from standing in for modules.
+        [python, "-P", "-m", "scenecli", "--store", project.store_path, *arguments],
+        cwd=project.folder,
+        env=os.environ | settings,
+        stdin=subprocess.DEVNULL,
+        stdout=out,
+        stderr=err,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def _reader(name: str) -> IO[bytes]:
+    """It has a position of its own, apart from the writer's. Windows opens a temporary file again only as one."""
+    return os.fdopen(os.open(name, os.O_RDONLY | getattr(os, "O_TEMPORARY", 0)), "rb")
+
+
 def _read(file: IO[bytes], start: int) -> bytes:
-    """Without moving the file's position, which the process shares."""
-    return os.pread(file.fileno(), os.fstat(file.fileno()).st_size - start, start)
+    file.seek(start)
+    return file.read()

@@ -4,6 +4,7 @@ import builtins
 import io
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,10 @@ def test_no_two_files_pass_for_one_without_inode_numbers(no_inodes, scene):
     draw_scene("beach", 99).save("one.png")
     for _ in range(2):
         scene("view", "tiny", "one.png", "--out", "view.png")
+
+
+def test_an_archive_whose_names_would_overwrite_each_other_is_refused(case_blind, scene):
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write("photos/beach/beach-000.jpg", "beach/a.jpg")
+        archive.write("photos/beach/beach-001.jpg", "beach/A.jpg")
+    assert "beach/A.jpg in two cases" in scene("add", "all.zip", status=1).err

@@ -1,12 +1,12 @@
 """Stored runs as results: one by one, or a sweep or repeat as a whole."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from scenecli import command_line
 from scenecli.config.settings import format_value
 from scenecli.results.runs import RunDetail, RunSummary
 from scenecli.results.scoring import Evaluation
@@ -150,12 +150,12 @@ def command_of(run: Run) -> str:
     flags += ["--target-precision", str(request["target_precision"])] if "target_precision" in request else []
     adding = "" if run.dataset else f"scene add {UNKNOWN_PHOTOS} && "
     if folds := request.get("trial", {}).get("folds"):
-        return adding + shlex.join(["scene", "repeat", "--folds", str(folds), "--keep-models", *flags])
+        return adding + command_line.join(["scene", "repeat", "--folds", str(folds), "--keep-models", *flags])
     if not (draw := request.get("trial", {}).get("draw")):
-        return shlex.join(["scene", "train", *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags])
+        return command_line.join(["scene", "train", *([] if run.dataset else [UNKNOWN_PHOTOS]), *flags])
     sizes = [word for key in ("train", "test") if draw[key] for word in (f"--{key}", str(draw[key]))]
     switches = [f"--{key.replace('_', '-')}" for key in ("per_class", "pool") if draw[key]]
-    return adding + shlex.join(["scene", "repeat", "--draws", "1", *sizes, *switches, "--keep-models", *flags])
+    return adding + command_line.join(["scene", "repeat", "--draws", "1", *sizes, *switches, "--keep-models", *flags])
 
 
 def train_arguments(

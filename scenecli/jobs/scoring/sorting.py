@@ -11,22 +11,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from scenecli.errors import UnreadableImage
+from scenecli.errors import SceneError, UnreadableImage
 from scenecli.files import drafting
 from scenecli.images.decode import content_hash, read_file
 from scenecli.jobs.arguments import photos_in
 from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
+from scenecli.paths import DEVICE_NAME
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Placed, Unreadable
-from scenecli.sources.entries import SORTING_RECORD
+from scenecli.sources.entries import SORTING_RECORD, reason
 from scenecli.sources.labels import class_key
 from scenecli.sources.sorted_folder import UNKNOWN, UNSURE, Copy, add_to_record, hash_of, read_record
 from scenecli.sources.walk import walk
 
 # What some common file system refuses in a name, or reads as a path.
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 LONGEST_STEM_BYTES = 200
 COMPARED_SIDE = 256
 
@@ -36,7 +36,7 @@ def folder_names(classes: Sequence[str]) -> dict[str, str]:
     taken, names = {UNKNOWN, UNSURE}, {}
     for label in classes:
         plain = _FORBIDDEN.sub("_", _shortened(label))
-        plain = f"_{plain}" if _DEVICE.match(plain) else plain
+        plain = f"_{plain}" if DEVICE_NAME.match(plain) else plain
         numbered = itertools.chain([plain], (f"{plain}-{number}" for number in itertools.count(2)))
         names[label] = next(name for name in numbered if class_key(name) not in taken)
         taken.add(class_key(names[label]))
@@ -166,10 +166,12 @@ class _Sorter:
         return self._is_our_link(path) if copy.target else copy.hash == content and not path.is_symlink()
 
     def _is_our_link(self, path: Path) -> bool:
-        return path.is_symlink() and os.readlink(path) == self._recorded[path].target
+        # Windows gives a link's target in its long form, which starts with \\?\.
+        target = os.readlink(path).replace("\\\\?\\UNC", "\\").removeprefix("\\\\?\\") if path.is_symlink() else ""
+        return target == self._recorded[path].target
 
     def _add(self, source: Path, copy: Copy) -> Path:
-        return self._put(copy, lambda place: place.symlink_to(copy.target) if copy.target else _copy(source, place))
+        return self._put(copy, lambda place: _link(copy.target, place) if copy.target else _copy(source, place))
 
     def _move(self, path: Path, copy: Copy) -> Path:
         """It is renamed, and not made anew, since it may be the last of its photo."""
@@ -226,6 +228,16 @@ def _copy(source: Path, place: Path) -> None:
         draft.write_bytes(source.read_bytes())
         shutil.copystat(source, draft)
         _claim(place)
+
+
+def _link(target: str, place: Path) -> None:
+    try:
+        place.symlink_to(target)
+    except OSError as error:
+        raise SceneError(
+            f"Cannot make the link {place}: {reason(error)}. Some disks hold no links, and Windows makes them only in "
+            "Developer Mode. Leave out --link to make copies."
+        ) from error
 
 
 def _rename(path: Path, place: Path) -> None:

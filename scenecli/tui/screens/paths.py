@@ -49,7 +49,7 @@ class PathPicker(Picker[Path]):
         return sorted(found, key=lambda each: each.name != f"{typed}/")
 
     def narrow(self) -> None:
-        head, slash, rest = self.line.value.rpartition("/")
+        head, slash, rest = self.line.value.replace(os.sep, "/").rpartition("/")
         if slash and os.path.isdir(folder := self.folder / os.path.expanduser(head + slash)):
             self.line.value = rest
             self._open(folder)

@@ -1,7 +1,6 @@
 """Labelling with one key a photo: the unlabelled photos most worth it, and the labels that the audit doubts."""
 
 import os
-import shlex
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from scenecli import command_line
 from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
 from scenecli.results.datasets import Labelled
@@ -260,7 +260,7 @@ class Review(Page):
         latest = next((run.run for run in own if run.status == "finished"), None)
 
         def start(run: RunDetail | None) -> None:
-            arguments = shlex.split(run.command)[1:] if run else ["train", "--dataset", dataset.dataset]
+            arguments = command_line.split(run.command)[1:] if run else ["train", "--dataset", dataset.dataset]
             self.app.launch(
                 [*arguments, "--json"], f"{run.method if run else 'the default'} on {dataset.dataset}", self._trained
             )

@@ -1,6 +1,5 @@
 """A form for `scene train`."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from scenecli import command_line
 from scenecli.config import methods
 from scenecli.config.settings import format_value
 from scenecli.documents.captions import brief
@@ -144,7 +144,7 @@ class Train(Page):
         self.change(lambda form: form.using(form.method, classifier))
 
     def _command(self, form: Form) -> str:
-        return shlex.join(["scene", *form.arguments(self.app.dataset_name)])
+        return command_line.join(["scene", *form.arguments(self.app.dataset_name)])
 
     @on(Listing.Moved, "#form")
     def explain(self) -> None:

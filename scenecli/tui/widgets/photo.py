@@ -84,7 +84,9 @@ def open_original(app: ProjectApp, path: str) -> None:
     if not os.path.isfile(path):
         raise SceneError(f"{short_path(path)} is no longer there.")
     desktop = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if opener := shutil.which("open") if sys.platform == "darwin" else desktop and shutil.which("xdg-open"):
+    if sys.platform == "win32":
+        os.startfile(path)
+    elif opener := shutil.which("open") if sys.platform == "darwin" else desktop and shutil.which("xdg-open"):
         quiet = subprocess.DEVNULL
         subprocess.Popen(
             [opener, os.path.abspath(path)], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

@@ -1,9 +1,8 @@
 """A sweep in the terminal."""
 
-import shlex
-
 from rich.console import Group, RenderableType
 
+from scenecli import command_line
 from scenecli.documents.curves import sweep_curve
 from scenecli.documents.experiments import sweep_facts, sweep_table
 from scenecli.results.experiments import Sweep
@@ -19,5 +18,5 @@ def sweep_view(sweep: Sweep) -> RenderableType:
     plot: list[RenderableType] = (
         [PlotView(sweep_curve(sweep)), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
     )
-    following = [("Next", f"scene evaluate {shlex.quote(sweep.name)}")] if sweep.winner else []
+    following = [("Next", f"scene evaluate {command_line.quote(sweep.name)}")] if sweep.winner else []
     return Group(listed, "", *plot, facts([*heading("Sweep", sweep), *sweep_facts(sweep), *following, *written(sweep)]))

@@ -1,9 +1,8 @@
 """What was or would be removed, in the terminal."""
 
-import shlex
-
 from rich.console import Group, RenderableType
 
+from scenecli import command_line
 from scenecli.results.runs import Removal
 from scenecli.views.text import plain
 from scenecli.wording import counted, short_path, some
@@ -20,7 +19,7 @@ def removal_view(removal: Removal) -> RenderableType:
     lines = [f"{verb} {counted(len(names), noun)} ({some(names, 10)})" for noun, names in kinds.items() if names]
     for dataset, count in removal.own_labels.items():
         labels = f"{counted(count, 'label')} that you set in {dataset}"
-        export = f"scene label --export labels.csv --dataset {shlex.quote(dataset)}"
+        export = f"scene label --export labels.csv --dataset {command_line.quote(dataset)}"
         lines.append(
             f"Gone with it: {labels}."
             if removal.done
