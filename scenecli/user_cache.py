@@ -13,6 +13,8 @@ from typing import Any
 from scenecli.files import replacing
 
 _CHECKSUM_BYTES = 4
+# Holds a folder for each fine-tuned network, named by the hash of its changes.
+TUNED = "tuned"
 
 
 def cache_folder() -> Path:

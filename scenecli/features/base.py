@@ -1,6 +1,7 @@
 """What every feature offers. A photo passes up to three stages, and the first two are cached:
 
-1. `sample` and `learn` make a codebook from the training photos (only a `LearnedFeature`).
+1. `sample` and `learn` make a codebook from the training photos (only a `LearnedFeature`). A fine-tuned backbone's
+   codebook is the changes to its weights.
 2. `describe` turns pixels into a descriptor: the dear step.
 3. `fit` and `transform` turn descriptors into the classifier's vectors: the cheap step, saved with the model.
 
@@ -57,6 +58,10 @@ class Feature(ABC, Generic[S]):
     def lender(settings: S) -> str | None:
         """The run whose codebook these settings ask to reuse."""
         return None
+
+    def using(self, codebook: Arrays) -> Self:
+        """The feature to `load` for this codebook. That is another only where the codebook changes a network."""
+        return self
 
     def layout(self) -> Arrays:
         """What another program needs to know, beside the codebook, to read exported vectors."""

@@ -97,6 +97,9 @@ class Extractor:
     rendering: Rendering = field(default=Rendering(), kw_only=True)
     shared: SharedPixels | None = field(default=None, kw_only=True)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "feature", self.feature.using(self.codebook))
+
     @cached_property
     def description(self) -> dict[str, Any]:
         """All that shapes an ordinary photo's descriptor, other than the photo and the view of it."""

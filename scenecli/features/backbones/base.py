@@ -115,6 +115,8 @@ class Backbone(Feature[S]):
             key = [self.weights_id(progress), self.descriptor_key(), self.version]
             if engine.version > 1:
                 key.append(engine.version)
+            if engine.network.tuning:
+                key.append(engine.network.tuning)
             name, path = json.dumps([key, engine.device]), self.weights.file(progress)
             if name not in _loaded:
                 with self.reading(path, engine.device):

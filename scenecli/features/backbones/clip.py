@@ -14,6 +14,7 @@ from PIL.Image import Resampling
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import unknown
+from scenecli.features.backbones.tunable import Tunable
 from scenecli.features.backbones.two_towers import TwoTowers, token_table
 from scenecli.features.engines.causal_text import CausalText
 from scenecli.features.engines.network import Framing, Network, open_tensors
@@ -58,7 +59,7 @@ class ClipSettings:
     model: str = setting(DEFAULT_MODEL, "The weights' name on the hub; docs/backbones.md lists them")
 
 
-class Clip(TwoTowers[ClipSettings]):
+class Clip(TwoTowers[ClipSettings], Tunable[ClipSettings]):
     Settings = ClipSettings
     tensors_name = "open_clip_model.safetensors"
     image_tower = "visual."
@@ -86,6 +87,10 @@ class Clip(TwoTowers[ClipSettings]):
     def least_side(self) -> int:
         return self.architecture.side
 
+    @property
+    def depth(self) -> int:
+        return self.architecture.depth
+
     def length(self) -> int:
         return self.architecture.length
 
@@ -96,8 +101,11 @@ class Clip(TwoTowers[ClipSettings]):
     def framing(self) -> Framing:
         return Framing((self.architecture.side, self.architecture.side), Resampling.BICUBIC, MEAN, STD)
 
-    def network(self) -> Network:
+    def pretrained(self) -> Network:
         return Network(module=self.module, transformer=self._transformer)
+
+    def name_in_file(self, name: str) -> str:
+        return _names_in_file(self.depth)[name]
 
     def text_rows(self, texts: Sequence[str], tokenizer: Any, weights: Path) -> np.ndarray:
         """A text is cut after 75 tokens."""
@@ -182,11 +190,14 @@ def _timm_state(tensors: Tensors, depth: int) -> dict[str, np.ndarray]:
         "head.weight": head.weight.T,
         "head.bias": head.bias,
     }
+    return state | {ours: tensors(theirs) for ours, theirs in _names_in_file(depth).items()}
+
+
+def _names_in_file(depth: int) -> dict[str, str]:
+    """open_clip's name for each of timm's tensors, in the blocks and the layer norms around them."""
     starts = {"norm_pre.": "ln_pre.", "norm.": "ln_post."}
     for place in range(depth):
         block = f"transformer.resblocks.{place}"
         starts |= {f"blocks.{place}.{ours}.": f"{block}.{theirs}." for ours, theirs in _LAYERS.items()}
         starts[f"blocks.{place}.attn.qkv."] = f"{block}.attn.in_proj_"
-    for kind in ("weight", "bias"):
-        state |= {ours + kind: tensors(f"visual.{theirs}{kind}") for ours, theirs in starts.items()}
-    return state
+    return {ours + kind: f"visual.{theirs}{kind}" for ours, theirs in starts.items() for kind in ("weight", "bias")}

@@ -11,7 +11,8 @@ from PIL.Image import Resampling, fromarray
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.errors import UsageError
-from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD, Backbone
+from scenecli.features.backbones.base import IMAGENET_MEAN, IMAGENET_STD
+from scenecli.features.backbones.tunable import Tunable
 from scenecli.features.engines.network import Framing, Network
 from scenecli.features.engines.transformer import Block, Linear, Tensors, VisionTransformer
 from scenecli.features.resize import squash
@@ -27,10 +28,11 @@ class Dinov2Settings:
     size: int = setting(168, "Side of the square that a photo is squashed to, a multiple of 14", least=28, most=1036)
 
 
-class Dinov2(Backbone[Dinov2Settings]):
+class Dinov2(Tunable[Dinov2Settings]):
     Settings = Dinov2Settings
     repository = f"timm/{MODEL}"
     batch_size = 12
+    depth = DEPTH
 
     def __init__(self, settings: Dinov2Settings, runtime: Runtime) -> None:
         super().__init__(settings, runtime)
@@ -52,7 +54,7 @@ class Dinov2(Backbone[Dinov2Settings]):
     def framing(self) -> Framing:
         return Framing((self.settings.size, self.settings.size), Resampling.BICUBIC, IMAGENET_MEAN, IMAGENET_STD)
 
-    def network(self) -> Network:
+    def pretrained(self) -> Network:
         return Network(module=self.module, forward=_class_token_and_mean, transformer=self._transformer)
 
     def module(self, weights: Path) -> Any:

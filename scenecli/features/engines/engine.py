@@ -20,7 +20,7 @@ from scenecli.features.engines.network import Network, Runner, open_tensors
 from scenecli.features.engines.transformer import VisionTransformer, patches
 from scenecli.parallel import interruptible, one_blas_thread
 from scenecli.progress import Progress
-from scenecli.user_cache import mapped, remembered
+from scenecli.user_cache import TUNED, mapped, remembered
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,10 @@ class TorchEngine(Engine):
 class Int8Engine(Engine):
     """On a CPU, with no torch. The two engines share a precision, so no version may be given to both."""
 
+    def shelf(self, usual: str) -> str:
+        """The folder of the user's cache for this network. A tuned one has its own, which goes with its run."""
+        return f"{TUNED}/{self.network.tuning}" if self.network.tuning else usual
+
     def converted(self, convert: Callable[[VisionTransformer], bytes], weights: Path, progress: Progress) -> bytes:
         read = self.network.transformer
         assert read
@@ -85,7 +89,7 @@ class VnniEngine(Int8Engine):
         def pack() -> bytes:
             return self.converted(lambda network: Packed.of(network).to_bytes(), weights, progress)
 
-        return VnniRunner(Packed.from_bytes(mapped("packed", key, pack, ALIGNMENT)))
+        return VnniRunner(Packed.from_bytes(mapped(self.shelf("packed"), key, pack, ALIGNMENT)))
 
 
 class OnnxEngine(Int8Engine):
@@ -99,7 +103,7 @@ class OnnxEngine(Int8Engine):
 
             return self.converted(int8_graph, weights, progress)
 
-        graph = remembered("networks", key, write_graph)
+        graph = remembered(self.shelf("networks"), key, write_graph)
         # For a program that imported ONNX Runtime before scenecli could turn its telemetry off.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

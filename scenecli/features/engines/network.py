@@ -47,6 +47,8 @@ class Network:
     transformer: Callable[[Tensors], VisionTransformer] | None = None
     # For NumPy, in order.
     layers: Callable[[Tensors], Iterable[Layer]] | None = None
+    # The hash of what fine-tuning changed. Each form is read with those changes made.
+    tuning: str | None = None
 
 
 def open_tensors(path: Path) -> Tensors:
