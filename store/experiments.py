@@ -88,15 +88,14 @@ def cache_marks(store: Store) -> dict[str, int]:
         }
 
 
-def discard_model(
-    store: Store, run_id: int, learned: Collection[str], own_jobs: Collection[int], marks: dict[str, int]
-) -> None:
-    """Remove a run's model and, for its `learned` methods, the vocabularies and descriptors that it alone added.
+def discard_model(store: Store, run_id: int, own_jobs: Collection[int], marks: dict[str, int]) -> None:
+    """Remove a run's model and, where it learned its features, the vocabularies and descriptors that it alone added.
 
     Whatever was touched while another live job ran may be in use there, and is left for `gc`.
     """
     others = select(func.min(jobs.c.started)).where(jobs.c.status == "running", jobs.c.id.not_in(own_jobs))
-    of_learned = run_extractors.c.extractor_id.in_(select(extractors.c.id).where(extractors.c.method.in_(learned)))
+    learned = func.json_extract(extractors.c.description, "$.codebook") != "{}"
+    of_learned = run_extractors.c.extractor_id.in_(select(extractors.c.id).where(learned))
     with store.write() as connection:
         connection.execute(update(runs).filter_by(id=run_id).values(model=null()))
         connection.execute(delete(model_chunks).filter_by(owner_id=run_id))

@@ -85,6 +85,27 @@ class SeveralLabelsFit(TypedDict):
     macro_f1: float | None
 
 
+class Validated(TypedDict):
+    accuracy: float
+    # The log loss, once calibrated.
+    loss: float
+
+
+class Finetuned(TypedDict, total=False):
+    """How fine-tuning came out."""
+
+    backbone: str
+    # Whether the model has the tuned weights, and if so their hash.
+    kept: bool
+    weights: str
+    # Only if it could not be tried.
+    reason: str
+    # Both models on the same held-out photos.
+    photos: int
+    frozen: Validated
+    tuned: Validated
+
+
 class Details(TypedDict, total=False):
     """What training found out. It is empty until the run finishes."""
 
@@ -109,6 +130,7 @@ class Details(TypedDict, total=False):
     promise: Promise
     # Only for a multi-label run. Its accuracies are exact matches: the share of photos whose labels are all right.
     several_labels: SeveralLabelsFit
+    finetuning: Finetuned
     # Descriptors.
     computed: int
     cached: int

@@ -90,6 +90,14 @@ def outlines(store: Store) -> dict[int, Outline]:
         return {row.id: Outline(row.id, row.dataset_id, row.status, tagged.get(row.id, [])) for row in rows}
 
 
+def tunings(store: Store) -> set[str]:
+    """The hashes of the fine-tuned weights that stored models have."""
+    weights = func.json_extract(runs.c.details, "$.finetuning.weights")
+    query = select(weights).where(runs.c.model.is_not(None), func.json_valid(runs.c.details))
+    with store.read() as connection:
+        return set(filter(None, connection.scalars(query)))
+
+
 def _tags(connection: Connection) -> dict[int, list[str]]:
     tagged: dict[int, list[str]] = {}
     for tag in connection.execute(select(tags).order_by(tags.c.name)):

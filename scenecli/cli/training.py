@@ -7,6 +7,7 @@ from typer import Argument, Option
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.options import CLUSTER, JSON, READING, RUNTIME, TABLE, parse_settings
+from scenecli.config.finetuning import FINETUNE
 
 
 @command(JSON, READING, RUNTIME, CLUSTER)
@@ -21,6 +22,7 @@ def train(
     seed: options.Seed = 0,
     per_class: Annotated[int | None, Option(metavar="N", min=1, help="Use only N photos of each class.")] = None,
     use_all: Annotated[bool, Option("--all", help="Train on every split, for a model to ship.")] = False,
+    finetune: Annotated[bool, Option("--finetune", help="Also train the backbone's last blocks.")] = False,
     target_precision: Annotated[
         float | None, Option(metavar="P", help="Accept only answers that are this often right, such as 0.98.")
     ] = None,
@@ -29,7 +31,7 @@ def train(
     """Add photos, extract their features and fit a model."""
     from scenecli.views.training.train import dry_run_view, trained_view
 
-    given = parse_settings(settings)
+    given = parse_settings(settings) | ({FINETUNE: True} if finetune else {})
     if dry_run:
         plan = call.project.dry_run(
             source, method=method, classifier=classifier, settings=given, dataset=dataset, **call.reading

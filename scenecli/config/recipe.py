@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scenecli.config import methods
+from scenecli.config.finetuning import FINETUNE, Finetuning, Switch, obstacle, tuned_part
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config
 from scenecli.config.settings import Setting, build, describe, fields_of, setting, values_of
@@ -37,6 +38,7 @@ class Recipe:
     classifier: str
     classifier_settings: Any
     augmentation: Augmentation
+    finetuning: Finetuning | None = None
     # Unless the user named the classifier: the same request with another.
     with_classifier: Callable[[str], "Recipe"] | None = field(default=None, compare=False, repr=False)
 
@@ -51,7 +53,12 @@ class Recipe:
         return self.with_classifier(methods.MULTI_LABEL_CLASSIFIER)
 
     def features(self, runtime: Runtime) -> "dict[str, Feature[Any]]":
-        return {name: methods.feature_type(name)(settings, runtime) for name, settings in self.parts.items()}
+        features = {name: methods.feature_type(name)(settings, runtime) for name, settings in self.parts.items()}
+        if self.finetuning:
+            tuned: Any = features[part := tuned_part(self.method)]
+            if self.finetuning.blocks > tuned.depth:
+                raise UsageError(f"blocks must be at most {tuned.depth} for {part}, not {self.finetuning.blocks}.")
+        return features
 
     def tuned(self, chosen: Mapping[str, Any]) -> "Recipe":
         return replace(self, classifier_settings=replace(self.classifier_settings, **chosen))
@@ -59,7 +66,8 @@ class Recipe:
     def settings(self) -> dict[str, Any]:
         """Every value, under the key that `--set` takes."""
         values = [value for holder in self._holders() for value in values_of(holder).values()]
-        return dict(zip(_keys(_owners(self.method, self.classifier)), values, strict=True))
+        owners = _owners(self.method, self.classifier, finetune=self.finetuning is not None)
+        return dict(zip(_keys(owners), values, strict=True))
 
     def telling_settings(self) -> dict[str, Any]:
         """What a sweep knows a trial by: `settings`, less the neutral ones that are at their default."""
@@ -73,7 +81,10 @@ class Recipe:
         }
 
     def _holders(self) -> list[Any]:
-        return [*self.parts.values(), self.classifier_settings, self.augmentation]
+        holders = [*self.parts.values(), self.classifier_settings, self.augmentation]
+        if self.finetuning:
+            return [*holders, Switch(True), self.finetuning]
+        return holders if obstacle(self.method, self.classifier) else [*holders, Switch(False)]
 
 
 class _Owner(NamedTuple):
@@ -82,6 +93,7 @@ class _Owner(NamedTuple):
     name: str
     settings_type: type
     defaults: Mapping[str, Any]
+    joined: bool = False
 
     @property
     def keys(self) -> list[str]:
@@ -102,27 +114,32 @@ def resolve(
     method = method or config.method or methods.DEFAULT_METHOD
     with_classifier = None if classifier else partial(resolve, config, method, given=given)
     classifier = classifier or methods.default_classifier(method)
-    owners = _owners(method, classifier)
+    given = dict(given or {})
+    finetune = build(Switch, {FINETUNE: given.pop(FINETUNE, False)}).finetune
+    if finetune and (reason := obstacle(method, classifier)):
+        raise UsageError(reason)
+    owners = _owners(method, classifier, finetune)
 
     values = []
     for owner in owners:
         filed = {"augment": config.augment} | config.tables.get(owner.name, {})
         values.append(dict(owner.defaults) | {key: value for key, value in filed.items() if key in owner.keys})
-    for key, value in (given or {}).items():
+    for key, value in given.items():
         values[_owner_of(key, owners)][key.rpartition(".")[2]] = value
 
     built: list[Any] = [build(owner.settings_type, own) for owner, own in zip(owners, values, strict=True)]
-    *parts, classifier_settings, augmentation = built
-    named_parts = dict(zip(methods.parts_of(method), parts, strict=True))
-    recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation, with_classifier)
-    if len(parts) > 1 and any(methods.feature_type(name).kind == "pixels" for name in named_parts):
+    named_parts = dict(zip(methods.parts_of(method), built, strict=False))
+    classifier_settings, augmentation, *tuning = built[len(named_parts) :]
+    finetuning = tuning[-1] if finetune else None
+    recipe = Recipe(method, named_parts, classifier, classifier_settings, augmentation, finetuning, with_classifier)
+    if len(named_parts) > 1 and any(methods.feature_type(name).kind == "pixels" for name in named_parts):
         raise UsageError("mlp and cnn learn from pixels, so they cannot be joined with another method.")
     return recipe
 
 
 def available_settings(method: str, classifier: str | None = None) -> list[Setting]:
     """The settings of a method with a classifier (its own, unless named), under the keys that `--set` takes."""
-    owners = _owners(method, classifier or methods.default_classifier(method))
+    owners = _owners(method, classifier or methods.default_classifier(method), finetune=True)
     described = [
         replace(each, default=owner.defaults.get(each.key, each.default))
         for owner in owners
@@ -131,11 +148,15 @@ def available_settings(method: str, classifier: str | None = None) -> list[Setti
     return [replace(each, key=key) for key, each in zip(_keys(owners), described, strict=True)]
 
 
-def _owners(method: str, classifier: str) -> list[_Owner]:
+def _owners(method: str, classifier: str, finetune: bool) -> list[_Owner]:
+    """Where fine-tuning is possible there is its switch, and with `finetune` its settings too."""
+    parts = methods.parts_of(method)
+    tuning = [] if obstacle(method, classifier) else [Switch, Finetuning] if finetune else [Switch]
     return [
-        *(_method_owner(part) for part in methods.parts_of(method)),
+        *(_method_owner(part)._replace(joined=len(parts) > 1) for part in parts),
         _classifier_owner(classifier)._replace(defaults=methods.CLASSIFIER_DEFAULTS.get((method, classifier), {})),
         _Owner(method, Augmentation, {}),
+        *(_Owner(FINETUNE, settings_type, {}) for settings_type in tuning),
     ]
 
 
@@ -149,16 +170,15 @@ def _classifier_owner(name: str) -> _Owner:
 
 def _keys(owners: list[_Owner]) -> list[str]:
     """Each owner's keys in turn, prefixed in a join and wherever two owners share one."""
-    joined = owners[:-2] if len(owners) > 3 else []
     uses = Counter(key for owner in owners for key in owner.keys)
-    return [
-        f"{owner.name}.{key}" if owner in joined or uses[key] > 1 else key for owner in owners for key in owner.keys
-    ]
+    return [f"{owner.name}.{key}" if owner.joined or uses[key] > 1 else key for owner in owners for key in owner.keys]
 
 
 def _owner_of(key: str, owners: list[_Owner]) -> int:
     prefix, _, bare = key.rpartition(".")
     found = [place for place, owner in enumerate(owners) if bare in owner.keys and prefix in ("", owner.name)]
+    if not found and bare in fields_of(Finetuning) and owners[-1].settings_type is Switch:
+        raise UsageError(f"{bare} is a setting of fine-tuning. Add --finetune, or --set {FINETUNE}=true.")
     if not found:
         raise unknown("setting", key, _keys(owners))
     if len(found) > 1:
@@ -173,8 +193,9 @@ def _check_tables(config: Config) -> None:
             owners = [_classifier_owner(name)] if name in methods.CLASSIFIERS else []
             owners += [_method_owner(name)] if name in methods.METHODS else []
             owners += [_Owner(name, Augmentation, {})] if name in methods.OFFERED else []
+            owners += [_Owner(name, Finetuning, {})] if name == FINETUNE else []
             if not owners:
-                raise unknown("table", name, [*methods.METHODS, *methods.CLASSIFIERS, "sweeps"])
+                raise unknown("table", name, [*methods.METHODS, *methods.CLASSIFIERS, FINETUNE, "sweeps"])
             for key, value in table.items():
                 build(owners[_owner_of(key, owners)].settings_type, {key: value})
         except UsageError as error:

@@ -30,6 +30,8 @@ class Feature(ABC, Generic[S]):
     # What the numbers mean. Raising it makes every stored model of this feature refuse to load.
     version: ClassVar[int] = 1
     batch_size: int = 8
+    # The hash of the changes that fine-tuning made to its weights.
+    tuning: str | None = None
 
     def __init__(self, settings: S, runtime: Runtime) -> None:
         """Cheap: loads nothing. Raises UsageError for settings that contradict each other."""

@@ -66,6 +66,15 @@ class Rivals:
 
 
 @dataclass(frozen=True)
+class Judges:
+    """The photos that alone may set the thresholds, where the others have shaped the features."""
+
+    rows: np.ndarray
+    # So many of the last rows are no training photos. They are judged, and never kept as references.
+    outsiders: int = 0
+
+
+@dataclass(frozen=True)
 class Familiarity:
     sketch: Sketch
     # Directions only, as int8, and the class number of each.
@@ -86,11 +95,17 @@ class Familiarity:
         root: bool,
         rivals: Rivals | None = None,
         descriptors: Sequence[np.ndarray] = (),
+        judges: Judges | None = None,
         lenient: bool = False,
     ) -> "Familiarity":
         """`groups` holds a number for each photo, which photos that belong together share. `rivals` need the photos'
         `descriptors`, one stack per extractor. `lenient` gives one low threshold for all the classes."""
-        kept, shortened = even_sample(labels, MOST_REFERENCES), Sketch(root).shortened
+        trained = len(labels) - (judges.outsiders if judges else 0)
+        kept, shortened = even_sample(labels[:trained], MOST_REFERENCES), Sketch(root).shortened
+        if judges:
+            kept = np.union1d(kept, judges.rows[:MOST_HELD_OUT])
+            # As one group, the outsiders cannot vouch for one another.
+            groups = np.where(np.arange(len(groups)) < trained, groups, -1)
         short = np.concatenate([shortened(vectors[kept[block]]) for block in blocks(len(kept), vectors[0].size)])
         centre = short.mean(axis=0, dtype=np.float64).astype(np.float32)
         if not labels.any():
@@ -102,14 +117,16 @@ class Familiarity:
         points *= 127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-12)
         known = cls(Sketch(root, centre), np.rint(points).astype(np.int8), labels[kept].astype(np.int32), rivals=rivals)
 
-        held = np.random.default_rng(0).permutation(len(kept))[:MOST_HELD_OUT]
+        eligible = np.flatnonzero(np.isin(kept, judges.rows)) if judges else len(kept)
+        held = np.random.default_rng(0).permutation(eligible)[:MOST_HELD_OUT]
         closeness = np.concatenate([known._held_out(held[rows], groups[kept]) for rows in blocks(len(held), len(kept))])
+        known = replace(known, references=known.references[kept < trained], labels=known.labels[kept < trained])
         if lenient:
             return replace(known, threshold=_threshold(closeness, strict=False, flagged=SELDOM_FLAGGED))
         known = replace(known, threshold=_threshold(closeness, strict=rivals is not None))
         if rivals is None:
             return known
-        return known._with_catch_alls(closeness, known.labels[held])._with_lone_classes(closeness, known.labels[held])
+        return known._with_catch_alls(closeness, labels[kept[held]])._with_lone_classes(closeness, labels[kept[held]])
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         assert self.sketch.centre is not None

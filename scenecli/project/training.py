@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from scenecli.config import methods
+from scenecli.config.finetuning import FINETUNE
 from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, check_seed, existing_source, reading_for
@@ -52,6 +53,8 @@ class Training(Workspace):
 
         check_seed(seed)
         recipe = resolve(self.config, method, None, settings)
+        if recipe.finetuning:
+            raise UsageError("extract gives frozen features. For tuned ones, `train --finetune` and export that run.")
         path, found = None if out is None else output_path(out, ".npz"), self.find_dataset(dataset)
         with self.job("extract", f"{recipe.method} on {found.name}") as job:
             return extract(job, refresh(job, found), recipe, seed, path)
@@ -69,14 +72,19 @@ class Training(Workspace):
         seed: int = 0,
         per_class: int | None = None,
         all: bool = False,
+        finetune: bool = False,
         target_precision: float | None = None,
         **reading: Unpack[ReadingFlags],
     ) -> Trained:
-        """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date."""
+        """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date.
+
+        `finetune` also trains the backbone. It is short for the setting of that name.
+        """
         from scenecli.jobs.training.train import Order, add_and_train
 
         check_seed(seed)
-        recipe = resolve(self.config, method, classifier, settings)
+        switch = {FINETUNE: True} if finetune else {}
+        recipe = resolve(self.config, method, classifier, {**(settings or {}), **switch})
         recipe.features(self.runtime)
         self.check_name(name)
         if target_precision is not None and not 0 < target_precision < 1:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scenecli.config.settings import Setting, build, describe, format_value, parse_value, setting
+from scenecli.config.finetuning import FINETUNE, Finetuning
+from scenecli.config.settings import Setting, build, describe, fields_of, format_value, parse_value, setting
 from scenecli.errors import UsageError
 from scenecli.project import Project
 from scenecli.project.runs import train_arguments
@@ -57,9 +58,11 @@ class Form:
     def entries(self) -> list[Entry]:
         """A setting's default is the one in scenes.toml, where that gives one."""
         (described,) = self.project.methods(self.method, self.classifier)
-        defaults = self.project.recipe(self.method, self.classifier).settings()
-        values = self.project.recipe(self.method, self.classifier, self.settings).settings()
-        own = [Entry(replace(each, default=defaults[each.key]), values[each.key], False) for each in described.settings]
+        recipe = self.project.recipe(self.method, self.classifier, self.settings)
+        usual = self.project.recipe(self.method, self.classifier, {FINETUNE: recipe.finetuning is not None})
+        values, defaults = recipe.settings(), usual.settings() | {FINETUNE: False}
+        shown = [each for each in described.settings if each.key in values]
+        own = [Entry(replace(each, default=defaults[each.key]), values[each.key], False) for each in shown]
         return own + [Entry(each, getattr(self.flags, each.key), True) for each in describe(Flags)]
 
     def answered(self, entry: Entry, text: str) -> "Form":
@@ -68,7 +71,9 @@ class Form:
         if entry.is_flag:
             value = entry.setting.default if not text else text if key == "name" else parse_value(text)
             return replace(self, flags=build(Flags, vars(self.flags) | {key: value}))
-        settings = {other: value for other, value in self.settings.items() if other != key}
+        # The settings of fine-tuning go with its switch.
+        dropped = {key, *(fields_of(Finetuning) if key == FINETUNE else ())}
+        settings = {other: value for other, value in self.settings.items() if other not in dropped}
         if text and text != format_value(entry.setting.default):
             settings[key] = parse_value(text)
         self.project.recipe(self.method, self.classifier, settings)

@@ -27,6 +27,8 @@ def fit_facts(
     rows: list[tuple[str, Any]] = [("Photos", photos), ("Descriptors", described)]
     own = {key: value for key, value in details["classifier"].items() if key != "per_class"}
     rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in own.items()]
+    if "finetuning" in details:
+        rows.append(("Fine-tuning", _finetuning(details["finetuning"])))
     several = details.get("several_labels")
     if len(details["classes"]) == 1 and not several:
         return [
@@ -87,6 +89,16 @@ def _promise_view(promise: Promise) -> Text:
     else:
         reason = f"too few photos were both confident and right to promise {target}"
     return plain(f"{reason}. This model accepts no answer. Add photos, or ask for less.", "yellow")
+
+
+def _finetuning(report: Mapping[str, Any]) -> str:
+    if "reason" in report:
+        return f"not tried: {report['reason']}"
+    tuned, frozen = (
+        f"{percent(report[own]['accuracy'])} (loss {report[own]['loss']:.3f})" for own in ("tuned", "frozen")
+    )
+    outcome = f"{report['backbone']} is tuned" if report["kept"] else "no gain, so the frozen model is kept"
+    return f"{outcome}: {tuned} against {frozen} frozen, on {report['photos']:,} held-out photos"
 
 
 def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:

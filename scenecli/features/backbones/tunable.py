@@ -19,8 +19,6 @@ from scenecli.features.engines.transformer import Tensors, VisionTransformer
 
 class Tunable(Backbone[S]):
     _changes: Arrays | None = None
-    # The hash of the changes.
-    tuning: str | None = None
 
     @property
     @abstractmethod

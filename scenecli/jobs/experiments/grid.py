@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scenecli.config import methods
+from scenecli.config.finetuning import FINETUNE, Finetuning
 from scenecli.config.recipe import Recipe, resolve
 from scenecli.config.scenes_toml import Config
-from scenecli.config.settings import build, setting
+from scenecli.config.settings import build, fields_of, setting
 from scenecli.errors import UsageError, unknown
 from scenecli.jobs.workspace import Workspace
 from store import experiments, runs
@@ -93,14 +94,24 @@ def recipes(config: Config, request: SweepRequest) -> list[tuple[dict[str, Any],
         method = str(point["method"]) if "method" in point else request.method
         classifier = str(point["classifier"]) if "classifier" in point else request.classifier
         usual = resolve(config, method, classifier)
-        given = {key: value for key, value in (request.settings | point).items() if _has_setting(usual, key)}
+        asked = request.settings | point
+        if FINETUNE in asked and _has_setting(usual, FINETUNE):
+            # It brings settings of its own.
+            usual = resolve(config, method, classifier, {FINETUNE: asked[FINETUNE]})
+        given = {key: value for key, value in asked.items() if _has_setting(usual, key)}
         recipe = resolve(config, method, classifier, given)
         keys |= dict.fromkeys([*usual.settings(), *given])
         if all(recipe != other for _, other in found):
             found.append(({key: value for key, value in point.items() if key in given or key in CHOOSERS}, recipe))
     if strange := [key for key in (*grid, *request.settings) if key not in keys]:
+        # With the method at hand, the refusal may give a reason.
+        resolve(config, method, classifier, {strange[0]: asked[strange[0]]} if _of_finetuning(strange[0]) else {})
         raise unknown("setting", strange[0], keys)
     return found
+
+
+def _of_finetuning(key: str) -> bool:
+    return key == FINETUNE or key in fields_of(Finetuning)
 
 
 def _listed(values: Any) -> list[Any]:
@@ -111,7 +122,7 @@ def _listed(values: Any) -> list[Any]:
 
 def _has_setting(recipe: Recipe, key: str) -> bool:
     owner, _, bare = key.rpartition(".")
-    owned = owner in ("", recipe.classifier, *recipe.parts)
+    owned = owner in ("", FINETUNE, recipe.classifier, *recipe.parts)
     return owned and any(bare == name.rpartition(".")[2] for name in recipe.settings())
 
 

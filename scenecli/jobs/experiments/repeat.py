@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError, UsageError
-from scenecli.features.base import LearnedFeature
+from scenecli.jobs import tuned_files
 from scenecli.jobs.arguments import check_seed
 from scenecli.jobs.datasets.add import present_photos
 from scenecli.jobs.datasets.units import with_units
@@ -112,7 +111,6 @@ def _train_each(
     whole = select(parent, everything, request.seed, use_all=request.pool)
     tests = [photo for photo in photos if photo.split == "test"]
     plan = _folds(whole, request, recipe) if request.folds else _draws(parent, whole, tests, request, recipe)
-    learned = [part for part in recipe.parts if issubclass(methods.feature_type(part), LearnedFeature)]
 
     def work(job: Job, order: Order, run: Run | None) -> None:
         marks = experiments.cache_marks(job.store)
@@ -122,7 +120,8 @@ def _train_each(
             model = model_of(job.store, run, job.runtime)
             score(job, run, model, exam(job, run, selection.test or tests, OWN_TEST))
         if not request.keep_models:
-            experiments.discard_model(job.store, run.id, learned, [parent.id, job.id], marks)
+            with tuned_files.following_models(job.store):
+                experiments.discard_model(job.store, run.id, [parent.id, job.id], marks)
 
     return Trials(parent, front_end, "repeat", name, dataset, asdict(request), plan.orders, photos).run(work)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scenecli.errors import SceneError, UsageError, unknown
-from scenecli.jobs import lookup
+from scenecli.jobs import lookup, tuned_files
 from scenecli.jobs.arguments import PathLike, RunName, listed
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
@@ -43,7 +43,7 @@ def remove(
             raise SceneError(f"Run {run.id} is still training. Cancel it, or wait for it.")
     own_labels = {name: count for number, name in found.items() if (count := cleaning.own_labels(store, number))}
     if not dry_run:
-        with editing(store):
+        with tuned_files.following_models(store), editing(store):
             cleaning.remove(store, sorted(run_ids), sweeps, list(found))
             for path in (Path(source.path) for each in named for source in each.sources):
                 if path.parent == store.beside(FOLDER):

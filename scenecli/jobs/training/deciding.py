@@ -7,6 +7,7 @@ import numpy as np
 from scenecli.analysis.label_metrics import best_f1, label_scores, macro_f1, mean_average_precision
 from scenecli.classifiers.base import Fit, Training
 from scenecli.classifiers.failure import LEAST_HELD_OUT, failure_of
+from scenecli.classifiers.temperature import temper
 from scenecli.model.calibration import fit_temperature
 from scenecli.model.decision import Decision, OneLabel, SeveralLabels
 from scenecli.model.precision import promise, threshold_of
@@ -107,6 +108,14 @@ def several_labels(evidence: Evidence, target_precision: float | None) -> Decide
         details=Details(several_labels=found),
         warning=_failure(validated, len(has), evidence.remedy),
     )
+
+
+def held_loss(evidence: Evidence) -> float:
+    """The mean log loss of a held-out photo, once calibrated."""
+    scores, labels = evidence.fit.held_scores, evidence.held_labels
+    if evidence.training.task.multi_label:
+        return float(np.logaddexp(0, np.where(labels, -scores, scores)).sum(axis=1).mean())
+    return temper(scores, labels).loss
 
 
 def rarest_labels(flags: np.ndarray) -> np.ndarray:

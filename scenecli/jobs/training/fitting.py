@@ -16,12 +16,12 @@ from scenecli.errors import SceneError
 from scenecli.features.base import Feature, TextFeature
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
-from scenecli.jobs.training.deciding import Evidence, one_label, rarest_labels, several_labels
+from scenecli.jobs.training.deciding import Evidence, held_loss, one_label, rarest_labels, several_labels
 from scenecli.jobs.training.selection import FOLDS, Selection, holdouts
 from scenecli.jobs.training.sweep_cache import SweepCache
 from scenecli.model import builtin
 from scenecli.model.extractor import Extractor
-from scenecli.model.familiarity import LEAST_HELD_OUT, Familiarity, Rivals
+from scenecli.model.familiarity import LEAST_HELD_OUT, Familiarity, Judges, Rivals
 from scenecli.model.model import Model, classifier_of
 from scenecli.model.transform import Transform, joined_kind
 from store.images import Photo
@@ -37,6 +37,8 @@ class Fitted:
     training_error: float
     validation_accuracy: float | None
     details: Details
+    # The log loss of the held-out photos, once calibrated. Only fine-tuning asks for it.
+    validation_loss: float | None = None
 
 
 def classifier_for(
@@ -121,7 +123,8 @@ class Fitting:
         if decided.warning:
             details["warning"] = decided.warning
             self.job.note(f"Warning: {decided.warning}")
-        return Fitted(model, decided.training_error, accuracy, details)
+        loss = held_loss(evidence) if self.selection.unlearned else None
+        return Fitted(model, decided.training_error, accuracy, details, loss)
 
     def _classifier(self, recipe: Recipe) -> Classifier[Any]:
         features = [each.feature for each in self.extractors]
@@ -164,18 +167,26 @@ class Fitting:
         return self.selection.val or [self.selection.train[row] for row in training.held]
 
     def _familiarity(self, training: Training, transform: Transform) -> Familiarity:
-        train = self.selection.train
-        groups = np.unique([photo.unit for photo in train], return_inverse=True)[1]
+        photos = self.selection.train
+        rows: slice | np.ndarray = slice(len(photos))
+        judges = None
+        if self.selection.unlearned:
+            # A tuned backbone draws the photos that it learned closer together than any new one will come.
+            val = training.held if self.selection.val else training.held[:0]
+            photos, rows = photos + self.selection.val, np.r_[: len(photos), val]
+            judges = Judges(np.flatnonzero([photo.unit in self.selection.unlearned for photo in photos]), len(val))
+        groups = np.unique([photo.unit for photo in photos], return_inverse=True)[1]
         plain_histograms = training.task.kind == "histogram" and not transform.root
-        rivals, labels, multi_label = self._rivals(), training.labels[: len(train)], self.selection.multi_label
+        rivals, labels, multi_label = self._rivals(), training.labels[rows], self.selection.multi_label
         familiarity = Familiarity.fit(
-            vectors=training.vectors[: len(train)],
+            vectors=training.vectors[rows],
             labels=rarest_labels(labels) if multi_label else labels,
             groups=groups,
             root=plain_histograms,
             rivals=rivals,
-            descriptors=self.views[0].load(train) if rivals else (),
+            descriptors=self.views[0].load(photos) if rivals else (),
             lenient=multi_label,
+            judges=judges,
         )
         if familiarity.threshold is None and len(training.task.classes) == 1 and not multi_label:
             raise SceneError(
@@ -193,6 +204,8 @@ class Fitting:
     def _validated_on(self, training: Training, classifier: Classifier[Any]) -> str | None:
         if self.selection.val:
             return "the val split"
+        if self.selection.unlearned:
+            return f"{len(training.held) / len(self.selection.train):.0%} of train"
         if not (used := len(training.holdouts)):
             return None
         if classifier.holdout_share:

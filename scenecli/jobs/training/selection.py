@@ -11,6 +11,7 @@ from scenecli.analysis.label_metrics import label_flags
 from scenecli.classifiers.base import Holdout
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.datasets.units import with_units
+from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.label_sets import members, names_of
 from scenecli.sources.labels import class_order, natural_order
@@ -34,6 +35,8 @@ class Selection:
     least_classes: int = 2
     # The classes that the dataset's lists give as numbers, in that order.
     numbered: Sequence[str] = ()
+    # Only in fine-tuning: the units that the backbone does not learn from. They alone may judge the model.
+    unlearned: frozenset[str] = frozenset()
     multi_label: ClassVar[bool] = False
 
     @property
@@ -59,6 +62,21 @@ class Selection:
         """With one scene a class, every photo held out of train would be of a class that its fit never saw."""
         scenes = {(photo.label, photo.unit) for photo in self.train if not photo.guessed}
         return len(self.classes) > 1 and (bool(self.val) or len(scenes) > len({label for label, _ in scenes}))
+
+    @property
+    def learned(self) -> list[Photo]:
+        return [photo for photo in self.train if photo.unit not in self.unlearned]
+
+    @property
+    def held(self) -> list[Photo]:
+        return [photo for photo in (*self.train, *self.val) if photo.unit in self.unlearned and not photo.guessed]
+
+    def described_by(self, views: Sequence[Descriptors]) -> "Selection":
+        """Cache the descriptors, and leave out the photos that have none. Only train photos have extra views."""
+        selection = self.among(views[0].fill([*self.train, *self.val]))
+        for view in views[1:]:
+            selection = selection.among([*view.fill(selection.train), *selection.val])
+        return selection
 
     def among(self, usable: Sequence[Photo]) -> "Selection":
         return self.without({photo.hash for photo in (*self.train, *self.val)} - {photo.hash for photo in usable})
@@ -169,6 +187,9 @@ def holdouts(selection: Selection, views: int, share: float | None, seed: int) -
     if selection.val:
         return [Holdout(rows, len(rows) + np.arange(len(selection.val)))]
     labels, known = np.array(labels_of(train), object), np.array([not photo.guessed for photo in train])
+    if selection.unlearned:
+        held = np.array([photo.unit in selection.unlearned for photo in train])
+        return [Holdout(rows[np.tile(~held, 1 + views)], np.flatnonzero(held & known))]
     units = {photo.unit for photo in train if not photo.guessed}
 
     # One holdout of 15% is three folds of twenty.

@@ -14,6 +14,7 @@ from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
+from scenecli.jobs.training.finetune import finetune
 from scenecli.jobs.training.fitting import Fitting, classifier_for
 from scenecli.jobs.training.selection import Selection, select
 from scenecli.jobs.training.sweep_cache import SweepCache
@@ -81,12 +82,10 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
 
     prepared = prepare(job, dataset, features, selection.train, order.seed)
     views = [Descriptors(job, prepared.extractors, view) for view in range(1 + recipe.augmentation.views)]
-    selection = selection.among(views[0].fill([*selection.train, *selection.val]))
-    for view in views[1:]:
-        selection = selection.among([*view.fill(selection.train), *selection.val])
+    selection = selection.described_by(views)
 
     job.stage(f"Fitting ({recipe.classifier})")
-    fitted = Fitting(
+    fitting = Fitting(
         job=job,
         recipe=recipe,
         seed=order.seed,
@@ -95,7 +94,12 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
         views=views,
         cache=cache or SweepCache(),
         target_precision=order.target_precision,
-    ).run()
+    )
+    if recipe.finetuning:
+        fitted, tuned_views = finetune(fitting, recipe.finetuning)
+        views += tuned_views
+    else:
+        fitted = fitting.run()
 
     computed, cached = sum(view.computed for view in views), sum(view.cached for view in views)
     roles = {"train": selection.train, "val": selection.val, "test": selection.test}

@@ -1,0 +1,1 @@
+"""Training the last blocks of a backbone. These modules import torch."""
