@@ -105,9 +105,7 @@ def _title(name: object) -> str:
 
 def _paths_with_labels(paths: Any, labels: Sequence[Any] | None) -> dict[str, list[Any]]:
     if labels is None:
-        raise UsageError(
-            "Give the paths their labels, as in train(paths, labels), or name one folder or list."
-        )
+        raise UsageError("Give the paths their labels, as in train(paths, labels), or name one folder or list.")
     if paths is None or isinstance(paths, str | os.PathLike):
         raise UsageError("labels go with a list of paths, one for each. A folder, list or archive has its own.")
     if isinstance(paths, set) or isinstance(labels, set):
