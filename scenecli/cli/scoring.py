@@ -133,7 +133,8 @@ def classify(
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
     """Label photos, with your model or with the built-in scenes."""
-    from scenecli.views.scoring.classify import ADDED_CSV_COLUMNS, CSV_COLUMNS, classifications_view, placed_view
+    from scenecli.documents.answers import answers_as_rows
+    from scenecli.views.scoring.classify import classifications_view, placed_view
     from scenecli.views.scoring.keywords import tagged_view
 
     if jsonl and (call.json or call.csv):
@@ -180,7 +181,7 @@ def classify(
             print(json.dumps(as_json(result)), flush=True)
     elif call.csv:
         placed = ("action", "reason") if xmp else () if into is None else ("destination", "action")
-        call.write_csv(map(_csv_row, results), CSV_COLUMNS + placed + ADDED_CSV_COLUMNS)
+        call.write_csv(*answers_as_rows(results, placed, runners_up=top is not None))
     elif xmp:
         call.show(list(results), lambda listed: tagged_view(listed, dry_run))
     elif into is None:
@@ -200,12 +201,3 @@ def _check_quoted(labels: str, paths: list[str]) -> None:
         raise UsageError(
             f'There is no file {absent[0]}. Put quotes around labels that have spaces: --labels "kitchen, living room"'
         )
-
-
-def _csv_row(result: Classification | Unreadable) -> dict[str, Any]:
-    """A row of a list for `add`: its path holds wherever the file is saved, and its label is marked as a guess."""
-    return vars(result) | {
-        "path": os.path.abspath(result.path or ""),
-        "label_origin": result.label and "suggested",
-        "scene_group": result.group if isinstance(result, Classification) else None,
-    }

@@ -21,6 +21,7 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 # With fewer rows than this, a column's values say too little about what it is.
 _TELLING_ROWS = 8
 _NAME_AND_BOX = re.compile(r"[^\d\s]\S{0,40}( [\d.]+){4}$|^$")
+_RUNNER_UP = re.compile(r"label\d+")
 _MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
 
 
@@ -67,6 +68,8 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     _refuse_extra_cells(sheet, left)
 
     has_label = chosen["label"] is not None
+    # Among guesses, a column that often says `train` holds the runners-up.
+    left = [column for column in left if not (sheet.holds_guesses and _RUNNER_UP.fullmatch(sheet.titles[column]))]
     if chosen["split"] is None and "split" not in given:
         chosen["split"] = _split_column(sheet, left, has_label or given.get("label") == NONE)
         left = [column for column in left if column != chosen["split"]]

@@ -3,6 +3,7 @@ import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,3 +108,33 @@ def test_tables_stay_readable_in_40_columns(scene, photos, monkeypatch):
         assert any(line.startswith("laundromats ") for line in printed.splitlines())
         assert max(map(len, printed.splitlines())) <= 40
     assert "photos (current)" in scene("datasets").out
+
+
+def test_top_adds_the_runners_up_to_csv_which_still_reads_back_as_guesses(scene, project, photos):
+    (photos / "beach").rename(photos / "=1+1")
+    (photos / "city").rename(photos / "train")
+    project.train(photos, method="color")
+    # Photos whose runner-up is `train`, so that its column looks like one of splits.
+    answers = project.classify(photos, unfamiliar=False)
+    asked = [each for each in answers if each.top[1].label == "train"]
+    command = ["classify", "absent.jpg", *(each.path for each in asked), "--csv", "--no-unfamiliar"]
+    plain = next(csv.reader(io.StringIO(scene(*command, status=3).out)))
+    assert not any(title[-1].isdigit() for title in plain)
+
+    written = scene(*command, "--top", "3", status=3).out
+    unreadable, *rows = csv.DictReader(io.StringIO(written))
+    assert list(unreadable) == plain + [
+        f"{name}_{rank}" for rank in (2, 3) for name in ("label", "confidence", "score")
+    ]
+    assert unreadable["error"] and not unreadable["label_2"]
+    for row, answer in zip(rows, asked, strict=True):
+        assert [row["label"], row["label_2"], row["label_3"]] == [each.label.replace("=", "'=") for each in answer.top]
+        assert float(row["confidence_3"]) == pytest.approx(answer.top[2].confidence, abs=1e-5)
+    assert scene(*command, "--top", "99", status=3).out == written
+
+    Path("guesses.csv").write_text(written)
+    assert "splits" not in project.add("guesses.csv").reading
+    project.export_labels("read.csv")
+    with open("read.csv") as file:
+        read = {os.path.abspath(row["path"]): (row["label"], row["label_origin"]) for row in csv.DictReader(file)}
+    assert read == {each.path: (each.label.replace("=", "'="), "suggested") for each in asked}

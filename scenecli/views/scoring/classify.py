@@ -12,9 +12,6 @@ from scenecli.sources.labels import natural_order
 from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
 
-CSV_COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
-# Last, so that the other columns keep their places. To `add`, a column called "group" would mean related photos.
-ADDED_CSV_COLUMNS = ("score", "scene_group", "accepted")
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
 HEADERS = ("Label", "Group", ">Confidence", "Or else", "Photo")
