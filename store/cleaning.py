@@ -41,7 +41,9 @@ def experiment_runs(store: Store) -> dict[str, list[int]]:
 def own_labels(store: Store, dataset_id: int) -> int:
     """How many of a dataset's photos, present or not, have a label that a person set in the store."""
     own = images.c.own_label.is_not(None) | (images.c.label_origin == "merged")
-    query = select(func.count()).where(images.c.dataset_id == dataset_id, images.c.state != "replaced", own)
+    query = select(func.count()).where(
+        images.c.dataset_id == dataset_id, images.c.state.not_in(["replaced", "copy"]), own
+    )
     with store.read() as connection:
         return connection.execute(query).scalar_one()
 

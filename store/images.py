@@ -1,7 +1,7 @@
 """The photos of a dataset. Their size and thumbnail are kept once per content."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, func, select, update
@@ -12,6 +12,7 @@ from store.database import Store, in_groups
 from store.datasets import Dataset
 from store.labels import Edit
 from store.records import Claims
+from store.tables import datasets as datasets_table
 from store.tables import images, pictures
 
 
@@ -41,7 +42,7 @@ class Photo(NamedTuple):
     @property
     def in_dataset(self) -> bool:
         """Whether it belongs to its dataset, on the disk or not: it is neither removed nor replaced."""
-        return self.state in ("present", "missing")
+        return self.state in ("present", "copy", "missing")
 
     @property
     def guessed(self) -> bool:
@@ -71,16 +72,18 @@ def find(
     dataset_id: int,
     *,
     state: str | None = "present",
-    label: str | None = None,
+    labels: Collection[str] | None = None,
     split: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Photo]:
     """A dataset's photos by path. A filter that is None lets everything through."""
     query = select(*_COLUMNS).where(images.c.dataset_id == dataset_id)
-    for column, wanted in ((images.c.state, state), (images.c.label, label), (images.c.split, split)):
+    for column, wanted in ((images.c.state, state), (images.c.split, split)):
         if wanted is not None:
             query = query.where(column == wanted)
+    if labels is not None:
+        query = query.where(images.c.label.in_(labels))
     with store.read() as connection:
         batches = connection.execute(query.order_by(images.c.path).limit(limit).offset(offset)).partitions(1000)
         return [photo for rows in batches for photo in _photos(store, rows)]
@@ -110,12 +113,15 @@ def save(
 ) -> Dataset:
     """Store a dataset with its new and changed photos. A dataset whose id is 0 is made.
 
-    `edits` become a batch that can be undone, and `undone` is a batch to forget.
+    `edits` become a batch that can be undone, and `undone` is a batch to forget. All batches are forgotten when the
+    dataset becomes multi-label or stops being so, since their labels are of the other kind.
     """
     names = [column.name for column in _COLUMNS]
     rows = [dict(zip(names, photo, strict=False), path=store.portable(photo.path)) for photo in photos]
     with store.write() as connection:
         dataset_id = dataset.id or datasets.create(connection, dataset.name, dataset.seed, dataset.shares)
+        if connection.scalar(select(datasets_table.c.multi_label).filter_by(id=dataset_id)) != dataset.multi_label:
+            labels.forget_all(connection, dataset_id)
         datasets.rewrite(store, connection, dataset_id, dataset)
         if new := [row | {"id": None, "dataset_id": dataset_id} for row in rows if not row["id"]]:
             connection.execute(insert(images), new)

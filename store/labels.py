@@ -41,3 +41,8 @@ def forget(connection: Connection, batch: int) -> None:
     earlier = update(label_edits).where(edits.image_id.in_(moved), edits.old_origin.in_(["source", "merged"]))
     connection.execute(earlier.where(edits.kind == "label", edits.old_label.is_not(None)).values(old_origin="user"))
     connection.execute(delete(label_edits).where(edits.batch == batch))
+
+
+def forget_all(connection: Connection, dataset_id: int) -> None:
+    own = select(images.c.id).where(images.c.dataset_id == dataset_id)
+    connection.execute(delete(label_edits).where(label_edits.c.image_id.in_(own)))

@@ -88,6 +88,21 @@ class Call:
         else:
             console().print(view(result), crop=False)
 
+    def show_photos(
+        self,
+        result: Any,
+        view: "Callable[[Any], RenderableType]",
+        rows: Iterable[Mapping[str, Any]],
+        columns: Sequence[str],
+    ) -> None:
+        """As `show`, for rows whose `label` may be a list of names."""
+        rows = list(rows) if self.csv else []
+        if any(isinstance(row["label"], list) for row in rows):
+            from scenecli.documents.spreadsheet import with_label_sets
+
+            rows, columns = with_label_sets(rows, columns)
+        self.show(result, view, rows, columns)
+
     def say(self, result: Any, line: str) -> None:
         """As `show`, for a result whose view is one line."""
         from scenecli.views.text import plain

@@ -61,7 +61,7 @@ def images(
 
     found = call.project.images(dataset=dataset, label=label, split=split, missing=missing, limit=limit)
     call.progress.note(f"Dataset: {dataset or call.project.datasets()[0].dataset}")
-    call.show(found, images_view, columns=IMAGE_COLUMNS)
+    call.show_photos(found, images_view, map(vars, found), IMAGE_COLUMNS)
 
 
 @command(TABLE, RUNTIME)
@@ -80,6 +80,9 @@ def label(
         int | None, Option("--suggest", metavar="N", help="List the N unlabelled photos most worth labelling.")
     ] = None,
     accepted: Annotated[bool, Option("--accepted", help="Record that the class is a model's suggestion.")] = False,
+    add: Annotated[bool, Option("--add", help="Multi-label: keep the photos' other labels.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Multi-label: take this label off the photos.")] = False,
+    none: Annotated[bool, Option("--none", help="Multi-label: the photos have none of the labels.")] = False,
     dataset: options.Dataset = None,
     run: Annotated[str | None, Option("--run", metavar="RUN", help="The model that --suggest asks.")] = None,
     method: Annotated[
@@ -95,9 +98,11 @@ def label(
         raise UsageError("--run and --method go with --suggest N.")
     if accepted and (merge or not words):
         raise UsageError("--accepted goes with PATH... CLASS.")
+    if (changes := add + remove + none) > 1 or (changes and (merge or not words)):
+        raise UsageError("Give one of: PATH... --add CLASS, PATH... --remove CLASS, PATH... --none.")
     if suggest is not None:
         picked = call.project.suggest(suggest, run=run, dataset=dataset, method=method)
-        call.show(picked, views.suggestions_view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
+        call.show_photos(picked, views.suggestions_view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
     elif export is not None:
         exported = call.project.export_labels(export, dataset=dataset)
         call.show(exported, views.exported_view, [vars(exported)])
@@ -105,14 +110,18 @@ def label(
         *named, name = words or [""]
         if undo:
             done = call.project.undo_label(dataset=dataset)
+        elif none:
+            done = call.project.label(with_stdin([*named, name]), [], dataset=dataset, suggested=accepted)
         elif not named:
             usage = "--merge coast shore beach" if merge else "photos/12.jpg beach"
             raise UsageError(f"Name what to change, and then the class, as in: scene label {usage}")
         elif merge:
             done = call.project.merge_classes(named, name, dataset=dataset)
         else:
-            done = call.project.label(with_stdin(named), name, dataset=dataset, suggested=accepted)
-        call.show(done, lambda _: views.labelled_view(done, undo), map(vars, done.changes), views.CHANGE_COLUMNS)
+            done = call.project.label(
+                with_stdin(named), name, dataset=dataset, suggested=accepted, add=add, remove=remove
+            )
+        call.show(done, lambda _: views.labelled_view(done, undo), views.change_rows(done), views.CHANGE_COLUMNS)
 
 
 def _share(split: str) -> Any:

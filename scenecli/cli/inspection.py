@@ -89,7 +89,7 @@ def search(
 def _show(call: Call, matches: list[Match]) -> None:
     from scenecli.views.inspection.similar import matches_view
 
-    call.show(matches, matches_view, columns=MATCH_COLUMNS)
+    call.show_photos(matches, matches_view, map(vars, matches), MATCH_COLUMNS)
 
 
 @command(JSON, RUNTIME)

@@ -55,6 +55,14 @@ READING = {
         bool | None,
         Option("--multi-label/--single-label", help="Whether a photo may have several labels, or none.", **_READING),
     ],
+    "keywords": Annotated[
+        bool | None,
+        Option("--keywords/--no-keywords", help="Take your keywords in sidecars and photos as labels.", **_READING),
+    ],
+    "keyword_branch": Annotated[
+        str | None,
+        Option("--keyword-branch", metavar="KEYWORD", help="Take only the keywords under this one.", **_READING),
+    ],
     "bands": Annotated[
         str | None, Option("--bands", metavar="R,G,B", help="The three bands of a TIFF to use, from 1.", **_READING)
     ],

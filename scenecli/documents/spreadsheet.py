@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from scenecli.label_sets import as_cell
 from scenecli.sources.cells import escape_cell
 
 
@@ -18,6 +19,14 @@ def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None =
             columns = list(row)
             yield _line(columns)
         yield _line([row.get(column) for column in columns])
+
+
+def with_label_sets(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str]
+) -> tuple[Iterable[Mapping[str, Any]], list[str]]:
+    """With the lists of names under `label` as cells under `labels`. That header tells `add` to read them as sets."""
+    cells = ({**row, "labels": as_cell(row["label"])} for row in rows)
+    return cells, ["labels" if column == "label" else column for column in columns]
 
 
 def _line(values: Sequence[Any]) -> str:

@@ -90,17 +90,30 @@ class Datasets(Workspace):
         return images.thumbnails(self.open_store(), hashes)
 
     def label(
-        self, paths: Paths, label: str, *, dataset: str | None = None, suggested: bool = False, rescan: bool = True
+        self,
+        paths: Paths,
+        label: str | Sequence[str],
+        *,
+        dataset: str | None = None,
+        suggested: bool = False,
+        add: bool = False,
+        remove: bool = False,
+        rescan: bool = True,
     ) -> Labelled:
         """Give photos, or the photos under folders, a label. `suggested` records that a model proposed it.
+
+        In a multi-label dataset, `label` may be a list of any length. It replaces the photos' labels, unless it is to
+        `add` to them or `remove` from them.
 
         Like `merge_classes` and `undo_label`, it looks at the disk first, unless a caller that has just done so turns
         `rescan` off.
         """
         from scenecli.jobs.datasets.label import labelling
 
+        if add and remove:
+            raise UsageError("Add labels or remove them, not both at once.")
         with labelling(self, dataset, rescan) as labels:
-            return labels.set(listed(paths), label, suggested)
+            return labels.set(listed(paths), label, suggested, "add" if add else "remove" if remove else "set")
 
     def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
         """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""

@@ -1,8 +1,12 @@
 """The results of `add`, `datasets`, `images`, `label` and `split`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from scenecli.results import UNLESS_DEFAULT
 
 SPLITS = ("train", "val", "test")
+# A class, or in a multi-label dataset the list of a photo's classes.
+Label = str | list[str]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class DatasetSummary:
     missing: int
     sources: list[str]
     current: bool
+    # If so, a photo counts once in `splits`, and once for each of its labels in `counts`.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
+    # How many labelled photos have none of the labels.
+    with_none: int = field(default=0, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Added(DatasetSummary):
 @dataclass(frozen=True)
 class ImageRow:
     path: str
-    label: str | None
+    label: Label | None
     split: str | None
     missing: bool
     hash: str
@@ -50,8 +58,8 @@ class ImageRow:
 class LabelChange:
     path: str
     hash: str
-    old: str | None
-    new: str | None
+    old: Label | None
+    new: Label | None
     split: str | None
 
 
@@ -78,7 +86,7 @@ class Suggestion:
 
     path: str
     hash: str
-    suggested: str | None
+    suggested: Label | None
     confidence: float | None
     unfamiliar: bool | None
     # The likeliest classes, the best first.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from scenecli.results.datasets import Skipped
+from scenecli.results import UNLESS_DEFAULT
+from scenecli.results.datasets import Label, Skipped
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -18,7 +19,7 @@ class Copies:
     """Files that show one picture, with the label and the split of each."""
 
     paths: list[str]
-    labels: list[str | None]
+    labels: list[Label | None]
     splits: list[str | None]
     # Whether the files are the same byte for byte.
     exact: bool
@@ -39,7 +40,7 @@ class Suspect:
 class Outlier:
     path: str
     hash: str
-    label: str | None
+    label: Label | None
     split: str | None
     # The mean cosine to its nearest photos.
     closeness: float
@@ -74,6 +75,8 @@ class Audit:
     outliers: list[Outlier]
     imbalance: Imbalance
     skipped: list[Skipped]
+    # If so, no label is checked against the other photos.
+    multi_label: bool = field(default=False, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Match:
     path: str
     # A cosine, from −1 to 1. It orders the photos of one search, and is no probability.
     similarity: float
-    label: str | None
+    label: Label | None
     split: str | None
     hash: str
 

@@ -26,5 +26,5 @@ def cell_text(value: object) -> str:
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, list | dict):
         items = list(map(cell_text, value.values() if isinstance(value, dict) else value))
-        return items[0] if len(items) == 1 else json.dumps(items, ensure_ascii=False)
+        return items[0] if len(items) == 1 and ";" not in items[0] else json.dumps(items, ensure_ascii=False)
     return "" if value is None else str(value)

@@ -56,6 +56,9 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     if sheet.holds_guesses:
         # There, `group` is a kind of scene.
         chosen.setdefault("group", None)
+    if sheet.is_own_output and "labels" in sheet.titles:
+        # Beside it, `label` is only the closest class.
+        chosen.setdefault("label", sheet.titles.index("labels"))
     for role, titles in (HEADERS | {"origin": ("labelorigin",)}).items():
         if role not in chosen:
             taken = (sheet.path, *chosen.values())

@@ -12,6 +12,8 @@ def described(reading: Reading) -> str:
         clauses += dict.fromkeys(clause for each in plan.lists for clause in _columns(each))
         clauses += [f"classes from {_folders(plan.listed)}"] if plan.listed else []
         clauses += [f"class names from {plan.names_file or 'the folders'}"] if plan.names else []
+    elif reading.keywords is not None and plan and plan.multi_label:
+        clauses.append("labels from your keywords" + f" under {'/'.join(reading.keywords)}" * bool(reading.keywords))
     elif plan and plan.unlisted:
         clauses.append(f"classes from {_folders(plan.unlisted)}")
     else:

@@ -59,7 +59,7 @@ def by_lists(contents: Contents, plan: Plan, lists: Sequence[Listed], labelled: 
             folder.prefix + photo[0] not in mentioned for folder in contents.folders for photo in folder.photos
         ):
             notes.append(f"Left out {counted(left, 'photo')} that no list names.")
-    return Found(_with_folder_splits(entries) if plan.folder_splits else entries, skipped, notes)
+    return Found(with_folder_splits(entries) if plan.folder_splits else entries, skipped, notes)
 
 
 def _read(contents: Contents, plan: ListPlan) -> Listed:
@@ -133,7 +133,7 @@ def _unlisted(contents: Contents, layout: Layout | None, listed: set[str], split
     ]
 
 
-def _with_folder_splits(entries: list[Entry]) -> list[Entry]:
+def with_folder_splits(entries: list[Entry]) -> list[Entry]:
     """Photos that their list gives no split take their folder's, unless they all lie in the same one."""
     folders = {folder: folder_of(f"{folder}/") for folder in {posixpath.dirname(entry.path) for entry in entries}}
     positions = positions_of(set(folders.values()), {entry.label for entry in entries if entry.label})

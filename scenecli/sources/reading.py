@@ -33,6 +33,9 @@ class ReadingFlags(TypedDict, total=False):
     bands: str | Sequence[int] | None
     # Whether a photo may have several labels, or none.
     multi_label: bool | None
+    # Whether the labels are the keywords in the photos and their sidecars, and the one branch to take them from.
+    keywords: bool | None
+    keyword_branch: str | None
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,8 @@ class Reading:
     exclude: tuple[str, ...] = ()
     bands: tuple[int, int, int] | None = None
     multi_label: bool | None = None
+    # The levels of the branch whose keywords are the labels: empty for all keywords, and None for other labels.
+    keywords: tuple[str, ...] | None = None
     plan: Plan | None = None
 
     @classmethod
@@ -123,7 +128,8 @@ class Reading:
         return cls(**fields, plan=plan and _plan(plan))
 
     def as_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps({name: value for name, value in asdict(self).items() if value or value is False}))
+        said = [name for name in ("multi_label", "keywords") if getattr(self, name) is not None]
+        return json.loads(json.dumps({name: value for name, value in asdict(self).items() if value or name in said}))
 
     def with_flags(self, flags: ReadingFlags) -> "Reading":
         """What the flags leave as None stays as it is. The plan is dropped if they could change it."""
@@ -144,10 +150,28 @@ class Reading:
             new = replace(new, exclude=_patterns("--exclude", exclude))
         if (multi_label := flags.get("multi_label")) is not None:
             new = replace(new, multi_label=multi_label)
+        if multi_label and columns is None:
+            # It takes back an earlier `class=`, which said that each cell is one name.
+            new = replace(new, columns={"label" if role == "class" else role: n for role, n in new.columns.items()})
+        new = new._with_keywords(flags)
         if new != self or asks_afresh(flags):
             new = replace(new, plan=None)
         bands = flags.get("bands")
         return new if bands is None else replace(new, bands=_bands(bands))
+
+    def _with_keywords(self, flags: ReadingFlags) -> "Reading":
+        """Keywords take the place of folders and lists, and the reverse, whichever was asked for last."""
+        branch = flags.get("keyword_branch")
+        others = [flags.get("class_depth"), flags.get("columns"), flags.get("lists")]
+        rivalled = any(each not in (None, AUTO, [AUTO]) for each in others) or flags.get("multi_label") is False
+        if not (flags.get("keywords") or branch is not None):
+            return replace(self, keywords=None) if rivalled or flags.get("keywords") is False else self
+        if rivalled or flags.get("keywords") is False:
+            raise UsageError(
+                "Keywords go with none of --class-depth, --columns, --list, --single-label, --no-keywords."
+            )
+        levels = (self.keywords or ()) if branch is None else _branch(branch)
+        return Reading(exclude=self.exclude, bands=self.bands, keywords=levels, plan=self.plan)
 
     @property
     def gives_sets(self) -> bool:
@@ -210,6 +234,13 @@ def _patterns(flag: str, given: str | Sequence[str]) -> tuple[str, ...]:
     if not all(patterns):
         raise UsageError(f"{flag} takes a name or a pattern, such as 'old*', or auto. It cannot be empty.")
     return () if patterns == (AUTO,) else patterns
+
+
+def _branch(given: str) -> tuple[str, ...]:
+    levels = tuple(filter(None, map(str.strip, given.split("|" if "|" in given else "/"))))
+    if not levels:
+        raise UsageError("--keyword-branch takes a keyword, such as Places/Spain, or auto. It cannot be empty.")
+    return () if given == AUTO else levels
 
 
 def _bands(given: str | Sequence[int]) -> tuple[int, int, int]:

@@ -46,6 +46,7 @@ def scan(
     names: Mapping[str, str] | None = None,
     held: Held | None = None,
     adding: bool = False,
+    keywords_cache: Path | None = None,
 ) -> Scan:
     """The photos of `source`, sorted by path, with one spelling for each class. An archive is unpacked first.
     Where the reading `gives_sets`, each label is a photo's names, `joined`.
@@ -58,7 +59,14 @@ def scan(
     if _is_empty(contents):
         raise SourceAway(_nothing_usable(source, Found([], contents.folders[0].skipped, []), labelled))
     plan = reading.plan or (recover(contents, held) if held and labelled else None)
-    if plan:
+    if labelled and reading.keywords is not None:
+        from scenecli.sources.keyword_labels import by_keywords
+
+        plan, found = (
+            Plan(multi_label=True),
+            by_keywords(contents, reading.keywords, keywords_cache, adding=not reading.plan),
+        )
+    elif plan:
         found = follow(contents, plan, labelled)
         if adding and labelled and not contents.only_list:
             from scenecli.sources.later_lists import later_lists
@@ -75,7 +83,7 @@ def scan(
             raise
     if unpacked:
         found = _kept_inside(found, unpacked)
-    found = _with_leftovers(found, contents, plan)
+    found = _with_leftovers(found, contents, plan, reads_sidecars=reading.keywords is not None)
     if not found.entries:
         fault = SceneError if contents.only_list or contents.filled else SourceAway
         raise fault(_nothing_usable(source, found, labelled) + f" {AFRESH}" * bool(reading.plan))
@@ -138,7 +146,7 @@ def _kept_inside(found: Found, unpacked: Found) -> Found:
     )
 
 
-def _with_leftovers(found: Found, contents: Contents, plan: Plan) -> Found:
+def _with_leftovers(found: Found, contents: Contents, plan: Plan, reads_sidecars: bool) -> Found:
     """With the files of a folder that could not be read, and a count of those that are no photos."""
     if contents.only_list:
         return found
@@ -146,6 +154,7 @@ def _with_leftovers(found: Found, contents: Contents, plan: Plan) -> Found:
     used = {path.relative_to(contents.root).as_posix() for own in lists for path in (own, labels_file(own)) if path}
     used.add(plan.names_file or "")
     others = (name for folder in contents.folders for name in folder.others if folder.prefix + name not in used)
+    others = (name for name in others if not (reads_sidecars and name.lower().endswith(".xmp")))
     skipped = [item for folder in contents.folders for item in folder.skipped]
     return Found(found.entries, found.skipped + skipped, found.notes + passed_over(others))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from scenecli.errors import SceneError
 from scenecli.sources.adoption import Folders, adopted, unread
+from scenecli.sources.albums import are_albums
 from scenecli.sources.choose_layout import at_depth, choose_layout, labels_under, layout_for_list
 from scenecli.sources.columns import plan_of, undecided, unused
 from scenecli.sources.contents import Contents, folder_of
@@ -58,6 +59,8 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
     else:
         plan = Plan(unlisted=folders.layout, multi_label=bool(reading.multi_label))
         found = follow(contents, plan, labelled)
+        if labelled and reading.multi_label is None:
+            plan = replace(plan, multi_label=are_albums(contents.root, found.entries))
     refuse_implausible(contents, reading, plan, found.entries)
     if weighed and not any(entry.split for entry in found.entries):
         notes += unreadable_splits(contents)

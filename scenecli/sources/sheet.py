@@ -31,6 +31,7 @@ _OWN_HEADERS = (
     {"old", "new", "split"},
     {"finding", "set"},
     {"similarity", "label"},
+    {"similarity", "labels"},
     {"path", "features"},
 )
 _PROBED_ROWS = 200

@@ -10,7 +10,8 @@ For single photos that is Sainte-Laguë's apportionment: each class stays as nea
 allow, whatever was placed before.
 
 With `multi_label`, a photo counts for each of its labels, and having none is a class of its own. Units with the rarest
-labels are placed first, while every side still has room for them.
+labels are placed first, while every side still has room for them. A label too rare to be divided has no say beside a
+common one, or else a library with a keyword for each occasion would have no test photos.
 """
 
 import hashlib
@@ -112,7 +113,7 @@ class _Sides:
 
     def __init__(self, labels: Sequence[str], shares: Sequence[float], multi_label: bool) -> None:
         self.multi_label = multi_label
-        self.labels = [(members(label) or ("",)) if multi_label else (label,) for label in labels]
+        self.labels = _strata(labels) if multi_label else [(label,) for label in labels]
         self.shares = {side: share for side, share in enumerate(shares) if share}
         self.sizes = Counter(chain.from_iterable(self.labels))
         self.held: list[defaultdict[str, int]] = [defaultdict(int) for _ in shares]
@@ -140,6 +141,12 @@ class _Sides:
                 cost += count / self.sizes[label] * (held[label] + count / 2)
             costs.append((cost / share, self.totals[side] / share, side))
         return min(costs)[-1]
+
+
+def _strata(labels: Sequence[str]) -> list[tuple[str, ...]]:
+    sets = [members(label) or ("",) for label in labels]
+    sizes = Counter(chain.from_iterable(sets))
+    return [tuple(name for name in names if sizes[name] >= SMALLEST_SPLIT_CLASS) or names for names in sets]
 
 
 def unit_names(hashes: Sequence[str], *ties: Sequence[str | None]) -> list[str]:

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from scenecli.jobs.datasets.facts import claim_at, derived
+from scenecli.label_sets import members
 from scenecli.sources.labels import class_key
 from store.datasets import Dataset
 from store.images import Photo
@@ -56,6 +57,36 @@ class Flows:
         return key in self._classes.get(key, ())
 
 
+class SetFlows:
+    """As `Flows`, where each photo has a set of labels. A label that all its photos lose at once, or that is new and
+    comes to several at once, was renamed, dropped or brought in as a whole."""
+
+    def __init__(self, steps: Iterable[Step]) -> None:
+        pairs = Counter((step.old, step.new) for step in steps)
+        had: Counter[str] = Counter()
+        have: Counter[str] = Counter()
+        kept: set[str] = set()
+        gained: dict[str, Counter[str]] = defaultdict(Counter)
+        for (old_set, new_set), count in pairs.items():
+            old, new = set(members(old_set)), set(members(new_set))
+            had.update(dict.fromkeys(old, count))
+            have.update(dict.fromkeys(new, count))
+            kept |= old & new
+            for name in old - new:
+                gained[name].update(dict.fromkeys(new - old, count))
+        gone = {name for name in had if name not in kept and had[name] > 1}
+        self._whole = gone | {name for name in have if name not in had and have[name] > 1}
+        self._renamed = {old: new for old in gone for new, count in gained[old].most_common(1) if 2 * count > had[old]}
+        self._kept = kept
+
+    def renamings(self) -> dict[str, str]:
+        return {old: new for old, new in self._renamed.items() if new not in self._kept}
+
+    def is_act(self, step: Step) -> bool:
+        expected = {self._renamed.get(name, name) for name in members(step.old)}
+        return bool((expected ^ set(members(step.new))) - self._whole)
+
+
 def _renamed_to(old: str, flow: Counter[str]) -> str | None:
     """The class that most of the photos went to, if none stayed."""
     ((new, count),) = flow.most_common(1)
@@ -63,17 +94,17 @@ def _renamed_to(old: str, flow: Counter[str]) -> str | None:
 
 
 def date_acts(
-    records: Mapping[str, Photo], claims: dict[str, Claims], sources: Sequence[int], merges: Mapping[str, str]
+    records: Mapping[str, Photo], claims: dict[str, Claims], sources: Sequence[int], dataset: Dataset
 ) -> tuple[set[int], dict[str, str]]:
     """Date the `claims`, which are by path, that a person has edited in one of these `sources`.
 
-    Returns the ids of their photos, and the `merges` carried over to the classes' new names.
+    Returns the ids of their photos, and the dataset's merges carried over to the classes' new names.
     """
     differing = [path for path, record in records.items() if record.id and record.claims != claims[path]]
-    moved, merges, now = set(), dict(merges), time.time_ns()
+    moved, merges, now = set(), dict(dataset.merges), time.time_ns()
     for place in sources if differing else ():
         steps = {path: step for path, each in records.items() if (step := _step(each, path, claims[path], place))}
-        flows = Flows(steps.values())
+        flows = SetFlows(steps.values()) if dataset.multi_label else Flows(steps.values())
         for path in differing:
             own, record = claims[path], records[path]
             if not (claim := own[place]) or not claim.label or claim.suggested:
@@ -108,9 +139,7 @@ def let_acts_win(after: list[Photo], moved: set[int], before: Sequence[Photo], d
     its copies. Changes `after`, and returns the edits by which that can be undone."""
     old = {photo.id: photo for photo in before}
     chosen = {
-        photo.hash: derived(photo._replace(own_label=None), dataset.merges).label or ""
-        for photo in after
-        if photo.id in moved
+        photo.hash: derived(photo._replace(own_label=None), dataset).label or "" for photo in after if photo.id in moved
     }
     edits = []
     for row, photo in enumerate(after):
@@ -118,7 +147,7 @@ def let_acts_win(after: list[Photo], moved: set[int], before: Sequence[Photo], d
             continue
         if photo.own_label and (photo.accepted or class_key(photo.own_label) != class_key(chosen[photo.hash])):
             own = None if photo.id in moved else chosen[photo.hash]
-            photo = after[row] = derived(photo._replace(own_label=own, accepted=False), dataset.merges)
+            photo = after[row] = derived(photo._replace(own_label=own, accepted=False), dataset)
         if (was := old.get(photo.id)) and was.label != photo.label:
             edits.append(Edit(photo.id, "move", was.label, was.label_origin, photo.label))
     return edits

@@ -51,10 +51,20 @@ class Addition:
     ) -> Look:
         """`known` is the source as it is stored, with its dataset."""
         joined = known[0] if known else candidates[0] if self.dataset and candidates else None
-        source, afresh = with_flags(known[1] if known else Source(self.path), self.labelled, self.flags)
+        flags = self.flags
+        if (
+            joined
+            and joined.multi_label
+            and not known
+            and self.labelled is not False
+            and flags.get("multi_label") is None
+        ):
+            # A few corrections could never show by themselves that `forest;river` is two labels.
+            flags = flags | {"multi_label": True}
+        source, afresh = with_flags(known[1] if known else Source(self.path), self.labelled, flags)
         source = replace(source, path=self.path, split=None if self.split == AUTO else self.split or source.split)
         held = held_by(store, known[0]) if store and known and not afresh else None
-        seen = look(source, scratch, names_in(joined), held, adding=True)
+        seen = look(source, scratch, names_in(joined), held, adding=True, store=store)
         source, entries = seen.scanned
         # A new folder called `train` is that split, unless it is all that there is to train and test on.
         is_part = not (known or self.split) and source.labelled and (joined or not self.training)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from scenecli.jobs.datasets.albums import with_copies_marked
 from scenecli.jobs.datasets.units import with_splits
+from scenecli.label_sets import joined, names_of
 from scenecli.paths import Speller
 from scenecli.progress import Progress
 from scenecli.sources.labels import class_key
@@ -23,6 +25,8 @@ class Saved(NamedTuple):
     dataset: Dataset
     # Each photo that changed: as it was, unless it is new, and as it is.
     changes: list[tuple[Photo | None, Photo]]
+    # All of them, as they are.
+    photos: list[Photo]
 
 
 def editing(store: Store) -> AbstractContextManager[None]:
@@ -69,16 +73,20 @@ def save_changes(
     undone: int | None = None,
 ) -> Saved:
     """Store those of `after` that differ from `before`, with one spelling for each class and a split for each label."""
-    after = with_splits(store, _one_spelling(after), dataset, progress)
+    after = with_copies_marked(after, dataset) if dataset.multi_label else after
+    after = with_splits(store, _one_spelling(after, dataset.multi_label), dataset, progress)
     old = {photo.id: photo for photo in before}
     different = sorted((photo for photo in after if photo != old.get(photo.id)), key=lambda photo: photo.path)
     dataset = images.save(store, dataset, different, edits, undone)
-    return Saved(dataset, [(old.get(photo.id), photo) for photo in different])
+    return Saved(dataset, [(old.get(photo.id), photo) for photo in different], after)
 
 
-def _one_spelling(photos: list[Photo]) -> list[Photo]:
+def _one_spelling(photos: list[Photo], multi_label: bool) -> list[Photo]:
     """`Beach` from one source and `beach` from another are one class."""
     spellings: dict[str, str] = {}
-    labels = dict.fromkeys(photo.label for photo in photos if photo.label)
-    respelled = {label: first for label in labels if (first := spellings.setdefault(class_key(label), label)) != label}
+    respelled = {}
+    for label in dict.fromkeys(photo.label for photo in photos if photo.label):
+        names = [spellings.setdefault(class_key(name), name) for name in names_of(label, multi_label)]
+        if (first := joined(names) if multi_label else names[0]) != label:
+            respelled[label] = first
     return [photo._replace(label=respelled[photo.label]) if photo.label in respelled else photo for photo in photos]

@@ -3,24 +3,32 @@
 A source that is read again changes only its own claims, so it cannot destroy a person's label.
 """
 
-from collections.abc import Mapping
-
+from scenecli.label_sets import joined, members
 from scenecli.sources.labels import class_key
+from store.datasets import Dataset
 from store.images import Photo
 from store.records import Claim, Claims
 
 
-def derived(photo: Photo, merges: Mapping[str, str]) -> Photo:
+def derived(photo: Photo, dataset: Dataset) -> Photo:
     """With the label in force: a person's, else the sources', else a guess."""
     label: str | None
     if photo.own_label:
         label, origin = photo.own_label, "suggested" if photo.accepted else "user"
     elif photo.source_label:
-        merged = merges.get(class_key(photo.source_label)) if merges else None
+        merged = _merged(photo.source_label, dataset) if dataset.merges else None
         label, origin = merged or photo.source_label, "merged" if merged else "source"
     else:
         label, origin = photo.guess, "suggested" if photo.guess else "source"
     return photo._replace(label=label, label_origin=origin, split=photo.split if label else photo.source_split)
+
+
+def _merged(label: str, dataset: Dataset) -> str | None:
+    """What `label --merge` has made of a source's label, if anything."""
+    if not dataset.multi_label:
+        return dataset.merges.get(class_key(label))
+    merged = joined(dataset.merges.get(class_key(name), name) for name in members(label))
+    return None if merged == label else merged
 
 
 def with_claims(photo: Photo, claims: Claims) -> Photo:
@@ -49,6 +57,6 @@ def claim_at(claims: Claims, place: int) -> Claim | None:
     return claims[place] if place < len(claims) else None
 
 
-def vouched(photo: Photo, merges: Mapping[str, str]) -> Photo:
+def vouched(photo: Photo, dataset: Dataset) -> Photo:
     """With the source's label, where an accepted suggestion has taken its place."""
-    return derived(photo._replace(own_label=None), merges) if photo.guessed and photo.source_label else photo
+    return derived(photo._replace(own_label=None), dataset) if photo.guessed and photo.source_label else photo

@@ -1,29 +1,35 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
 import os
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
-from scenecli.documents.spreadsheet import csv_lines
+from scenecli.documents.spreadsheet import csv_lines, with_label_sets
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.datasets.facts import derived
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import for_results, joined, members, names_of
 from scenecli.outputs import output_path, writing_output
 from scenecli.paths import real_path
 from scenecli.progress import Progress
 from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
+from scenecli.sources.label_cells import names_meant
 from scenecli.sources.labels import class_key, class_named, clean_label
-from scenecli.wording import some
+from scenecli.wording import short_path, some
 from store import datasets, images, labels
 from store.database import Store
 from store.datasets import Dataset
 from store.images import Photo
 from store.labels import Edit
 
+Change = Literal["set", "add", "remove"]
 EXPORT_COLUMNS = ("path", "label", "split", "group", "label_origin")
 
 
@@ -46,30 +52,53 @@ class Labels:
     photos: list[Photo]
     progress: Progress
 
-    def set(self, paths: Sequence[str], label: str, suggested: bool) -> Labelled:
+    def set(self, paths: Sequence[str], given: str | Sequence[str], suggested: bool, change: Change) -> Labelled:
         """A folder stands for the dataset's photos under it. Copies are one picture, and get the label together."""
-        named, classes = self._named(paths), self._classes()
-        name = classes.get(class_key(label)) or _checked(label)
-        if class_key(name) not in classes:
-            self.progress.note(f"{name} is a new class.")
+        named, names = self._named(paths), self._names(given, change)
         pictures = {photo.hash for photo in named}
 
         def labelled(photo: Photo) -> Photo:
-            if photo.hash not in pictures or (suggested and photo.label == name):
+            if photo.hash not in pictures:
                 return photo
-            if suggested and not (photo.own_label or photo.source_label):
-                return photo._replace(guess=name)
-            return photo._replace(own_label=name, accepted=suggested)
+            label = _changed(photo.label, names, change) if self.dataset.multi_label else names[0]
+            # Adding a label to a guess, or taking one off, says nothing of the others.
+            guessed = suggested or (photo.guessed and change != "set")
+            if photo.label == label and (guessed or change != "set"):
+                return photo
+            if guessed and not (photo.own_label or photo.source_label):
+                return photo._replace(guess=label)
+            return photo._replace(own_label=label, accepted=guessed)
 
         done = self._save(list(map(labelled, self.photos)), self.dataset.merges, "label")
-        changed = {change.path for change in done.changes}
-        return replace(done, unchanged=sum(photo.path not in changed for photo in named))
+        changed = {each.path for each in done.changes}
+        return replace(done, unchanged=sum(photo.path not in changed for photo in named if photo.state != "copy"))
+
+    def _names(self, given: str | Sequence[str], change: Change) -> list[str]:
+        """As the dataset spells them. A new one is announced."""
+        classes = self._classes()
+        if isinstance(given, str):
+            given = names_meant(_checked(given), classes.keys()) if self.dataset.multi_label else [given]
+        if not self.dataset.multi_label and (len(given) != 1 or change != "set"):
+            source = shlex.quote(short_path(self.dataset.sources[0].path))
+            raise UsageError(
+                f"{self.dataset.name} has one label a photo. To allow several, or none, first run "
+                f"`scene add {source} --multi-label`."
+            )
+        if change == "remove":
+            return [class_named(name, classes.values()) for name in given]
+        names = [classes.get(class_key(name)) or _checked(name) for name in given]
+        for name in names:
+            if class_key(name) not in classes:
+                self.progress.note(f"{name} is a new class.")
+        return names
 
     def merge(self, old: Sequence[str], into: str) -> Labelled:
         classes = self._classes()
         keys = {class_key(class_named(name, classes.values())) for name in old}
         # A class that is merged into itself takes the new spelling.
         name = _checked(into) if class_key(into) in keys else classes.get(class_key(into)) or _checked(into)
+        if self.dataset.multi_label:
+            return self._merge_in_sets(keys, name)
         merges, after = dict(self.dataset.merges), []
         for photo in self.photos:
             if class_key(photo.label or "") not in keys or photo.label == name:
@@ -83,13 +112,31 @@ class Labels:
                 after.append(photo._replace(guess=name))
         return self._save(after, merges, "merge")
 
+    def _merge_in_sets(self, keys: Set[str], into: str) -> Labelled:
+        def merged(label: str | None) -> str | None:
+            return label and joined(into if class_key(name) in keys else name for name in members(label))
+
+        old = self.dataset.merges
+        said = {class_key(name) for photo in self.photos for name in names_of(photo.source_label, True)}
+        changed = {key: into for key in said if class_key(old.get(key, key)) in keys}
+        after = [
+            photo._replace(own_label=merged(photo.own_label))
+            if photo.own_label
+            else photo
+            if photo.source_label
+            else photo._replace(guess=merged(photo.guess))
+            for photo in self.photos
+        ]
+        return self._save(after, old | changed, "merge", old_merges={key: old.get(key) for key in changed})
+
     def undo(self) -> Labelled:
         if (last := labels.last_batch(self.store, self.dataset.id)) is None:
             raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
         batch, edits = last[0], {edit.image_id: edit for edit in last[1]}
         # A copy that came later took the label too.
         by_picture = {photo.hash: edits[photo.id] for photo in self.photos if photo.id in edits}
-        merges, after = dict(self.dataset.merges), []
+        earlier = self.dataset.merges | (last[1][0].old_merges or {})
+        merges, after = {key: name for key, name in earlier.items() if name}, []
         for photo in self.photos:
             edit = edits.get(photo.id) or by_picture.get(photo.hash)
             if edit and (edit.image_id == photo.id or (photo.own_label or photo.guess) == edit.new_label):
@@ -97,27 +144,37 @@ class Labels:
             after.append(photo)
         return self._save(after, merges, undone=batch)
 
-    def _save(self, after: list[Photo], merges: dict[str, str], kind: str = "", undone: int | None = None) -> Labelled:
-        merged = merges != self.dataset.merges
+    def _save(
+        self,
+        after: list[Photo],
+        merges: dict[str, str],
+        kind: str = "",
+        undone: int | None = None,
+        old_merges: dict[str, str | None] | None = None,
+    ) -> Labelled:
+        dataset, merged = replace(self.dataset, merges=merges), merges != self.dataset.merges
         pairs = [
-            (old, derived(new, merges) if new is not old or (merged and new.source_label) else new)
+            (old, derived(new, dataset) if new is not old or (merged and new.source_label) else new)
             for old, new in zip(self.photos, after, strict=True)
         ]
         edits = [
-            Edit(old.id, kind, old.label, old.label_origin, new.label) for old, new in pairs if kind and old != new
+            Edit(old.id, kind, old.label, old.label_origin, new.label, old_merges)
+            for old, new in pairs
+            if kind and old != new
         ]
-        dataset, after = replace(self.dataset, merges=merges), [new for _, new in pairs]
+        after = [new for _, new in pairs]
         saved = save_changes(self.store, dataset, self.photos, after, self.progress, edits, undone)
+        shown = partial(for_results, multi_label=dataset.multi_label)
         changes = [
-            LabelChange(new.path, new.hash, old.label, new.label, new.split)
+            LabelChange(new.path, new.hash, shown(old.label), shown(new.label), new.split)
             for old, new in saved.changes
-            if old and new.state != "replaced" and _differ(old, new)
+            if old and new.state not in ("replaced", "copy") and _differ(old, new)
         ]
         return Labelled(dataset.name, changes, undoable=bool(edits))
 
     def _classes(self) -> dict[str, str]:
-        names = {photo.label for photo in self.photos if photo.in_dataset}
-        return {class_key(name): name for name in names if name}
+        labels = {photo.label for photo in self.photos if photo.in_dataset}
+        return {class_key(name): name for label in labels for name in names_of(label, self.dataset.multi_label)}
 
     def _named(self, paths: Sequence[str]) -> list[Photo]:
         found, strangers = photos_at([photo for photo in self.photos if photo.in_dataset], paths)
@@ -129,6 +186,12 @@ class Labels:
         return found
 
 
+def _changed(label: str | None, names: Sequence[str], change: Change) -> str | None:
+    if change == "remove":
+        return label and joined(set(members(label)) - set(names))
+    return joined([*names, *names_of(label if change == "add" else None, multi_label=True)])
+
+
 def _differ(old: Photo, new: Photo) -> bool:
     return (old.label, old.guessed) != (new.label, new.guessed)
 
@@ -137,10 +200,11 @@ def _restored(photo: Photo, edit: Edit, merges: dict[str, str]) -> Photo:
     """The photo's facts as they were before the edit. Undoing a merge also changes `merges`."""
     from_source = edit.old_origin in ("source", "merged")
     if from_source and edit.kind == "merge":
-        merges.pop(key := class_key(photo.source_label or ""), None)
-        if edit.old_origin == "merged" and edit.old_label:
-            merges[key] = edit.old_label
-        return derived(photo, merges)
+        if edit.old_merges is None:
+            merges.pop(key := class_key(photo.source_label or ""), None)
+            if edit.old_origin == "merged" and edit.old_label:
+                merges[key] = edit.old_label
+        return photo._replace(label=edit.old_label)
     if from_source and edit.kind == "label":
         return photo._replace(own_label=None, accepted=False, guess=photo.guess if edit.old_label else None)
     if edit.old_origin == "suggested" and not photo.source_label:
@@ -172,6 +236,9 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     # Paths below the file's own folder are relative, so that the list can move with the photos.
     beside = os.path.join(real_path(path.parent), "")
     rows = (photo._asdict() | {"path": photo.path.removeprefix(beside), "group": photo.group_name} for photo in photos)
+    table = csv_lines(rows, EXPORT_COLUMNS)
+    if found.multi_label:
+        table = csv_lines(*with_label_sets((row | {"label": members(row["label"])} for row in rows), EXPORT_COLUMNS))
     with writing_output(path) as output:
-        output.writelines(line.encode(errors="surrogateescape") for line in csv_lines(rows, EXPORT_COLUMNS))
+        output.writelines(line.encode(errors="surrogateescape") for line in table)
     return ExportedLabels(found.name, str(path), len(photos))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from scenecli.jobs.arguments import checked_split
 from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.workspace import Workspace
-from scenecli.label_sets import names_of
+from scenecli.label_sets import NO_LABELS, for_results, joined, names_of
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.sources.labels import class_named, class_order
 from store import datasets, images
@@ -26,14 +26,31 @@ def list_datasets(workspace: Workspace) -> list[DatasetSummary]:
 def list_images(
     store: Store, dataset: Dataset, label: str | None, split: str | None, missing: bool, limit: int | None, offset: int
 ) -> list[ImageRow]:
-    if label is not None:
-        labels = {count.label for count in images.counts(store) if count.dataset_id == dataset.id}
-        label = class_named(label, filter(None, labels))
+    labels = None if label is None else _labels_with(store, dataset, label)
     state = "missing" if missing else "present"
     photos = images.find(
-        store, dataset.id, state=state, label=label, split=checked_split(split), limit=limit, offset=offset
+        store, dataset.id, state=state, labels=labels, split=checked_split(split), limit=limit, offset=offset
     )
-    return [ImageRow(photo.path, photo.label, photo.split, missing, photo.hash, photo.group_name) for photo in photos]
+    return [
+        ImageRow(
+            photo.path,
+            for_results(photo.label, dataset.multi_label),
+            photo.split,
+            missing,
+            photo.hash,
+            photo.group_name,
+        )
+        for photo in photos
+    ]
+
+
+def _labels_with(store: Store, dataset: Dataset, name: str) -> list[str]:
+    """The stored labels that give a photo this class."""
+    if dataset.multi_label and name == NO_LABELS:
+        return [joined([])]
+    labels = {count.label for count in images.counts(store) if count.dataset_id == dataset.id and count.label}
+    name = class_named(name, {each for label in labels for each in names_of(label, dataset.multi_label)})
+    return [label for label in labels if name in names_of(label, dataset.multi_label)]
 
 
 def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> DatasetSummary:
@@ -60,4 +77,8 @@ def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> Data
         missing=sum(count.images for count in own if count.state == "missing"),
         sources=[source.path for source in dataset.sources],
         current=current,
+        multi_label=dataset.multi_label,
+        with_none=sum(
+            count.images for count in present if count.label and not names_of(count.label, dataset.multi_label)
+        ),
     )

@@ -88,7 +88,7 @@ def _take_edited(job: Job, records: dict[str, Photo], files: dict[str, str], lef
     former = [
         (photo, paths[0])
         for photo in left
-        if photo.state in ("present", "removed")
+        if photo.state in ("present", "copy", "removed")
         and len(paths := [photo.path] if photo.path in files else by_name[os.path.basename(photo.path)]) == 1
     ]
     if not former:

@@ -5,13 +5,16 @@ from collections import Counter
 from pathlib import Path
 
 from scenecli.jobs.datasets.add import Addition, dataset_name
+from scenecli.jobs.datasets.albums import has_albums, once_each
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES
 from scenecli.jobs.datasets.listing import summary_of
-from scenecli.jobs.datasets.scanning import Look, gives_sets, known_source
+from scenecli.jobs.datasets.scanning import Look, Scanned, gives_sets, known_source
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import Added
 from scenecli.sources.description import described
+from scenecli.sources.entries import Entry
 from scenecli.sources.reading import Reading
+from scenecli.sources.sorted_folder import hash_of
 from scenecli.sources.split import assign_splits
 from store import datasets
 from store.datasets import Dataset
@@ -26,11 +29,19 @@ def look_ahead(workspace: Workspace, addition: Addition) -> Look:
         return addition.look(store, candidates, known_source(candidates, addition.path), Path(scratch))
 
 
+def _one_file_each(scan: Scanned) -> dict[str, Entry]:
+    """Only files of one size can be copies, so only those are read."""
+    sizes = Counter(entry.size for entry in scan.entries.values())
+    hashes = {path: hash_of(path) if sizes[entry.size] > 1 else None for path, entry in scan.entries.items()}
+    return once_each(scan, {path: content or path for path, content in hashes.items()})
+
+
 def preview(workspace: Workspace, addition: Addition) -> Added:
-    """Of this source alone. No photo is opened, so the splits may yet shift to keep relatives together."""
+    """Of this source alone. No photo is decoded, so the splits may yet shift to keep relatives together."""
     (source, found), notes, skipped = look_ahead(workspace, addition)
     for note in [*notes, *(f"Would skip {each.path}: {each.reason}" for each in skipped[:3])]:
         workspace.progress.note(note)
+    found = _one_file_each(Scanned(source, found)) if has_albums(source) else found
     entries = [entry for entry in found.values() if entry.label]
     labels, given = [entry.label or "" for entry in entries], [source.split or entry.split for entry in entries]
     shares = {"train": 1.0} if any(given) and "test" not in given else DEFAULT_SHARES

@@ -1,12 +1,13 @@
 """Looking at what a source holds now."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from scenecli.jobs.job import Job
+from scenecli.label_sets import joined, members
 from scenecli.paths import Speller, folded
 from scenecli.results.datasets import Skipped
 from scenecli.sources.reading import Reading, ReadingFlags, asks_afresh
@@ -53,7 +54,7 @@ def scan_source(job: Job, source: Source, unpack_into: Path, names: Mapping[str,
         known = known_source(datasets.list_all(job.store), source.path)
         if known and known[1].labelled == source.labelled:
             source, held = replace(source, reading=known[1].reading), held_by(job.store, known[0])
-    return look(source, unpack_into, names, held).told(job)
+    return look(source, unpack_into, names, held, store=job.store).told(job)
 
 
 def look(
@@ -62,22 +63,44 @@ def look(
     names: Mapping[str, str] | None = None,
     held: Held | None = None,
     adding: bool = False,
+    store: Store | None = None,
 ) -> Look:
     reading = Reading.from_json(source.reading)
-    found = scan(Path(source.path), unpack_into, source.labelled, reading, names=names, held=held, adding=adding)
+    cache = store.beside("keywords") if store else None
+    found = scan(
+        Path(source.path),
+        unpack_into,
+        source.labelled,
+        reading,
+        names=names,
+        held=held,
+        adding=adding,
+        keywords_cache=cache,
+    )
     root = os.path.join(found.root, "")
 
     def absolute(path: str) -> str:
         return os.path.normpath(os.path.join(root, path))
 
     # Only a list can lead out of the root.
-    listed = bool(found.reading.plan and found.reading.plan.lists)
+    plan = found.reading.plan
+    listed = bool(plan and plan.lists)
     entries = {
         absolute(entry.path) if listed else root + entry.path.replace("/", os.sep): entry for entry in found.entries
     }
-    entries = with_guesses(source.path, entries)
+    if plan and plan.multi_label and not plan.lists and found.reading.keywords is None:
+        # A sorted folder's record speaks of single names, and here each file has just its folder's.
+        named = relabelled(entries, lambda label: members(label)[0])
+        entries = relabelled(with_guesses(source.path, named), lambda name: joined([name]))
+    else:
+        entries = with_guesses(source.path, entries)
     skipped = [Skipped(absolute(path), reason) for path, reason in found.skipped]
     return Look(Scanned(replace(source, reading=found.reading.as_json()), entries), found.notes, skipped)
+
+
+def relabelled(entries: Mapping[str, Entry], rewrite: Callable[[str], str]) -> dict[str, Entry]:
+    new = {label: rewrite(label) for label in {entry.label for entry in entries.values()} if label}
+    return {path: entry._replace(label=new.get(entry.label or "")) for path, entry in entries.items()}
 
 
 def known_source(among: list[Dataset], path: str) -> tuple[Dataset, Source] | None:
@@ -91,9 +114,11 @@ def with_flags(source: Source, labelled: bool | None, flags: ReadingFlags) -> tu
     """The source as the flags want it read, and whether that may differ from how it was read before."""
     old = Reading.from_json(source.reading)
     new = old.with_flags(flags)
-    if relabelled := labelled not in (None, source.labelled):
+    if labelled is None and (flags.get("keywords") or flags.get("keyword_branch")):
+        labelled = True
+    if switched := labelled not in (None, source.labelled):
         source, new = replace(source, labelled=not source.labelled), replace(new, plan=None)
-    afresh = relabelled or asks_afresh(flags) or replace(new, bands=old.bands) != old
+    afresh = switched or asks_afresh(flags) or replace(new, bands=old.bands) != old
     return replace(source, reading=new.as_json() or None), afresh
 
 

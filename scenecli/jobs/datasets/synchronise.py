@@ -6,8 +6,10 @@ from functools import lru_cache
 
 from scenecli.errors import SceneError
 from scenecli.jobs.datasets.acts import date_acts, let_acts_win
+from scenecli.jobs.datasets.albums import has_albums, with_all_labels
 from scenecli.jobs.datasets.editing import Saved, save_changes
 from scenecli.jobs.datasets.facts import claim_at, derived, with_claims
+from scenecli.jobs.datasets.kinds import to_multi_label, to_single_label, with_sets
 from scenecli.jobs.datasets.matching import match
 from scenecli.jobs.datasets.scanning import Scanned, gives_sets, scan_source
 from scenecli.jobs.job import Job
@@ -39,13 +41,21 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
     scanner = job.silenced() if quietly else job
     scans = [fresh if fresh and fresh.source.path == each.path else _scan(scanner, each) for each in dataset.sources]
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
-    dataset = replace(dataset, multi_label=any(map(gives_sets, dataset.sources)))
+    if multi_label := any(map(gives_sets, dataset.sources)):
+        scans = [scan and with_sets(scan) for scan in scans]
     entries: dict[str, Entry] = {}
     for scan in filter(None, scans):
         entries.update(scan.entries)
-    before = images.find(job.store, dataset.id, state=None)
-    unchanged = _hashes_if_unchanged(before, entries, scans)
-    hashes = unchanged or _hashes(job, before, entries)
+    before = stored = images.find(job.store, dataset.id, state=None)
+    if changes_kind := multi_label != dataset.multi_label:
+        labels = {entry.label for entry in entries.values() if entry.label}
+        dataset, before = to_multi_label(dataset, stored, labels) if multi_label else to_single_label(dataset, stored)
+    hashes = {}
+    if any(map(has_albums, dataset.sources)):
+        hashes = _hashes(job, before, entries)
+        scans = [scan and with_all_labels(scan, hashes) for scan in scans]
+    unchanged = None if changes_kind else _hashes_if_unchanged(before, entries, scans)
+    hashes = hashes or unchanged or _hashes(job, before, entries)
     if not hashes and not before:
         raise SceneError(f"No photo in {dataset.sources[-1].path} could be read.")
     if fresh:
@@ -53,22 +63,27 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
         check_bands(job.store, dataset, own)
     if unchanged:
         saved = save_changes(job.store, dataset, before, before, job)
-        return _counted(saved, sum(photo.state == "present" for photo in before))
+        return _counted(saved)
 
     records, absent = match(job, before, hashes)
     claims = {path: _claims(record, path, scans) for path, record in records.items()}
     # Once a source is read in another way, its new labels are nobody's doing.
-    stored = next((each.sources for each in datasets.list_all(job.store) if each.id == dataset.id), [])
-    steady = [n for n, old in enumerate(stored) if _reading(old) == _reading(dataset.sources[n])]
-    moved, merges = date_acts(records, claims, steady, dataset.merges)
+    sources = next((each.sources for each in datasets.list_all(job.store) if each.id == dataset.id), [])
+    steady = [n for n, old in enumerate(sources) if _reading(old) == _reading(dataset.sources[n])]
+    moved, merges = date_acts(records, claims, steady, dataset)
     dataset = replace(dataset, merges=merges)
 
+    records |= _without_withdrawn_labels(records, scans)
     after = [_as_found(records[path], path, hashes[path], entries[path], claims[path], dataset) for path in hashes]
     after += [_as_absent(photo, records.get(photo.path)) for photo in absent]
     edits = let_acts_win(after, moved, before, dataset) if moved else []
-    saved = save_changes(job.store, dataset, before, after, job, edits)
-    _tell(job, saved, edits)
-    return _counted(saved, sum(photo.state == "present" for photo in after))
+    saved = save_changes(job.store, dataset, stored, after, job, edits)
+    if changes_kind and stored:
+        kind = "any number of labels" if multi_label else "one label"
+        job.note(f"{dataset.name} now has {kind} a photo. Your labels stay, but earlier changes cannot be undone now.")
+    else:
+        _tell(job, saved, edits)
+    return _counted(saved)
 
 
 def _scan(job: Job, source: Source) -> Scanned | None:
@@ -90,7 +105,7 @@ def _hashes_if_unchanged(
     """The usual case, found in one pass: the same files as last time, of which the sources say the same."""
     hashes = {}
     for photo in before:
-        if photo.state in ("present", "removed"):
+        if photo.state in ("present", "copy", "removed"):
             entry = entries.get(photo.path)
             stamp = (photo.size, photo.mtime_ns, photo.ctime_ns)
             if not entry or (entry.size, entry.mtime_ns, entry.ctime_ns) != stamp:
@@ -137,6 +152,18 @@ def _claims(record: Photo, path: str, scans: Sequence[Scanned | None]) -> Claims
     return tuple(claims)
 
 
+def _without_withdrawn_labels(records: Mapping[str, Photo], scans: Sequence[Scanned | None]) -> dict[str, Photo]:
+    """A silent source leaves a label as it is. But a photo whose last keyword was taken off has no label."""
+    return {
+        path: record._replace(source_label=None)
+        for place, scan in enumerate(scans)
+        if scan and scan.source.labelled and scan.multi_label
+        for path, entry in scan.entries.items()
+        if entry.lacks_label and (record := records.get(path)) and record.path == path
+        if (claim := claim_at(record.claims, place)) and claim.label
+    }
+
+
 def _has_a_new_home(record: Photo, path: str, scans: Sequence[Scanned | None]) -> bool:
     entries = [scan.entries.get(path) if scan else None for scan in scans]
     return any(entry and entry.label and not claim_at(record.claims, place) for place, entry in enumerate(entries))
@@ -150,12 +177,12 @@ def _as_found(old: Photo, path: str, content: str, entry: Entry, claims: Claims,
     photo = old._replace(
         path=path, hash=content, size=entry.size, mtime_ns=entry.mtime_ns, ctime_ns=entry.ctime_ns, state=state
     )
-    return derived(with_claims(photo, claims), dataset.merges)
+    return derived(with_claims(photo, claims), dataset)
 
 
 def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
     """`successor` is the record of the file that has its path now."""
-    if photo.state != "present":
+    if photo.state not in ("present", "copy"):
         return photo
     overwritten = successor is not None and (
         successor.id == 0 or successor.hash == photo.hash or successor.state == "replaced"
@@ -164,11 +191,14 @@ def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
 
 
 def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
+    copies = {new.id for _, new in saved.changes if new.state == "copy"}
     if missing := [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]:
         job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
-    if replaced := [new.path for old, new in saved.changes if old and new.state == "replaced" and new.own_label]:
+    waiting = [new for old, new in saved.changes if old and new.state == "replaced" and new.own_label]
+    in_albums = {photo.hash for photo in saved.photos if photo.state == "present" and saved.dataset.multi_label}
+    if replaced := [photo.path for photo in waiting if photo.hash not in in_albums]:
         job.note(f"Now another picture, so your label waits for the old one: {some(replaced)}.")
-    if edits:
+    if edits := [each for each in edits if each.image_id not in copies]:
         job.note(
             f"Moved or edited to another class: {counted(len(edits), 'photo')}. `scene label --undo` takes that back."
         )
@@ -187,9 +217,10 @@ def _is_overruled(old: Photo, new: Photo) -> bool:
     return bool(now - was - {class_key(new.label or ""), "" if new.own_label else class_key(new.source_label or "")})
 
 
-def _counted(saved: Saved, present: int) -> Update:
+def _counted(saved: Saved) -> Update:
     """A new picture under an old name is a changed file."""
     found = [(old, new) for old, new in saved.changes if new.state == "present"]
+    present = sum(photo.state == "present" for photo in saved.photos)
     paths = {new.path for _, new in saved.changes if new.state == "replaced"}
     added = sum(old is None and new.path not in paths for old, new in found)
     changed = sum(old is None or _meaning(old) != _meaning(new) for old, new in found) - added

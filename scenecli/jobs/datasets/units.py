@@ -38,7 +38,7 @@ def with_splits(store: Store, photos: list[Photo], dataset: Dataset, progress: P
 
     join_relatives()
     # Guesses are never validated or tested on, so they have no part in the shares.
-    known = [row for row in labelled if not photos[row].guessed]
+    known = [row for row in labelled if not photos[row].guessed and photos[row].state != "copy"]
     # Where the sources give splits but no test, every newcomer would go to fill one, and none would be learned from.
     untested = "test" not in splits and any(photos[row].split and photos[row].source_split for row in known)
     assigned = assign_splits(

@@ -15,6 +15,7 @@ from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.selection import labels_of
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import for_results, names_of
 from scenecli.model.calibration import confidences, fit_temperature
 from scenecli.model.familiarity import MOST_REFERENCES, held_out_cosines, largest
 from scenecli.model.sketch import even_sample
@@ -22,6 +23,7 @@ from scenecli.parallel import blocks, parallel_map
 from scenecli.results.inspection import Audit, Copies, Imbalance, Outlier, Suspect
 from scenecli.sources.labels import natural_order
 from scenecli.sources.split import SMALLEST_SPLIT_CLASS
+from store.datasets import Dataset
 from store.images import Photo
 
 # A class is rare with under this share of the median class's photos.
@@ -39,25 +41,26 @@ def audit(
         embedding = chosen_embedding(workspace, run, method, dataset)
         if not (photos := [photo for photo in current_photos(job, found) if split in (None, photo.split)]):
             raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
-        return _audit(job, found.name, embedding.seeing(job, found), photos)
+        return _audit(job, found, embedding.seeing(job, found), photos)
 
 
-def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
+def _audit(job: Job, dataset: Dataset, embedding: Embedding, photos: Sequence[Photo]) -> Audit:
+    multi_label = dataset.multi_label
     family_names = families(job.store, [photo.hash for photo in photos], job)
     whole = _grouped(photos, lambda photo: family_names.get(photo.hash, photo.hash))
     exact = [copies for copies in _grouped(photos, lambda photo: photo.hash) if len(copies) > 1]
     near = [family for family in whole if _differ(family, "hash")]
-    leaks = [_copies(group) for group in exact if _differ(group, "split")]
-    near_leaks = [_copies(group) for group in near if _differ(group, "split")]
+    leaks = [_copies(group, multi_label) for group in exact if _differ(group, "split")]
+    near_leaks = [_copies(group, multi_label) for group in near if _differ(group, "split")]
 
     described = embedding.described(job, sorted(photos, key=lambda photo: (not photo.label, photo.hash, photo.path)))
     points = embedding.centred_points(job, described)
     family_of = {photo.hash: number for number, group in enumerate(whole) for photo in group}
     groups = np.array([family_of[photo.hash] for photo in described])
     labelled = [photo for photo in described if photo.label]
-    suspects, agreement = _suspects(job, embedding, labelled, points[: len(labelled)])
+    suspects, agreement = ([], None) if multi_label else _suspects(job, embedding, labelled, points[: len(labelled)])
     return Audit(
-        dataset=dataset,
+        dataset=dataset.name,
         method=embedding.method,
         run=embedding.run,
         images=len(photos),
@@ -65,12 +68,13 @@ def _audit(job: Job, dataset: str, embedding: Embedding, photos: Sequence[Photo]
         near_duplicates=[[photo.path for photo in group] for group in near],
         leaks=leaks,
         near_leaks=near_leaks,
-        conflicts=[_copies(group) for group in whole if _differ(group, "label")],
+        conflicts=[_copies(group, multi_label) for group in whole if _differ(group, "label")],
         suspect_labels=suspects,
         agreement=agreement,
-        outliers=_outliers(job, described, points, groups),
-        imbalance=_imbalance(photos),
+        outliers=_outliers(job, described, points, groups, multi_label),
+        imbalance=_imbalance(photos, multi_label),
         skipped=job.skipped,
+        multi_label=multi_label,
     )
 
 
@@ -85,8 +89,10 @@ def _differ(group: Sequence[Photo], field: str) -> bool:
     return len({getattr(photo, field) for photo in group} - {None}) > 1
 
 
-def _copies(group: Sequence[Photo]) -> Copies:
-    paths, labels, splits = zip(*((photo.path, photo.label, photo.split) for photo in group), strict=True)
+def _copies(group: Sequence[Photo], multi_label: bool) -> Copies:
+    paths, labels, splits = zip(
+        *((photo.path, for_results(photo.label, multi_label), photo.split) for photo in group), strict=True
+    )
     return Copies(list(paths), list(labels), list(splits), len({photo.hash for photo in group}) == 1)
 
 
@@ -112,7 +118,9 @@ def _suspects(
     return suspects, float((best == labels).mean())
 
 
-def _outliers(job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.ndarray) -> list[Outlier]:
+def _outliers(
+    job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.ndarray, multi_label: bool
+) -> list[Outlier]:
     job.stage("Looking for outliers", len(photos))
     kept = even_sample(np.unique(np.array(labels_of(photos), object), return_inverse=True)[1], MOST_REFERENCES)
     references, parts = points[kept], []
@@ -131,13 +139,19 @@ def _outliers(job: Job, photos: Sequence[Photo], points: np.ndarray, groups: np.
     strays = known & (closeness < low - FENCE * (high - low))
     rows = sorted(np.flatnonzero(strays).tolist(), key=lambda row: closeness[row])
     return [
-        Outlier(photos[row].path, photos[row].hash, photos[row].label, photos[row].split, float(closeness[row]))
+        Outlier(
+            photos[row].path,
+            photos[row].hash,
+            for_results(photos[row].label, multi_label),
+            photos[row].split,
+            float(closeness[row]),
+        )
         for row in rows
     ]
 
 
-def _imbalance(photos: Sequence[Photo]) -> Imbalance:
-    sizes = Counter(photo.label for photo in photos if photo.label)
+def _imbalance(photos: Sequence[Photo], multi_label: bool) -> Imbalance:
+    sizes = Counter(name for photo in photos for name in names_of(photo.label, multi_label))
     if not sizes:
         return Imbalance({}, None, [])
     counts = {name: sizes[name] for name in natural_order(sizes)}

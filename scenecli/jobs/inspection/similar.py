@@ -17,6 +17,7 @@ from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.inspection.search_index import Place, Query, compared
 from scenecli.jobs.job import Job
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import for_results
 from scenecli.paths import Speller
 from scenecli.results.inspection import Match
 from scenecli.wording import counted, some
@@ -104,7 +105,8 @@ def _nearest_in(job: Job, place: Place, embedding: Embedding, query: Query, coun
         found = images.with_hashes(job.store, place.id, [photo.hash for photo in photos])
         stored = {(photo.path, photo.hash): photo for photo in found}
         photos = [stored.get((photo.path, photo.hash), photo) for photo in photos]
-    return list(map(_match, photos, cosines[rows]))
+    multi_label = isinstance(place, Dataset) and place.multi_label
+    return [_match(photo, cosine, multi_label) for photo, cosine in zip(photos, cosines[rows], strict=True)]
 
 
 def _best(cosines: np.ndarray, count: int) -> np.ndarray:
@@ -114,5 +116,7 @@ def _best(cosines: np.ndarray, count: int) -> np.ndarray:
     return rows[np.argsort(-cosines[rows], kind="stable")[:count]]
 
 
-def _match(photo: Photo, cosine: float) -> Match:
-    return Match(photo.path, float(np.clip(cosine, -1, 1)), photo.label, photo.split, photo.hash)
+def _match(photo: Photo, cosine: float, multi_label: bool = False) -> Match:
+    return Match(
+        photo.path, float(np.clip(cosine, -1, 1)), for_results(photo.label, multi_label), photo.split, photo.hash
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup, tuned_files
 from scenecli.jobs.arguments import PathLike, RunName, listed
+from scenecli.jobs.datasets.albums import with_copies
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.runs import Removal
@@ -64,6 +65,7 @@ def remove_images(
         chosen, strangers = photos_at(eligible, listed(paths))
         if strangers:
             raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
+        chosen = with_copies(chosen, eligible, found)
         if not dry_run:
             states = {photo.id: _restored_state(photo) if restore else "removed" for photo in chosen}
             after = [photo._replace(state=states.get(photo.id, photo.state)) for photo in photos]

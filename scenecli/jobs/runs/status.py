@@ -8,7 +8,11 @@ from store import health, jobs
 from store.database import REVISION
 from store.records import Usage
 
-BESIDE_THE_STORE = {"unpacked": "photos unpacked from zips", "weights": "imported weights"}
+BESIDE_THE_STORE = {
+    "unpacked": "photos unpacked from zips",
+    "weights": "imported weights",
+    "keywords": "keywords read from photos",
+}
 
 
 def status(workspace: Workspace, check: bool) -> Status:

@@ -112,7 +112,7 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
         raise SceneError(f"Run {run.id} has no dataset in this store. Score it with `scene evaluate --on PHOTOS`.")
     dataset = refresh(job, find_dataset(job.store, name))
-    photos = [vouched(photo, dataset.merges) for photo in present_photos(job, dataset) if photo.label]
+    photos = [vouched(photo, dataset) for photo in present_photos(job, dataset) if photo.label]
     splits = {photo.split for photo in photos}
     split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
     if photos and all(photo.guessed for photo in photos):

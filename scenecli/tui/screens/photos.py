@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from scenecli.errors import SceneError
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.results.runs import RunDetail
 from scenecli.results.scoring import Evaluation
@@ -149,6 +150,6 @@ class Photos(Page):
 
 
 def _tile(row: ImageRow, by_class: bool) -> Tile:
-    label = row.label or "unlabelled"
+    label = as_cell(row.label) or "unlabelled"
     about = f"{label}, {row.split}" if row.split else label
     return Tile(row.path, row.hash, label if by_class else os.path.basename(row.path), about)

@@ -17,8 +17,10 @@ from textual.containers import Horizontal, Vertical
 from scenecli import command_line
 from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import Labelled
 from scenecli.results.runs import RunDetail
+from scenecli.sources.label_cells import names_in_cell
 from scenecli.sources.labels import natural_order
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Choice, Picker
@@ -67,7 +69,8 @@ class ClassPicker(Picker[str]):
 
 class Review(Page):
     HELP = """Enter accepts the suggestion, and a class's letter gives that label instead. Labels are kept in the store;
-        no photo is moved. Train again now and then, and the next suggestions will be better."""
+        no photo is moved. Train again now and then, and the next suggestions will be better. In a multi-label dataset,
+        a letter puts its label on or takes it off, and Enter goes on."""
     AUTO_FOCUS = "#cases"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "keep", "keep", tooltip="keep it as it is, and go on"),
@@ -147,6 +150,8 @@ class Review(Page):
     def action_find(self, kind: str) -> None:
         if (dataset := self.app.dataset) is None:
             raise SceneError("There are no photos yet. Press 2, and choose some.")
+        if kind == "suspects" and dataset.multi_label:
+            raise SceneError("Suspect labels are sought only where a photo has one label. See `scene mistakes`.")
         if self._launch is not None:
             self._launch.cancel()
         command = ["label", "--suggest", str(SUGGESTIONS)] if kind == "pool" else ["audit"]
@@ -160,7 +165,8 @@ class Review(Page):
         for result in printed:
             rows = result if self.kind == "pool" else result["suspect_labels"]
             cases = [
-                Case(row["path"], row["hash"], row.get("label"), row["suggested"], row["confidence"]) for row in rows
+                Case(row["path"], row["hash"], row.get("label"), as_cell(row["suggested"]), row["confidence"])
+                for row in rows
             ]
             pool = "Every photo has a label. Press A to bring more."
             if self.kind == "suspects" and (agreement := result["agreement"] or 1) < WEAK_AGREEMENT:
@@ -188,10 +194,12 @@ class Review(Page):
     def on_key(self, event: events.Key) -> None:
         if event.character in self.letters:
             event.stop()
-            self.decide(self.letters[event.character])
+            self.choose(self.letters[event.character])
 
     def action_accept(self) -> None:
-        if (case := self.cases.current) is not None and case.suggested is not None:
+        if (case := self.cases.current) is not None and case.verdict is not None and self.multi_label:
+            self.action_keep()
+        elif case is not None and case.suggested is not None:
             self.decide(case.suggested, suggested=True)
         else:
             self.action_choose_class()
@@ -206,9 +214,20 @@ class Review(Page):
         if self.cases.current is not None and self.app.dataset is not None:
             names = natural_order({*self.app.dataset.classes, *self.letters.values()})
             picker = ClassPicker("Label", [Choice(name, name) for name in names], self.cases.current.suggested)
-            self.app.ask(picker, self.decide)
+            self.app.ask(picker, self.choose)
 
-    def decide(self, label: str, suggested: bool = False) -> None:
+    @property
+    def multi_label(self) -> bool:
+        return self.app.dataset is not None and self.app.dataset.multi_label
+
+    def choose(self, name: str) -> None:
+        if not self.multi_label:
+            self.decide(name)
+        elif (case := self.cases.current) is not None:
+            names = set(names_in_cell(case.verdict or "", ";")) ^ {name}
+            self.decide(as_cell(natural_order(names)) or "", stay=True)
+
+    def decide(self, label: str, suggested: bool = False, stay: bool = False) -> None:
         """The screen moves on at once, and the store follows."""
         if (case := self.cases.current) is None or self.app.dataset is None:
             return
@@ -222,7 +241,7 @@ class Review(Page):
         self.decisions.append(decision)
         case.verdict = label
         self.app.write(store, lambda _: None, partial(self._take_back, decision))
-        self.cases.go(self.cases.cursor + 1)
+        self.cases.go(self.cases.cursor + (0 if stay else 1))
         self.show_current()
         if decision.before is None and all(each.verdict is not None for each in self.cases.rows):
             self.notify("Press t to train again, with these labels.", title="All done")

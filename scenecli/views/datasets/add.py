@@ -15,12 +15,22 @@ def balance_view(dataset: DatasetSummary) -> RenderableType:
         [name, *(row[split] for split in splits), bar(sum(row.values()) / largest, 20, "cyan")]
         for name, row in dataset.counts.items()
     ]
-    total = [plain("All", "bold"), *(plain(f"{dataset.splits[split]:,}", "bold") for split in splits), ""]
-    return table(["Class", *(f">{split.title()}" for split in splits), ""], [*rows, total])
+    total = [
+        plain("Photos" if dataset.multi_label else "All", "bold"),
+        *(plain(f"{dataset.splits[split]:,}", "bold") for split in splits),
+        "",
+    ]
+    return table(
+        ["Label" if dataset.multi_label else "Class", *(f">{split.title()}" for split in splits), ""], [*rows, total]
+    )
 
 
 def added_view(added: Added) -> RenderableType:
     held = f"{counted(added.images, 'photo')} in {counted(len(added.classes), 'class')}"
+    if added.multi_label:
+        held = f"{counted(added.images, 'photo')} with {counted(len(added.classes), 'label')} among them"
+    if added.with_none:
+        held += f", {added.with_none:,} with none"
     if added.unlabelled:
         held += f", {added.unlabelled:,} of them unlabelled"
     counts = {"added": added.added, "changed": added.changed, "unchanged": added.unchanged}

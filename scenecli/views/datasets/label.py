@@ -7,6 +7,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from scenecli.documents.captions import confidence_text
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
 from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
@@ -21,10 +22,14 @@ def labelled_view(done: Labelled, undone: bool) -> RenderableType:
         said += f" {counted(done.unchanged, 'photo')} had it already."
     if not done.changes:
         return plain(said)
-    moves = Counter((change.old, change.new) for change in done.changes)
+    moves = Counter((as_cell(change.old), as_cell(change.new)) for change in done.changes)
     rows = [[old, new, count] for (old, new), count in moves.most_common()]
     hint = "`scene train` learns from it" + ("." if undone else ", and `scene label --undo` takes it back.")
     return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), plain(hint, "dim"))
+
+
+def change_rows(done: Labelled) -> Iterator[dict[str, Any]]:
+    return (vars(each) | {"old": as_cell(each.old), "new": as_cell(each.new)} for each in done.changes)
 
 
 def exported_view(exported: ExportedLabels) -> RenderableType:
@@ -40,7 +45,7 @@ def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
         return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), hint)
     rows = [
         [
-            label_text(each.suggested or "", each.unfamiliar),
+            label_text(as_cell(each.suggested) or "", each.unfamiliar),
             plain(confidence_text(each.confidence)),
             plain(short_path(each.path)),
         ]
@@ -52,4 +57,4 @@ def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
 def suggestion_rows(suggestions: Sequence[Suggestion]) -> Iterator[dict[str, Any]]:
     """A list to correct in a spreadsheet, and then hand to `add`."""
     for each in suggestions:
-        yield vars(each) | {"label": each.suggested, "label_origin": each.suggested and "suggested"}
+        yield vars(each) | {"label": each.suggested, "label_origin": None if each.suggested is None else "suggested"}

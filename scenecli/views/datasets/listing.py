@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.views.text import Lines, plain, table
 from scenecli.wording import short_path
@@ -16,7 +17,7 @@ def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
     rows = [
         [
             plain(f"{dataset.dataset} (current)", "bold") if dataset.current else dataset.dataset,
-            len(dataset.classes),
+            f"{len(dataset.classes):,} (multi-label)" if dataset.multi_label else len(dataset.classes),
             *dataset.splits.values(),
             *(getattr(dataset, name) for name in rare),
             ", ".join(map(short_path, dataset.sources)),
@@ -31,5 +32,5 @@ def images_view(images: Sequence[ImageRow]) -> RenderableType:
         return plain("No photos match.")
     return Lines(
         ["Class", "Split", "Photo"],
-        [[plain(row.label), plain(row.split), plain(short_path(row.path))] for row in images],
+        [[plain(as_cell(row.label)), plain(row.split), plain(short_path(row.path))] for row in images],
     )

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from scenecli.config.methods import DEFAULT_METHOD
 from scenecli.documents.captions import confidence_text
+from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Audit, Copies
 from scenecli.views.text import Lines, facts, plain
 from scenecli.wording import counted, short_path, some
@@ -26,7 +27,10 @@ def audit_view(audit: Audit, limit: int) -> RenderableType:
             ("Near duplicates", _count(audit.near_duplicates, "set")),
             ("Leaks across splits", _leaks(audit)),
             ("Conflicting labels", _count(audit.conflicts, "set")),
-            ("Suspect labels", _count(audit.suspect_labels, "photo")),
+            (
+                "Suspect labels",
+                "not sought among several labels" if audit.multi_label else _count(audit.suspect_labels, "photo"),
+            ),
             ("Outliers", _count(audit.outliers, "photo")),
             ("Balance", balance),
             ("Rare classes", some([f"{name} ({found.counts[name]:,})" for name in found.rare], limit) or "none"),
@@ -71,13 +75,16 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
     yield from section(
         "Suspect labels", len(audit.suspect_labels), Lines(["Label", "Suggested", ">Sure", "Photo"], rows)
     )
-    rows = [[plain(each.label), plain(f"{each.closeness:.2f}"), _path(each.path)] for each in audit.outliers[:limit]]
+    rows = [
+        [plain(as_cell(each.label)), plain(f"{each.closeness:.2f}"), _path(each.path)]
+        for each in audit.outliers[:limit]
+    ]
     yield from section("Outliers", len(audit.outliers), Lines(["Label", ">Closeness", "Photo"], rows))
 
 
 def _copies_lines(sets: Sequence[Copies], limit: int) -> Lines:
     rows = [
-        [plain("" if place else "exact" if each.exact else "near"), plain(split), plain(label), _path(path)]
+        [plain("" if place else "exact" if each.exact else "near"), plain(split), plain(as_cell(label)), _path(path)]
         for each in sets[:limit]
         for place, (path, split, label) in enumerate(
             zip(_few(each.paths, limit), each.splits, each.labels, strict=False)
@@ -116,7 +123,7 @@ def audit_rows(audit: Audit) -> Iterator[dict[str, Any]]:
     for finding, sets in (("leak", audit.leaks), ("near_leak", audit.near_leaks), ("conflict", audit.conflicts)):
         for number, each in enumerate(sets, 1):
             for path, label, split in zip(each.paths, each.labels, each.splits, strict=True):
-                yield {"finding": finding, "set": number, "path": path, "label": label, "split": split}
+                yield {"finding": finding, "set": number, "path": path, "label": as_cell(label), "split": split}
     yield from (vars(each) | {"finding": "suspect_label"} for each in audit.suspect_labels)
-    yield from (vars(each) | {"finding": "outlier"} for each in audit.outliers)
+    yield from (vars(each) | {"finding": "outlier", "label": as_cell(each.label)} for each in audit.outliers)
     yield from ({"finding": "rare_class", "label": name} for name in audit.imbalance.rare)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 
 from scenecli.documents.explanation_picture import strip
+from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Match
 from scenecli.views.photo import PhotoView, has_colour
 from scenecli.views.text import Lines, plain
@@ -18,12 +19,15 @@ STRIP_COLUMNS = 22
 def matches_view(matches: Sequence[Match], splits: bool = True) -> RenderableType:
     if not matches:
         return plain("There is no other photo to compare with.")
-    shown = {"Label": any(each.label for each in matches), "Split": splits and any(each.split for each in matches)}
+    shown = {
+        "Label": any(as_cell(each.label) for each in matches),
+        "Split": splits and any(each.split for each in matches),
+    }
     columns = [name for name, wanted in shown.items() if wanted]
     rows = [
         [
             plain(f"{each.similarity:.3f}"),
-            *(plain(getattr(each, name.lower())) for name in columns),
+            *(plain(as_cell(getattr(each, name.lower()))) for name in columns),
             plain(short_path(each.path)),
         ]
         for each in matches
