@@ -9,11 +9,11 @@ class SceneError(Exception):
 
 
 class UsageError(SceneError):
-    """An argument or a setting is wrong."""
+    """A `SceneError` for an argument or a setting that is wrong."""
 
 
 class WrongType(UsageError, TypeError):
-    """An argument in Python is not of a type that is taken there."""
+    """A `UsageError` and a `TypeError`: an argument is of a type, or an array of a shape, that is not taken."""
 
 
 class UnreadableImage(SceneError):

@@ -15,7 +15,7 @@ class Epoch:
 
 
 class Progress:
-    """Ignores every report. Front ends override what they show."""
+    """`Progress` ignores every report. A subclass overrides those that it shows."""
 
     def stage(self, name: str, total: int | None = None) -> None:
         """A stage of `total` steps begins, and the one before it ends."""

@@ -1,11 +1,13 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from scenecli.cli.app import root_command
-from scripts import command_reference
+from scripts import api_reference, command_reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = pytest.mark.parametrize(
@@ -17,6 +19,26 @@ def test_the_command_reference_is_current():
     assert command_reference.PAGE.read_text(encoding="utf-8") == command_reference.reference(), (
         "Run: python scripts/command_reference.py"
     )
+
+
+def test_the_python_reference_is_current():
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.reference(), (
+        "Run: python scripts/api_reference.py"
+    )
+
+
+def test_the_python_guides_examples_run(photos, capsys):
+    shutil.copytree(photos / "beach", "holiday")
+    Image.open(min(Path("holiday").iterdir())).save("beach.jpg")
+    guide = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    printed = []
+    for example in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
+        exec(example, {})
+        printed.append(capsys.readouterr().out)
+    from_folders, from_memory, from_tables = printed
+    assert from_folders.count("holiday") == 15
+    assert [line.split()[0] for line in from_memory.splitlines()] == ["beach"] * 4
+    assert "(9, " in from_tables
 
 
 @PAGES

@@ -46,7 +46,11 @@ class Workspace:
         weights: PathLike | None = None,
         cluster: str | None = None,
     ) -> None:
-        """Nothing is made on disk until photos are added. What is given here overrides scenes.toml."""
+        """Open the project that holds for `folder`. Use it in a `with` block, or `close` it.
+
+        The store and scenes.toml are looked for from `folder` upward; all other paths are relative to the working
+        folder. Nothing is made on disk until photos are added. What is given here overrides scenes.toml.
+        """
         check_named(project=folder, store=store, device=device, precision=precision, weights=weights, cluster=cluster)
         self.folder = Path(real_path(os.path.expanduser(folder)))
         self._named_store = store
@@ -69,6 +73,7 @@ class Workspace:
 
     @checked
     def close(self) -> None:
+        """Let go of the store. It is opened again if a method needs it."""
         if self._opened is not None:
             self._opened.close()
             self._opened = None
@@ -92,7 +97,7 @@ class Workspace:
 
     @checked
     def model(self, run: RunName | None = None, *, dataset: str | None = None) -> "Model":
-        """A run's model, which classifies paths, bytes and Pillow images without the store."""
+        """A run's `Model`, which classifies without the store or its cache, as one from `scenecli.load` does."""
         return self.load_model(self.find_run(run, dataset))
 
     def version(self) -> int | None:

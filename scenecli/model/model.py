@@ -48,7 +48,7 @@ def classifier_of(name: str, settings: Any, task: Task, runtime: Runtime) -> Cla
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """A trained model, from `scenecli.load` or `Project.model`. It writes nothing, and is safe across threads."""
+    """A `Model` writes nothing, and is safe across threads. Its `classes` are the labels that it can give."""
 
     method: str
     extractors: Sequence[Extractor]
@@ -63,7 +63,6 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
-        """The labels that it can give."""
         return self.classifier.task.classes
 
     @property

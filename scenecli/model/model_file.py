@@ -90,7 +90,8 @@ def load(
     precision: str = "auto",
     weights: str | os.PathLike[str] | None = None,
 ) -> Model:
-    """An exported model, ready to `classify`. It needs no store."""
+    """Open a file that `export` wrote, as a `Model`. It needs no store, and nothing in the file is run. `weights` is
+    a folder of pretrained weights, to use in place of the hub's."""
     return read_model(path, Runtime.of(device, precision, weights)).model
 
 

@@ -12,4 +12,4 @@ from scenecli.project.training import Training
 
 
 class Project(Datasets, Training, Scoring, Runs, Experiments, Inspection):
-    """The store and the settings that hold for `folder`. See docs/scripting.md."""
+    """The store and the settings that hold for `folder`. docs/python.md is the guide, and docs/api.md the reference."""

@@ -69,7 +69,7 @@ class Datasets(Workspace):
         )
 
     def datasets(self) -> list[DatasetSummary]:
-        """The current one first."""
+        """Every dataset with its classes and counts, the current one first."""
         return list_datasets(self)
 
     def images(

@@ -55,11 +55,11 @@ class Runs(Workspace):
         return (rows[::-1] if reverse else rows)[:limit]
 
     def sorted_runs(self, rows: Sequence[RunSummary], key: str, reverse: bool = False) -> list[RunSummary]:
-        """By a column or a setting, with the rows that lack it last."""
+        """Sort rows from `runs` by a column or a setting, with the rows that lack it last."""
         return listing.ordered(rows, key, reverse)
 
     def leaderboard(self, among: Sequence[RunSummary]) -> list[RunSummary]:
-        """The best on validation first. A sweep is there by its winner."""
+        """Rank rows from `runs`, the best on validation first. A sweep is there by its winner."""
         return listing.leaders(among, lambda row: row.experiment or row.run)
 
     def best_runs(self, among: Sequence[RunSummary] | None = None) -> list[BestRun]:
@@ -72,6 +72,7 @@ class Runs(Workspace):
         ]
 
     def show(self, run: RunName | None = None, *, dataset: str | None = None) -> RunDetail:
+        """All that is stored about a run: its settings, its evaluations, and the command that trains it again."""
         return detail_of(self.open_store(), self.find_run(run, dataset))
 
     def jobs(self) -> list[Job]:
@@ -83,7 +84,7 @@ class Runs(Workspace):
         return tag(self.open_store(), self.find_run(run), name)
 
     def untag(self, name: str) -> int:
-        """Returns the id of the run that had the tag."""
+        """Remove a tag. Returns the id of the run that had it."""
         return untag(self.open_store(), name)
 
     def rename(self, run: RunName, name: str | None) -> int:

@@ -34,10 +34,11 @@ class ModelChoice(TypedDict, total=False):
     model: PathLike | None
     builtin: bool
     labels: str | Sequence[str] | None
-    # One label a line.
+    # A file of such labels, one a line.
     labels_file: PathLike | None
-    # For labels in words: the sentence that each is put in, at {}, and the method that reads them.
+    # The sentence that each label in words is put in, at {}.
     prompt: str | None
+    # The method that reads those labels.
     method: str | None
     # False turns off the check for unfamiliar photos.
     unfamiliar: bool
@@ -57,7 +58,11 @@ class Scoring(Workspace):
         dataset: str | None = None,
         **reading: Unpack[ReadingFlags],
     ) -> Evaluation:
-        """Score a run on a split of its dataset (test unless named), or on another labelled source."""
+        """Score a run on a split of its dataset (test unless named), or on another labelled source.
+
+        Photos that the run was fitted on, and their relatives, are left out and counted, unless `keep_duplicates` is
+        set. The evaluation is stored with the run.
+        """
         from scenecli.jobs.scoring.evaluate import evaluate
 
         target = target_of(split, on, keep_duplicates, reading)
@@ -108,7 +113,7 @@ class Scoring(Workspace):
         rescan: bool = True,
         **reading: Unpack[ReadingFlags],
     ) -> list[PhotoPrediction]:
-        """Those of `predictions` that are wrong."""
+        """The photos that a run got wrong, most confident first: those of `predictions`, up to `limit`."""
         rows = self.predictions(
             run,
             true=true,
@@ -147,13 +152,19 @@ class Scoring(Workspace):
     def classify(
         self, photos: Photos, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
     ) -> list[Classification | Unreadable]:
-        """Label files, and the photos in folders."""
+        """Label one photo or many, with a result for each, in order. A folder stands for the photos under it.
+
+        Each result has the `top` likeliest classes. `label` is the closest even for a photo that the model does not
+        know, so look at `accepted` before you rely on it. A photo that cannot be read gets an `Unreadable`, and stops
+        nothing.
+        """
         return list(self.classify_each(photos, top=top, **choice))
 
     def classify_each(
         self, photos: Photos, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
     ) -> Iterator[Classification | Unreadable]:
-        """`classify`, giving each result as it is ready."""
+        """`classify`, for more photos than memory holds. It draws on `photos`, and gives its results, some dozens at
+        a time."""
         from scenecli.jobs.scoring.classify import Choice, chosen_model, classify, classify_uncached
 
         found = photos_among(photos, self.progress)

@@ -47,7 +47,11 @@ class Training(Workspace):
         seed: int = 0,
         out: PathLike | None = None,
     ) -> Extracted:
-        """Cache the descriptors of every photo. `out` is an .npz file for features, labels, paths and splits."""
+        """Cache the descriptors of every photo in a dataset.
+
+        The result has the arrays `features`, `paths`, `labels`, `splits` and `groups`. `out` is an .npz file to write
+        them to as well.
+        """
         from scenecli.jobs.datasets.add import refresh
         from scenecli.jobs.training.extract import extract
 
@@ -76,9 +80,15 @@ class Training(Workspace):
         target_precision: float | None = None,
         **reading: Unpack[ReadingFlags],
     ) -> Trained:
-        """Fit a model on `source`, which is added first, or else on a dataset, which is brought up to date.
+        """Fit a model, and store it as a run.
 
-        `finetune` also trains the backbone. It is short for the setting of that name.
+        `source` is a folder, list or archive, which is added first. It may also be a data frame, a dict of columns, or
+        a list of paths with one of `labels` for each. With no source, a dataset is brought up to date and used.
+
+        `settings` are those of the `method` and the `classifier`, as `methods` lists them. `per_class` keeps so many
+        training photos of each class, and `all` learns from every split, which leaves nothing to evaluate on.
+        `finetune` also trains the backbone, and is short for the setting of that name. With `target_precision`, such as
+        0.98, the model accepts only those answers that are right so often.
         """
         from scenecli.jobs.training.train import Order, add_and_train
 

@@ -1,6 +1,6 @@
 """The results of `evaluate`, `mistakes`, `compare` and `classify`.
 
-Accuracies are fractions, and what cannot be computed is None. A photo given as bytes or as a Pillow image has no path.
+Accuracies are fractions, and what cannot be computed is None. A photo given in memory has no path.
 """
 
 from dataclasses import dataclass, field
@@ -44,8 +44,8 @@ class Evaluation:
     dataset: str | None
     method: str
     classifier: str
-    # `source` is None for the run's own dataset, else a path or, with a split, another dataset's name.
     split: str | None
+    # None for the run's own dataset, else a path or, with a split, another dataset's name.
     source: str | None
     # Whether relatives of the training photos were scored too, as some published protocols do.
     keep_duplicates: bool
@@ -193,10 +193,13 @@ class Classification:
     # The closest class, even when the photo is unfamiliar.
     label: str
     confidence: float | None
+    # Whether the photo is unlike all that the model learned from. None if the model cannot tell.
     unfamiliar: bool | None
+    # The likeliest classes, the best first.
     top: list[Guess]
     # Every label that the photo is given: none if it is unknown.
     labels: list[str]
+    # False if the photo is unknown, or under the model's threshold.
     accepted: bool
     score: float
     # That of `label`, if it is a built-in scene.

@@ -24,8 +24,8 @@ class Vectors:
 
 @dataclass(frozen=True)
 class Extracted:
-    """Its arrays have a row for each photo. They are no fields, so they stay out of the JSON, and they are read from
-    the cache when the first is used, so filling a large cache takes no memory."""
+    """It also has arrays, with a row for each photo, which are not in the JSON. They are read from the cache when one
+    is first used, so a program that only fills a large cache need not hold them."""
 
     dataset: str
     method: str
@@ -49,12 +49,12 @@ class Extracted:
 
     @property
     def features(self) -> "np.ndarray":
-        """The vectors, as a classifier gets them. What is learned for them, such as a mean, is from train alone."""
+        """The vectors. What is learned for them, such as a mean, comes from the train split alone."""
         return self._vectors.features
 
     @property
     def paths(self) -> "np.ndarray":
-        """Absolute, and sorted."""
+        """Each is absolute."""
         return self._vectors.paths
 
     @property

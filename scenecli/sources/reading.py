@@ -26,8 +26,9 @@ class ReadingFlags(TypedDict, total=False):
     class_depth: int | str | None
     # A column's header, or its number from 1, by its role.
     columns: str | Mapping[str, str | int] | None
-    # Patterns for the lists to use in a folder, and for the files and folders to leave out.
+    # Patterns for the lists to use in a folder.
     lists: str | Sequence[str] | None
+    # Patterns for the files and folders to leave out.
     exclude: str | Sequence[str] | None
     # Which three bands of a many-band TIFF are red, green and blue, counted from 1.
     bands: str | Sequence[int] | None
