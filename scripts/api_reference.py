@@ -31,6 +31,8 @@ not explained here means what the [flag](commands.md) of that name does.
 - A `PathLike` is a path, as text or a `Path`. `Paths` is one or several.
 - A `Photo` is a path, bytes, a binary file, a Pillow image or an [array](python.md#photos-in-memory). `Photos` is one
   or several.
+- A `Table` is a [data frame](python.md#training-on-a-table), a dict of columns, or a list of paths or of
+  (path, label) pairs.
 - A `RunName` is a run's id, name or tag. Left out, the run and the dataset are the
   [current ones](scripting.md#which-dataset-and-run)."""
 

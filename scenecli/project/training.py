@@ -12,7 +12,7 @@ from scenecli.jobs.arguments import PathLike, check_seed, existing_source, readi
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
-from scenecli.sources.from_python import DataFrame, table_of
+from scenecli.sources.from_python import Table, table_of
 from scenecli.sources.reading import ReadingFlags
 from scenecli.typechecks import checked_methods
 from store import datasets
@@ -65,7 +65,7 @@ class Training(Workspace):
 
     def train(
         self,
-        source: PathLike | DataFrame | Mapping[str, Sequence[Any]] | Sequence[PathLike] | None = None,
+        source: PathLike | Table | None = None,
         labels: Sequence[Any] | None = None,
         *,
         method: str | None = None,

@@ -31,6 +31,10 @@ class DataFrame(Protocol):
     def __getitem__(self, name: Any, /) -> Any: ...
 
 
+# A data frame, a dict of columns, paths that have their labels beside them, or pairs of a path and a label.
+Table = DataFrame | Mapping[str, Sequence[Any]] | Sequence[str | os.PathLike[str] | tuple[str | os.PathLike[str], Any]]
+
+
 @dataclass(frozen=True)
 class GivenTable:
     # Absolute, or empty.
@@ -55,7 +59,7 @@ def is_given_table(path: str | Path) -> bool:
 
 
 def table_of(source: Any, labels: Sequence[Any] | None, flags: ReadingFlags) -> GivenTable:
-    """`source` is a data frame or a dict of columns, or else the paths that `labels` go with."""
+    """`source` is a `Table`."""
     roles = dict(Reading().with_flags(flags).columns)
     if isinstance(source, Mapping) or hasattr(source, "columns"):
         if labels is not None:
@@ -63,6 +67,8 @@ def table_of(source: Any, labels: Sequence[Any] | None, flags: ReadingFlags) -> 
         given = _columns_of(source)
     else:
         given = _paths_with_labels(source, labels)
+        if roles:
+            raise UsageError("Paths with labels have no columns. For splits or groups, give a dict of columns.")
         # Each is one name, whatever it looks like, unless the caller says that photos have several.
         roles = {"path": "path", "label" if flags.get("multi_label") else "class": "label"}
     if len({len(column) for column in given.values()}) > 1:
@@ -77,6 +83,7 @@ def table_of(source: Any, labels: Sequence[Any] | None, flags: ReadingFlags) -> 
     cells.pop("path", None)
     role = "class" if "class" in roles else "label"
     label = roles.pop(role, None) or _label_title(cells)
+    _refuse_measurements(given.get(label, []))
     own = flags.copy()
     if label in cells and _has_several(cells[label]):
         if flags.get("multi_label") is False:
@@ -91,11 +98,13 @@ def table_of(source: Any, labels: Sequence[Any] | None, flags: ReadingFlags) -> 
 
 def _columns_of(frame: Any) -> dict[str, list[Any]]:
     names = list(frame if isinstance(frame, Mapping) else frame.columns)
-    if len(set(names)) < len(names):
+    try:
+        columns = {_title(name): list(frame[name]) for name in names}
+    except TypeError:
+        raise WrongType("This table gives no columns by name. Collect it as a pandas or polars DataFrame.") from None
+    if len(columns) < len(names):
         raise UsageError("Two columns of the table have the same name. Rename one.")
-    if not all(hasattr(frame, "__getitem__") and hasattr(frame[name], "__len__") for name in names):
-        raise WrongType("This table's columns are not in memory. Collect it first, as a pandas or polars DataFrame.")
-    return {_title(name): list(frame[name]) for name in names}
+    return columns
 
 
 def _title(name: object) -> str:
@@ -104,6 +113,8 @@ def _title(name: object) -> str:
 
 
 def _paths_with_labels(paths: Any, labels: Sequence[Any] | None) -> dict[str, list[Any]]:
+    if labels is None and paths and all(isinstance(each, tuple) for each in paths):
+        paths, labels = zip(*paths, strict=True)
     if labels is None:
         raise UsageError("Give the paths their labels, as in train(paths, labels), or name one folder or list.")
     if paths is None or isinstance(paths, str | os.PathLike):
@@ -201,6 +212,12 @@ def _absolute(column: list[Cell]) -> list[str]:
             f"Give paths that are absolute, or relative to {os.getcwd()}."
         )
     return [os.path.abspath(os.path.expanduser(str(cell))) if cell else "" for cell in column]
+
+
+def _refuse_measurements(labels: list[Any]) -> None:
+    fractions = {value for value in map(_plain, labels) if isinstance(value, float) and not _could_be_label(value)}
+    if 2 * len(fractions) > len(labels):
+        raise UsageError(f"Labels such as {min(fractions):g} are measurements, not classes. Put them in ranges first.")
 
 
 def _has_several(column: list[Cell]) -> bool:

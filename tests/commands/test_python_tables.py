@@ -85,7 +85,14 @@ def test_frames_without_the_usual_headers(project, train, paths, labels):
     pairs = pd.DataFrame(zip(map(Path, paths), labels, strict=True))
     one_hot = pd.get_dummies(pd.Series(labels)).assign(path=paths)
     flagged = pd.DataFrame({"path": paths, "label": labels, "is_valid": [row % 3 == 0 for row in range(45)]})
-    for table, columns in [(pairs, None), (pairs, {"label": 1}), (one_hot, {"label": "one-hot"}), (flagged, None)]:
+    zipped = zip(paths, labels, strict=True)
+    for table, columns in [
+        (zipped, None),
+        (pairs, None),
+        (pairs, {"label": 1}),
+        (one_hot, {"label": "one-hot"}),
+        (flagged, None),
+    ]:
         train(table, columns=columns)
         assert labels_held(project, paths) == labels
     assert held(project)[paths[0]].split == "val"
@@ -171,8 +178,11 @@ def test_numbered_lists_and_rows_of_flags_are_the_same_labels(project, train, pa
         (lambda paths, labels: [pd.DataFrame({"path": paths, "a": labels, "b": labels})], "has the labels, of 'a'"),
         (lambda paths, labels: [pd.DataFrame({"label": labels}, index=paths)], "has the photos' paths"),
         (lambda paths, labels: [pd.DataFrame({"path": paths}), labels], "labels in a column"),
+        (lambda paths, labels: [pl.LazyFrame({"path": paths, "label": labels})], "Collect it"),
+        (lambda paths, labels: [paths, np.linspace(0.01, 0.99, 45)], "measurements"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Determining the column names")
 def test_what_cannot_be_read_is_refused_with_the_remedy(train, paths, labels, arguments, message):
     with pytest.raises(SceneError, match=message):
         train(*arguments(paths, labels))
