@@ -12,6 +12,7 @@ from scenecli.cli.call import Call, Session, command, console
 from scenecli.cli.dispatch import dispatch, fail
 from scenecli.cli.exit_status import SOME_UNREADABLE
 from scenecli.cli.streams import piped_lines
+from scenecli.cli.whole_imports import whole_imports
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.views.faults import EXPECTED
 from scenecli.wording import printable
@@ -71,8 +72,13 @@ def _interact(root: Any, session: Session) -> int:
     console().print("Type `help` for the commands, and `exit` to leave.", style="dim")
     while True:
         try:
-            if _run_line(root, prompt.prompt(_prompt(session)), session) is None:
-                return 0
+            # The first prompt imports the store's libraries.
+            with whole_imports():
+                words = _prompt(session)
+            line = prompt.prompt(words)
+            with whole_imports():
+                if _run_line(root, line, session) is None:
+                    return 0
         except KeyboardInterrupt:
             continue
         except EOFError:

@@ -70,14 +70,38 @@ def test_completion_for_bash():
     assert done.stdout.split() == ["harris_k=", "harris_window="]
 
 
-def test_ctrl_c_cancels_the_command_and_not_the_shell(project, photos, tmp_path):
+@pytest.fixture
+def terminal(tmp_path):
+    """The environment of an interactive shell."""
+    return os.environ | {"XDG_STATE_HOME": str(tmp_path / "state"), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+
+
+def test_ctrl_c_while_a_library_loads_leaves_it_whole(project, photos, terminal):
     project.add(photos)
-    environment = os.environ | {
-        "XDG_STATE_HOME": str(tmp_path / "state"),
-        "TERM": "xterm",
-        "PROMPT_TOOLKIT_NO_CPR": "1",
-    }
-    shell = pexpect.spawn(sys.executable, ["-m", "scenecli"], env=environment, encoding="utf-8", timeout=90)
+    program = """
+import signal, sys
+from scenecli.cli.main import main
+
+class PressingCtrlC:
+    def find_spec(self, name, *_):
+        if name == "torch.nn":
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
+
+sys.meta_path.insert(0, PressingCtrlC())
+main()
+"""
+    shell = pexpect.spawn(sys.executable, ["-c", program], env=terminal, encoding="utf-8", timeout=120)
+    for outcome in ("Interrupted", "Settings"):
+        shell.expect("photos.*>")
+        shell.sendline("train -m mlp --set epochs=1")
+        assert shell.expect([outcome, "Traceback", "Error", pexpect.EOF]) == 0
+    shell.close()
+
+
+def test_ctrl_c_cancels_the_command_and_not_the_shell(project, photos, terminal):
+    project.add(photos)
+    shell = pexpect.spawn(sys.executable, ["-m", "scenecli"], env=terminal, encoding="utf-8", timeout=90)
     shell.expect("photos.*>")
     shell.sendline("train -m spm --set augment=20")
     shell.expect("Extracting features")
