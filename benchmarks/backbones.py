@@ -93,13 +93,16 @@ def accuracy(name, paths):
     fitted = feature.fit(exact)
     cosines = (feature.transform(fast, fitted) * feature.transform(exact, fitted)).sum(axis=1)
     print(f"{name}, {len(paths)} photos: cosine after centring, mean {cosines.mean():.4f}, least {cosines.min():.4f}")
-    scores = []
+    scores, agreements = [], []
     for train, held in RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0).split(exact, labels):
         for trained_on in (exact, fast):
             fitted = feature.fit(trained_on[train])
             model = LogisticRegression(C=30, max_iter=500)
             model.fit(feature.transform(trained_on[train], fitted), labels[train])
-            scores += [model.score(feature.transform(used[held], fitted), labels[held]) for used in (exact, fast)]
+            answers = [model.predict(feature.transform(used[held], fitted)) for used in (exact, fast)]
+            scores += [np.mean(each == labels[held]) for each in answers]
+            agreements.append(np.mean(answers[0] == answers[1]))
+    print(f"  one model gives the same label in both formats: {np.mean(agreements):.2%}")
     pairs = [
         (first, second)
         for first in ("float32", feature.engine.precision)

@@ -136,6 +136,8 @@ class Details(TypedDict, total=False):
     cached: int
     timings: dict[str, float]
     versions: dict[str, str]
+    # The SHA-256 of each set of pretrained weights, by its name on the hub. Release 0.1.0 kept it only in the model.
+    weights: dict[str, str]
     # The folder, among the store's imported weights, that came with an imported model.
     carried_weights: str | None
 

@@ -1,7 +1,8 @@
-"""Where and how networks run. Of all this, a model records only `own_kernels`."""
+"""Where and how networks run. Of all this, a model records only `own_kernels` and its weights' hashes."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -20,6 +21,11 @@ class Runtime:
     weights: Path | None = None
     # Whether int8 may run in our kernels, which round otherwise than ONNX Runtime. Models from before them say no.
     own_kernels: bool = True
+    # The weights that a model or an experiment was trained with, as pairs of a name on the hub and a SHA-256.
+    needed_weights: frozenset[tuple[str, str]] = frozenset()
+
+    def needing(self, hashes: Mapping[str, str]) -> "Runtime":
+        return replace(self, needed_weights=frozenset((dict(self.needed_weights) | dict(hashes)).items()))
 
     @classmethod
     def of(cls, device: Any, precision: Any, weights: str | os.PathLike[str] | None) -> "Runtime":

@@ -77,6 +77,11 @@ class Feature(ABC, Generic[S]):
         """Raise UnreadableImage if these settings cannot describe a photo of this size."""
         return
 
+    @property
+    def repository(self) -> str | None:
+        """The name of the pretrained weights on the hub, if there are any."""
+        return None
+
     def weights_id(self, progress: Progress) -> str | None:
         """The hash of the pretrained weights, if there are any. Fetches them when they are not on disk."""
         return None

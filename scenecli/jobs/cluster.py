@@ -66,7 +66,7 @@ class Cluster:
         with self.explained():
             # Workers with different CPUs must all round alike.
             own_kernels = feature.runtime.own_kernels and all(self.client.run(has_vnni).values())
-        runtime = replace(feature.runtime, weights=None, own_kernels=own_kernels)
+        runtime = replace(feature.runtime, weights=None, own_kernels=own_kernels).needing(extractor.weight_hashes)
         parcel = _Parcel(replace(extractor, feature=type(feature)(feature.settings, runtime)))
         # As a task's result and not as scattered data, it is sent again when the worker that held it dies.
         sent = self.client.submit(_Parcel.itself, parcel, pure=False)
@@ -179,8 +179,6 @@ def _on_worker(sent: Extractor) -> Extractor:
     key = digest([sent.description, repr(sent.feature.settings), repr(sent.feature.runtime), repr(sent.rendering)])
     with _loading:
         if key not in _loaded:
-            if sent.feature.weights_id(Progress()) != sent.weights:
-                raise SceneError(f"A worker's {sent.method} weights differ from this machine's.")
             sent.load(Progress())
             _loaded[key] = sent
         return _loaded[key]

@@ -109,6 +109,11 @@ class Extractor:
         engine = {"engine": self.feature.engine_version} if self.feature.engine_version > 1 else {}
         return identity(self.feature) | shaping | engine
 
+    @property
+    def weight_hashes(self) -> dict[str, str]:
+        """The SHA-256 of its pretrained weights, if it has any, by their name on the hub."""
+        return {self.feature.repository: self.weights} if self.weights and self.feature.repository else {}
+
     def load(self, progress: Progress) -> None:
         self.feature.load(progress)
 

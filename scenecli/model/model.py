@@ -113,6 +113,8 @@ class Model:
             # A model from before the kernels stays on ONNX Runtime, and so keeps its answers and its caches.
             own = replace(runtime, own_kernels=runtime.own_kernels and part.get("own_kernels", False))
             feature = feature_type(build(feature_type.Settings, part["settings"]), own)
+            if feature.repository:
+                feature.runtime = own.needing({feature.repository: part["weights"]})
             codebook = _from(f"{name}/codebook", arrays)
             extractors.append(Extractor(name, feature, codebook, part["weights"], rendering=rendering))
         transform = Transform(
@@ -136,13 +138,14 @@ class Model:
             run=run,
         )
 
+    @property
+    def weight_hashes(self) -> dict[str, str]:
+        return {name: sha256 for each in self.extractors for name, sha256 in each.weight_hashes.items()}
+
     def check_weights(self, progress: Progress) -> None:
+        """Find or fetch the very weights that it was trained with, or fail."""
         for each in self.extractors:
-            if each.feature.weights_id(progress) != each.weights:
-                raise SceneError(
-                    f"The {each.method} weights here differ from those that this model was trained with. "
-                    "Name the folder of the original ones with --weights, or train again."
-                )
+            each.feature.weights_id(progress)
 
     def for_photos(self, count: int | None) -> "Model":
         """The same model, computed in the way that suits so many photos. None is a number not yet known."""

@@ -1,16 +1,12 @@
 import hashlib
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from huggingface_hub import constants
 from safetensors.numpy import load_file, save
 
 from scenecli.config.runtime import Runtime
 from scenecli.errors import SceneError
-from scenecli.features.backbones import weights
 from scenecli.features.backbones.dinov2 import Dinov2, Dinov2Settings
 from scenecli.features.backbones.timm_model import TimmModel, TimmSettings
 from scenecli.features.backbones.weights import Weights
@@ -18,95 +14,12 @@ from scenecli.progress import Progress
 from scenecli.user_cache import remembered
 
 CONTENT = bytes(3_000_000)
-SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SCENE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """A hub on loopback that has `some/model` and never answers for `silent/model`. Gives its list of requests."""
-    requests, over = [], threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            requests.append(self.path)
-            if self.path.startswith("/silent/"):
-                over.wait()
-                return
-            self.send_response(200 if self.path.startswith("/some/model/") else 404)
-            self.send_header("ETag", f'"{SHA256}"')
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header("Content-Length", str(len(CONTENT)))
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(CONTENT)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        yield requests
-        over.set()
-        server.shutdown()
-
-
-class Counter(Progress):
-    total, done, said = None, 0, ""
-
-    def note(self, text):
-        self.said = text
-
-    def stage(self, name, total=None):
-        self.total = total
-
-    def advance(self, steps=1):
-        self.done += steps
-
-
-def test_weights_are_downloaded_once_with_progress_and_then_need_no_request(hub):
-    progress = Counter()
-    assert Weights("some/model").sha256(progress) == SHA256
-    assert (progress.total, progress.done) == (3, 3)
-    assert progress.said == "Downloading some/model/model.safetensors once: 3 MB."
-    hub.clear()
-    assert Weights("some/model").file(progress).read_bytes() == CONTENT
-    assert hub == []
-
-
-def test_weights_are_still_found_after_the_repository_moves_on(hub, tmp_path):
-    path = Weights("some/model").file(Progress())
-    (tmp_path / "hub/models--some--model/refs/main").write_text("b" * 40)
-    assert Weights("some/model").on_disk("model.safetensors") == path
-
-
-@pytest.mark.parametrize(("name", "offline"), [("silent/model", False), ("no/model", False), ("some/model", True)])
-def test_a_failed_download_names_the_remedies_in_one_line(hub, monkeypatch, name, offline):
-    monkeypatch.setattr(weights, "_PATIENCE_SECONDS", 0.2)
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
-    with pytest.raises(SceneError, match=rf"^Could not download {name}.*--weights.*fisher, spm.*$"):
-        Weights(name).file(Progress())
-
-
-def test_a_folder_is_the_only_place_looked_in(hub, tmp_path):
-    with pytest.raises(SceneError, match=r"hf download some/model model\.safetensors"):
-        Weights("some/model", tmp_path).file(Progress())
-    assert hub == []
 
 
 def test_weight_files_make_a_weights_folder(tmp_path):

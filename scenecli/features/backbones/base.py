@@ -82,7 +82,8 @@ class Backbone(Feature[S]):
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.repository, self.runtime.weights, self.tensors_name)
+        wanted = dict(self.runtime.needed_weights).get(self.repository)
+        return Weights(self.repository, self.runtime.weights, self.tensors_name, wanted)
 
     def descriptor_key(self) -> dict[str, Any]:
         return {**self.network_key(), "precision": self.engine.precision}

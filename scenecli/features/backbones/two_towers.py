@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from scenecli.features.backbones.base import Backbone
-from scenecli.features.backbones.weights import Weights
+from scenecli.features.backbones.weights import Weights, other_weights
 from scenecli.features.base import S, TextFeature
 from scenecli.features.engines.network import WrongWeights
 from scenecli.features.unit import unit_rows
@@ -33,8 +33,8 @@ class TwoTowers(Backbone[S], TextFeature[S]):
     @property
     def weights(self) -> Weights:
         whole = super().weights
-        only_image_tower = not whole.on_disk(whole.tensors) and whole.on_disk(IMAGE_TOWER)
-        return replace(whole, tensors=IMAGE_TOWER) if only_image_tower else whole
+        only_image_tower = whole.on_disk(IMAGE_TOWER) and not whole.on_disk(whole.tensors)
+        return replace(whole, tensors=IMAGE_TOWER, wanted=None) if only_image_tower else whole
 
     def weights_id(self, progress: Progress) -> str:
         from safetensors import safe_open
@@ -43,7 +43,10 @@ class TwoTowers(Backbone[S], TextFeature[S]):
             return super().weights_id(progress)
         path = self.weights.file(progress)
         with self.reading(path):
-            return (safe_open(path, "numpy").metadata() or {}).get(_CUT_FROM, "")
+            cut_from = (safe_open(path, "numpy").metadata() or {}).get(_CUT_FROM, "")
+        if super().weights.wanted not in (None, cut_from):
+            raise other_weights(self.repository)
+        return cut_from
 
     def weight_files(self) -> dict[str, np.ndarray]:
         """A model holds the vectors of its texts, so it needs neither the text tower nor the tokenizer."""

@@ -7,15 +7,28 @@ Only safetensors and JSON are ever read, so no file can run code.
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from scenecli.errors import SceneError
 from scenecli.progress import Progress
 from scenecli.user_cache import remembered
 
 TENSORS = "model.safetensors"
-_PATIENCE_SECONDS = 8
-_NO_WEIGHTS = "a method that needs no weights: fisher, spm, sift, color, tiny, cnn or mlp"
+# The hub's commit of each model that has been tested.
+PINS = {
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    "timm/vit_base_patch32_clip_224.openai": "a6f597a30f7b82c51704746581f9a4e41421e878",
+    "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
+}
+_NO_WEIGHTS = "use a method that needs no weights: fisher, spm, sift, color, tiny, cnn or mlp"
+
+
+def other_weights(repository: str) -> SceneError:
+    return SceneError(
+        f"The {repository} weights here differ from those that this model or experiment was trained with. "
+        "Name the folder of the original ones with --weights, or train again, under a new name if it has one."
+    )
 
 
 @dataclass(frozen=True)
@@ -23,10 +36,13 @@ class Weights:
     repository: str
     folder: Path | None = None
     tensors: str = TENSORS
+    # The SHA-256 that the file of tensors must have, because something was trained with it.
+    wanted: str | None = None
 
     def on_disk(self, name: str) -> Path | None:
-        path = self._in_hub_cache(name) if self.folder is None else self.folder / self.repository / name
-        return path if path and path.is_file() else None
+        copies = self._in_hub_cache(name) if self.folder is None else [self.folder / self.repository / name]
+        wanted = self._hash_wanted(name)
+        return next((path for path in copies if path.is_file() and (not wanted or _sha256(path) == wanted)), None)
 
     def file(self, progress: Progress, name: str | None = None) -> Path:
         """The file of tensors, unless another is named."""
@@ -36,67 +52,60 @@ class Weights:
         if self.folder is None:
             return self._download(name, progress)
         place = self.folder / self.repository
+        if (place / name).is_file():
+            raise other_weights(self.repository)
+        revision = f" --revision {PINS[self.repository]}" if self.repository in PINS else ""
         raise SceneError(
-            f"{place / name} is missing. Fetch it with `hf download {self.repository} {name} --local-dir {place}`, "
-            f"or use {_NO_WEIGHTS}."
+            f"{place / name} is missing. Fetch it with "
+            f"`hf download {self.repository} {name} --local-dir {place}{revision}`, or {_NO_WEIGHTS}."
         )
 
     def sha256(self, progress: Progress) -> str:
-        """The file is read again only when its size or times change."""
-        path = self.file(progress).resolve()
+        return _sha256(self.file(progress))
 
-        def digest() -> bytes:
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
+    def _hash_wanted(self, name: str) -> str | None:
+        return self.wanted if name == self.tensors else None
 
-        stat = path.stat()
-        return remembered("hashes", [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns], digest).hex()
-
-    def _in_hub_cache(self, name: str) -> Path | None:
+    def _in_hub_cache(self, name: str) -> list[Path]:
+        """The copies from every revision: the pinned one, then the hub's latest, then the others by age."""
         # This is the hub's documented layout. Its own look-up imports an HTTP client, a third of a cold `classify`.
         from huggingface_hub import constants
 
         root = Path(constants.HF_HUB_CACHE, "models--" + self.repository.replace("/", "--"))
         revision = root / "refs" / "main"
-        main = revision.read_text() if revision.is_file() else None
-        # Fetching any other file of the repository can move `main` to a snapshot that lacks this one.
-        copies = [path for path in root.glob(f"snapshots/*/{name}") if path.is_file()]
-        return max(copies, key=lambda path: (path.parent.name == main, path.lstat().st_mtime), default=None)
+        pin, main = PINS.get(self.repository), revision.read_text() if revision.is_file() else None
+
+        def rank(path: Path) -> tuple[bool, bool, float]:
+            return path.parent.name == pin, path.parent.name == main, path.lstat().st_mtime
+
+        return sorted(root.glob(f"snapshots/*/{name}"), key=rank, reverse=True)
 
     def _download(self, name: str, progress: Progress) -> Path:
-        import huggingface_hub as hub
-        from huggingface_hub import constants
+        from scenecli.features.backbones.hub import HubFault, HubFile
 
-        # For a program that imported the hub's client before scenecli could turn its telemetry off.
-        constants.HF_HUB_DISABLE_TELEMETRY = True
+        wanted = self._hash_wanted(name)
         try:
-            # The download itself retries for minutes when there is no network, so ask once first.
-            size = hub.get_hf_file_metadata(hub.hf_hub_url(self.repository, name), timeout=_PATIENCE_SECONDS).size
-            if size:
-                progress.note(f"Downloading {self.repository}/{name} once: {max(1, round(size / 10**6)):,} MB.")
-            progress.stage(f"Downloading {self.repository} (MB)", size // 10**6 if size else None)
-            return Path(hub.hf_hub_download(self.repository, name, tqdm_class=_megabyte_bar(progress)))
-        # The hub's HTTP client, whose errors come through unwrapped, differs between its releases.
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
+            path = HubFile(self.repository, name, PINS.get(self.repository)).download(progress, wanted)
+        except HubFault as fault:
+            which = f" as it was at training, with SHA-256 {wanted[:12]}…" if wanted else ""
             raise SceneError(
-                f"Could not download {self.repository}/{name} ({cause}). Connect to the Hugging Face hub, "
-                f"give --weights a folder that holds that file, or use {_NO_WEIGHTS}."
-            ) from error
+                f"Could not download {self.repository}/{name}{which} ({fault}). {fault.remedy}, "
+                f"give --weights a folder that holds that file, or {'train again' if wanted else _NO_WEIGHTS}."
+            ) from fault
+        if path is None:
+            raise other_weights(self.repository)
+        if wanted and _sha256(path) != wanted:
+            raise SceneError(f"{path.resolve()} is damaged: its hash is not the hub's. Delete it and run again.")
+        return path
 
 
-def _megabyte_bar(progress: Progress) -> Any:
-    from tqdm import tqdm
+def _sha256(path: Path) -> str:
+    """The file is read again only when its size or times change."""
+    path = path.resolve()
 
-    class Bar(tqdm):
-        n: int
+    def digest() -> bytes:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
 
-        def __init__(self, *_: Any, initial: int = 0, total: int | None = None, **__: Any) -> None:
-            super().__init__(total=total, disable=True)
-            self.update(initial)
-
-        def update(self, n: Any = 1) -> None:
-            before, self.n = self.n, self.n + int(n)
-            progress.advance(self.n // 10**6 - before // 10**6)
-
-    return Bar
+    stat = path.stat()
+    return remembered("hashes", [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns], digest).hex()

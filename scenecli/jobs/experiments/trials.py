@@ -1,7 +1,7 @@
 """Running the trials of a sweep or a repeat. Each is a job and a run of its own, and none is done twice."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -67,6 +67,11 @@ class Trials:
             for order, key in zip(orders, keys, strict=True)
         ]
         self._done = {run.request["trial"]["key"]: run for run in runs.of_experiment(job.store, self.experiment.id)}
+        # Every trial gets the weights that the first one had, whatever the hub has been given since.
+        self._runtime = job.runtime
+        if len(self._done) < len(orders):
+            for run in self._done.values():
+                self._keep_to_weights_of(run)
         job.note(f"{kind.title()} {self.experiment.name} on {dataset.name}: {counted(len(orders), self._noun)}")
         if moved_to:
             job.note(f"Its earlier runs with other settings or photos are now under {moved_to}.")
@@ -93,11 +98,19 @@ class Trials:
         experiments.complete(self._job.store, self.experiment)
         return self.experiment
 
+    def _keep_to_weights_of(self, run: Run) -> None:
+        hashes = run.details.get("weights")
+        if hashes is None and run.status == "finished":
+            # A repeat's run may have kept no model.
+            with suppress(StoreError):
+                hashes = lookup.model_of(self._job.store, run, self._runtime).weight_hashes
+        self._runtime = self._runtime.needing(hashes or {})
+
     @contextmanager
     def _own_job(self, order: Order, done: Run | None) -> Iterator[Job]:
         store = self._job.store
         with jobs.running(store, "trial", f"{self.experiment.name}: {self._front_end.title.lower()}") as job_id:
-            job = Job(store, job_id, self._job.runtime, self._front_end, self._job.cluster)
+            job = Job(store, job_id, self._runtime, self._front_end, self._job.cluster)
             try:
                 yield job
             except Exception:
@@ -105,6 +118,9 @@ class Trials:
                 if job.run_id is None and done is None:
                     begin_run(job, self._dataset, order)
                 raise
+            finally:
+                if job.run_id and (run := runs.by_id(store, job.run_id)):
+                    self._keep_to_weights_of(run)
 
 
 class _Numbered(Progress):

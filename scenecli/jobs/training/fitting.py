@@ -106,6 +106,7 @@ class Fitting:
         details = Details(
             tuned=[key for key in tuned if asdict(classifier.settings)[key] is None],
             classifier=fit.details,
+            weights=model.weight_hashes,
             classes=model.classes,
             images={"train": len(self.selection.train), "val": len(self.selection.val)},
             length=int(np.prod(training.task.shape)),
