@@ -80,11 +80,13 @@ def _titles(lists: Sequence[Candidate]) -> set[str]:
 
 
 def _separator(lists: Sequence[Candidate]) -> str:
-    """Spaces divide only where the words recur as tags do, and no photo's labels stand in several rows."""
+    """Spaces divide only where the words recur as tags do. With a row for each label, a comma is part of a name."""
+    if any(map(_repeated_rows, lists)):
+        return ";"
     cells = _cells(lists)
     like_tags = any(several_in_one(cells, title) for title in _titles(lists))
     like_tags = like_tags or overlap_freely([cell.split() for cell in cells])
-    return separator_of(cells, spaces_divide=like_tags and not any(map(_repeated_rows, lists)))
+    return separator_of(cells, spaces_divide=like_tags)
 
 
 def _are_flags(cells: Sequence[Sequence[str]]) -> bool:

@@ -101,6 +101,8 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
             entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
             entries.append((row.line, entry))
             entries += [(row.line, entry._replace(label=other)) for other in more]
+    if columns.sets and columns.sets.separator and not sheet.is_own_output:
+        entries = _with_odd_separators(entries)
     notes = [
         f"Passed over {counted(len(strays), 'row')} with no photo in {name_of_list}, from line {line}."
         for line in strays[:1]
@@ -174,6 +176,19 @@ def _labels(sheet: Sheet, columns: Columns, row: Row, split_is_labelled: bool) -
     if sets.by_place and names:
         return [str(place) for place, flag in enumerate(names) if is_true(flag)] or [NOTHING]
     return names or [NOTHING] * (cell in SAYS_NONE or (sets.blank_is_none and split_is_labelled))
+
+
+def _with_odd_separators(entries: list[tuple[int, Entry]]) -> list[tuple[int, Entry]]:
+    """Among semicolons, `forest,river` is two labels all the same, if the list has both of them."""
+    labels = {entry.label for _, entry in entries if entry.label}
+    known = set(map(class_key, labels))
+    parts = {label: names_in_cell(label.replace("|", ","), ",") for label in labels if "," in label or "|" in label}
+    several = {label: names for label, names in parts.items() if names and known >= set(map(class_key, names))}
+    kept = [each for each in entries if each[1].label not in several]
+    divided = [
+        (line, entry._replace(label=name)) for line, entry in entries for name in several.get(entry.label or "", ())
+    ]
+    return kept + divided
 
 
 def _has_break(cell: str) -> bool:

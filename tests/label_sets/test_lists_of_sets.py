@@ -33,6 +33,7 @@ FORMS = {
     ),
     "bars": table("path,label", "|".join),
     "commas": table("path,label", lambda names: f'"{", ".join(names)}"'),
+    "one row typed with a comma": table("path,label", ";".join).replace("city;forest", '"city, forest"'),
     "spaces": table("path,tags", " ".join),
     "Python lists": table("path,label", lambda names: f'"{names}"'),
     "NumPy arrays": table("path,label", lambda names: str(names).replace(",", "")),

@@ -11,7 +11,7 @@ async def test_photos_show_names_and_letters_build_a_set(dash, project):
     async with dash(size=(140, 50)) as user:
         await user.sees("Class balance", "forest")
         await user.app.action_go("photos")
-        await user.sees("beach;city", "(none)")
+        await user.sees("beach;city")
         assert '["' not in user.text
         await user.press("6", "P", sees="0 of 1 done")
         await user.press("b", "c", "f", "c", sees="✓ beach;forest")
