@@ -20,6 +20,7 @@ from scenecli.config.methods import DEFAULT_METHOD
 from scenecli.features.engines.portable import torch_export
 
 PHOTOS = 8
+PER_CLASS = 10
 
 
 def session_of(content: bytes, threads: int) -> onnxruntime.InferenceSession:
@@ -32,7 +33,7 @@ def session_of(content: bytes, threads: int) -> onnxruntime.InferenceSession:
 
 def speed(project: Project, data: Path, method: str, file: Path) -> None:
     """The peer resizes with Pillow, and is spared the classifier and the check for unknown photos."""
-    run = project.train(data / "sun8" / "train_data.npz", method=method, per_class=10).run
+    run = project.train(data / "scene15", method=method, per_class=PER_CLASS).run
     project.export(run, file)
     backbones = [each.feature for each in project.load_model(project.find_run(run)).extractors]
     stock = [

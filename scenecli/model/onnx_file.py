@@ -15,13 +15,14 @@ from scenecli.features.backbones.base import Backbone
 from scenecli.features.engines.graph import Graph, TooLarge
 from scenecli.features.engines.portable import NotPortable, add_framing, add_network
 from scenecli.features.engines.tracing import Traced, as_input
-from scenecli.model.decision import Verdicts
 from scenecli.model.model import Model
 from scenecli.progress import Progress
 
 CLASSIFIERS = ("logistic", "svm")
 INPUT = "image"
 INSTEAD = "A .scene file holds any model."
+# What the file gives for one photo, by name.
+Outputs = dict[str, np.ndarray]
 
 
 def check_portable(model: Model) -> None:
@@ -36,13 +37,14 @@ def check_portable(model: Model) -> None:
 
 def outputs_of(model: Model, descriptors: list[Any]) -> dict[str, Any]:
     """What the file gives, with a row for each photo. The descriptors are arrays, or are traced."""
-    verdicts: Verdicts = model.judge(descriptors)
+    verdicts = model.judge(descriptors)
     probabilities = verdicts.confidences
     if probabilities is None:
         # They still rank the classes.
         probabilities = replace(model.decision, temperature=1.0).confidences(verdicts.scores)
     unfamiliar = np.zeros(len(verdicts.scores), bool) if verdicts.unfamiliar is None else verdicts.unfamiliar
-    return {"probabilities": probabilities, "unfamiliar": unfamiliar, "accepted": verdicts.accepted}
+    outputs = {"probabilities": probabilities, "unfamiliar": unfamiliar, "accepted": verdicts.accepted}
+    return outputs | {"labels": verdicts.given} if model.multi_label else outputs
 
 
 def onnx_file(model: Model) -> bytes:
@@ -90,6 +92,6 @@ class OnnxModel:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
-    def __call__(self, levels: np.ndarray) -> dict[str, np.ndarray]:
+    def __call__(self, levels: np.ndarray) -> Outputs:
         names = [output.name for output in self._session.get_outputs()]
         return dict(zip(names, self._session.run(names, {INPUT: levels}), strict=True))

@@ -134,7 +134,7 @@ class Agreement:
     images: int
     # False if none were at hand, so that drawn scenes stood in.
     held_out: bool
-    # Counts of photos.
+    # Counts of photos. For a multi-label model, all of a photo's labels must be the same.
     same_label: int
     same_accepted: int
     # The largest difference among a photo's probabilities, averaged over the photos.

@@ -62,6 +62,8 @@ def answers(model, described):
     assert outputs["probabilities"].argmax(axis=1).tolist() == verdicts.ranking[:, 0].tolist()
     assert outputs["accepted"].tolist() == verdicts.accepted.tolist()
     assert outputs["unfamiliar"].tolist() == [bool(verdicts.is_unfamiliar(row)) for row in range(len(rows))]
+    if model.multi_label:
+        assert outputs["labels"].tolist() == verdicts.given.tolist()
     if verdicts.confidences is not None:
         np.testing.assert_allclose(outputs["probabilities"], verdicts.confidences, atol=1e-4)
     return outputs
@@ -120,3 +122,20 @@ def test_no_calibration(train, sample, described, tmp_path):
 def test_one_class(train, sample, described, tmp_path):
     outputs = answers(train(few(sample, tmp_path / "beaches", beach=15)), described)
     assert mixed(outputs["accepted"]) and (outputs["probabilities"] == 1).all()
+
+
+def tag(sample, file):
+    tags = {"beach": "beach;nature", "forest": "forest;nature", "city": "city"}
+    rows = [f"{photo},{tags[photo.parent.name]}" for photo in sorted(sample.glob("*/*"))]
+    file.write_text("\n".join(["path,labels", *rows]))
+    return file
+
+
+def test_several_labels(train, sample, described, tmp_path):
+    model = train(tag(sample, tmp_path / "tags.csv"), multi_label=True)
+    labels = answers(model, described)["labels"]
+    assert {0, 1, 2} <= set(labels.sum(axis=1))
+    strict = answers(deciding(model, precise_from=[2.0, 0.0, 0.0, 0.0]), described)["labels"]
+    assert labels[:, 0].any() and not strict[:, 0].any()
+    closest = answers(deciding(model, thresholds=[2.0] * 4, at_least_one=True), described)
+    assert closest["labels"].sum(axis=1).tolist() == (~closest["unfamiliar"]).tolist()

@@ -10,7 +10,7 @@ from scenecli.errors import SceneError, UnreadableImage, UsageError
 from scenecli.images.sample import PAINTERS, draw_scene
 from scenecli.model.extractor import File, Input, open_image
 from scenecli.model.model import Model
-from scenecli.model.onnx_file import INSTEAD, OnnxModel, check_portable, onnx_file, outputs_of
+from scenecli.model.onnx_file import INSTEAD, OnnxModel, Outputs, check_portable, onnx_file, outputs_of
 from scenecli.outputs import writing_output
 from scenecli.parallel import batched, interruptible
 from scenecli.progress import Progress
@@ -28,7 +28,9 @@ LEAST_SIDE = 1000
 # Rounding alone moves probabilities by a hundredth or two, and so changes an answer that was all but tied. A file
 # plainly disagrees past either of these.
 MOST_GAP = 0.05
-MOST_DIFFERENT, ALWAYS_ALLOWED = 0.25, 2
+MOST_DIFFERENT = 0.25
+# Fewer photos get the allowance of this many, so that one near tie fails nothing.
+LEAST_JUDGED = 10
 
 
 def export_onnx(store: Store, progress: Progress, run: Run, model: Model, path: Path) -> Agreement:
@@ -86,8 +88,8 @@ def _agreement(
     for extractor in model.extractors:
         extractor.load(progress)
     progress.stage("Checking the file", len(photos))
-    ours: list[dict[str, np.ndarray]] = []
-    theirs: list[dict[str, np.ndarray]] = []
+    ours: list[Outputs] = []
+    theirs: list[Outputs] = []
     for window in batched(photos, model.extractors[0].window()):
         described = [list(each.describe_all(window, progress)) for each in model.extractors]
         for photo, descriptors in zip(window, zip(*described, strict=True), strict=True):
@@ -106,15 +108,22 @@ def _agreement(
     return Agreement(
         images=len(pairs),
         held_out=held_out,
-        same_label=sum(int(own["probabilities"].argmax() == other["probabilities"].argmax()) for own, other in pairs),
+        same_label=sum(_labels(own) == _labels(other) for own, other in pairs),
         same_accepted=sum(int(own["accepted"] == other["accepted"]) for own, other in pairs),
         probability_gap=float(np.mean(gaps)),
     )
 
 
+def _labels(outputs: Outputs) -> list[int]:
+    return (
+        np.flatnonzero(outputs["labels"]).tolist() if "labels" in outputs else [int(outputs["probabilities"].argmax())]
+    )
+
+
 def _check_agreement(agreement: Agreement, path: Path) -> None:
     different = agreement.images - min(agreement.same_label, agreement.same_accepted)
-    if different <= max(ALWAYS_ALLOWED, MOST_DIFFERENT * agreement.images) and agreement.probability_gap <= MOST_GAP:
+    judged = max(agreement.images, LEAST_JUDGED)
+    if different <= MOST_DIFFERENT * judged and agreement.probability_gap * agreement.images <= MOST_GAP * judged:
         return
     raise SceneError(
         f"As ONNX, the model answers otherwise for {different} of {counted(agreement.images, 'photo')}, and its "
