@@ -9,7 +9,7 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import NullPool, create_engine
 
-from store.connection import APPLICATION_ID, FOLDER, connect, revision_of
+from store.connection import APPLICATION_ID, FOLDER, address_of, connect, revision_of
 from store.errors import StoreError
 from store.locks import Notify, begin_writing, locked, unheard
 
@@ -52,7 +52,10 @@ def _newest_for(path: Path, config: Config) -> str:
 
 
 def _copy(path: Path, copy: Path) -> None:
-    with closing(connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+    copy.unlink(missing_ok=True)
+    # On a drive with no inode numbers SQLite takes the two files for one, and would wait for ever for its own lock.
+    unlocked = f"{address_of(copy.absolute())}?nolock=1"
+    with closing(connect(path)) as source, closing(sqlite3.connect(unlocked, uri=True)) as target:
         source.backup(target)
 
 
