@@ -1,13 +1,13 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from scenecli import command_line
 from scenecli.documents.spreadsheet import csv_lines, with_label_sets
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import PathLike
@@ -79,7 +79,7 @@ class Labels:
         if isinstance(given, str):
             given = names_meant(_checked(given), classes.keys()) if self.dataset.multi_label else [given]
         if not self.dataset.multi_label and (len(given) != 1 or change != "set"):
-            source = shlex.quote(short_path(self.dataset.sources[0].path))
+            source = command_line.quote(short_path(self.dataset.sources[0].path))
             raise UsageError(
                 f"{self.dataset.name} has one label a photo. To allow several, or none, first run "
                 f"`scene add {source} --multi-label`."
