@@ -216,7 +216,9 @@ def check_kept(connection: Connection, table: Table, row_id: int) -> None:
 def rendering(store: Store, run_id: int) -> dict[str, Any] | None:
     """That part of a run's model, if it has one."""
     with store.read() as connection:
-        return connection.scalar(select(runs.c.model["rendering"]).where(runs.c.id == run_id))
+        # Indexing the column would give the JSON value null for a model of release 0.1, which has none.
+        part = func.json_extract(runs.c.model, "$.rendering", type_=runs.c.model.type)
+        return connection.scalar(select(part).where(runs.c.id == run_id))
 
 
 def images_of(store: Store, run_id: int) -> list[RunImage]:

@@ -101,7 +101,13 @@ def test_a_released_store_holds_each_photo_once_under_its_corrected_label(projec
     for table in ("sources", "images", "run_images", "predictions"):
         assert not query(f"SELECT path FROM {table} WHERE instr(path, '\\')")
     assert not query("PRAGMA foreign_key_check")
+
+
+def test_a_released_run_still_classifies_and_reports(project):
+    released("windows-0001")
     assert len(project.classify(["photos/beach"])) == 5
+    project.report(out="report.html")
+    assert "data:image/jpeg" in Path("report.html").read_text("utf-8")
 
 
 def test_what_was_done_on_windows_can_be_undone(project):
