@@ -39,19 +39,21 @@ def prepare_streams() -> None:
 
 
 def piped_lines() -> Iterator[str]:
-    """The lines of standard input. On Windows, `scene` pipes UTF-8 and `dir` the console's code page."""
+    """The lines of standard input. On Windows, `scene` pipes UTF-8, `dir` the console's code page, and many other
+    programs the system's. A name is taken in the one that finds its file."""
     for line in sys.stdin:
         text = line.removeprefix("\ufeff").rstrip("\r\n")
         if command_line.WINDOWS and _NOT_UTF8.search(text):
-            text = text.encode(errors="surrogateescape").decode(_console_code_page(), "replace")
+            readings = [text.encode(errors="surrogateescape").decode(page, "replace") for page in _code_pages()]
+            text = next(filter(os.path.lexists, readings), readings[0])
         yield text
 
 
-def _console_code_page() -> str:
+def _code_pages() -> list[str]:
     import ctypes
 
-    number = ctypes.windll.kernel32.GetConsoleOutputCP()  # type: ignore[attr-defined]
-    return f"cp{number}" if number else "oem"
+    console = ctypes.windll.kernel32.GetConsoleOutputCP()  # type: ignore[attr-defined]
+    return [f"cp{console}" if console else "oem", "ansi"]
 
 
 def finish_output() -> None:

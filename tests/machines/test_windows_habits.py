@@ -28,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("windows")
 @pytest.fixture
 def windows(monkeypatch):
     monkeypatch.setattr(command_line, "WINDOWS", True)
-    monkeypatch.setattr("scenecli.cli.streams._console_code_page", lambda: "cp850")
+    monkeypatch.setattr("scenecli.cli.streams._code_pages", lambda: ["cp850", "cp1252"])
     monkeypatch.delattr(os, "pread", raising=False)
 
 
@@ -88,7 +88,7 @@ def test_completion_quotes_and_does_not_escape(project, typed, completed):
     assert typed[: only.start_position] + only.text == completed
 
 
-@pytest.mark.parametrize("encoding", ["cp850", "utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["cp850", "cp1252", "utf-8", "utf-8-sig"])
 def test_piped_names_arrive_whole(scene, photos, pipe, encoding):
     draw_scene("city", 99).save("photos/city/café über.jpg")
     scene("add", "photos")
