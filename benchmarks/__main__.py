@@ -21,7 +21,7 @@ SUITE = {
     "answers": ["DATA calibration", "DATA unfamiliar", "DATA explain", "DATA zero-shot"],
     "everyday": ["DATA builtin", "DATA scores", "DATA none-of-these", "DATA all-classes"],
     "precision": ["DATA/scene15 70 0.98 0.99", "DATA/places100 12 0.9 0.95"],
-    "keywords": ["DATA right", "DATA again"],
+    "keywords": ["DATA right", "DATA again", "DATA read"],
     "search": [""],
     "labels": ["DATA flips", "DATA suggest"],
     "relatives": ["DATA planted", "DATA found", "DATA videos", "DATA add", "DATA scale"],

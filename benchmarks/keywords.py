@@ -1,7 +1,8 @@
-"""`classify --xmp`: how often its keywords are right, and what a second run costs.
+"""`classify --xmp`: how often its keywords are right, and what a second run costs; and `add --keywords`.
 
 python -m benchmarks.keywords DATA right    on the test photos of places100
 python -m benchmarks.keywords DATA again    a library of 10,000 photos that has not changed
+python -m benchmarks.keywords DATA read     the same, as a dataset whose labels are its keywords
 """
 
 import argparse
@@ -22,6 +23,10 @@ from scenecli.model.builtin import scene_groups
 
 SETS = ("scene15", "places100", "aerial21")
 PER_FOLDER = 200
+SIDECAR = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">
+<dc:subject><rdf:Bag><rdf:li>{}</rdf:li><rdf:li>{}</rdf:li></rdf:Bag></dc:subject>
+</rdf:Description></rdf:RDF>"""
 
 
 def right(options, project, scratch):
@@ -48,12 +53,28 @@ def right(options, project, scratch):
         tell(f"Ten words at a time, {title}", pairs, len(photos))
 
 
-def again(options, project, scratch):
+def _library(options, library):
+    """Returns the original of each photo, by its path."""
     sources = sorted(photo for name in SETS for photo in (options.data / name).glob("*/*/*.jpg"))
-    library = scratch / "library"
+    originals = {}
     for number in range(options.photos):
         (folder := library / f"{number // PER_FOLDER}").mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(sources[number % len(sources)], folder / f"{number}.jpg")
+        source = sources[number % len(sources)]
+        originals[shutil.copyfile(source, folder / f"{number}.jpg")] = source
+    return originals
+
+
+def read(options, project, scratch):
+    for photo, original in _library(options, library := scratch / "tagged").items():
+        Path(f"{photo}.xmp").write_text(SIDECAR.format(original.parent.name, original.parts[-4]))
+    command = ("add", library, "--keywords", "--store", project.store_path)
+    first = scene(scratch, *command)
+    seconds = statistics.median(scene(scratch, *command).seconds for _ in range(options.rounds))
+    print(f"add --keywords: first {first.seconds:.1f} s, again {seconds:.1f} s. {first.out.splitlines()[-2]}")
+
+
+def again(options, project, scratch):
+    _library(options, library := scratch / "library")
     time.sleep(TICK_NS / 1e9)
     run = project.train(options.data / "places100").run
     for title, flags in (("Built-in scenes", []), ("With a trained model too", ["--run", run])):
@@ -71,7 +92,7 @@ def _times(library):
 
 
 def main():
-    measures = {"right": right, "again": again}
+    measures = {"right": right, "again": again, "read": read}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=lambda path: Path(path).resolve())
     parser.add_argument("measures", nargs="+", choices=measures)
