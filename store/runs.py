@@ -40,6 +40,10 @@ class Run:
     dataset: str | None
     tags: list[str]
 
+    @property
+    def multi_label(self) -> bool:
+        return "several_labels" in self.details
+
 
 class Outline(NamedTuple):
     id: int

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from scenecli.analysis.metrics import wilson_interval
 from scenecli.results.label_sets import LabelScore
+from scenecli.results.scoring import Scored
 
 
 def label_flags(photos: Iterable[Iterable[str]], classes: Sequence[str]) -> np.ndarray:
@@ -59,6 +61,21 @@ def mean_average_precision(labels: Sequence[LabelScore]) -> float | None:
 def macro_f1(labels: Sequence[LabelScore]) -> float | None:
     """Over the labels that some photo has or was given."""
     return mean_of(row.f1 for row in labels)
+
+
+def mean_interval(mean: float | None, labels: Sequence[LabelScore], scored: Scored) -> list[float] | None:
+    """The 95% interval of a mean over the labels.
+
+    A label's figure varies about as a proportion of its own photos does (Boyd et al., 2013). So this is Wilson's
+    interval at K² / Σ 1/nₖ photos, which rare labels widen, and at no more photos than there are unrelated ones.
+    """
+    sizes = [row.images for row in labels if row.images]
+    if mean is None or not sizes:
+        return None
+    effective = (
+        min(scored.images, len(sizes) ** 2 / sum(1 / size for size in sizes)) * scored.independent / scored.images
+    )
+    return wilson_interval(mean * effective, effective)
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:

@@ -66,7 +66,7 @@ def mistakes(
 ) -> None:
     """List the misclassified photos, most confident first."""
     from scenecli.documents.captions import run_title
-    from scenecli.views.scoring.mistakes import mistakes_view
+    from scenecli.views.scoring.mistakes import mistake_row, mistakes_view
 
     shown = call.project.show(run, dataset=dataset)
     call.progress.note(f"Run {run_title(shown)}")
@@ -74,7 +74,9 @@ def mistakes(
         shown.run, true=true, predicted=predicted, split=split, on=on, keep_duplicates=keep_duplicates, **call.reading
     )
     most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
-    call.show(found[:limit], lambda _: mistakes_view(found, most), columns=MISTAKE_COLUMNS)
+    columns = (*MISTAKE_COLUMNS, "missed", "extra") if shown.multi_label else MISTAKE_COLUMNS
+    rows = map(mistake_row, found[:limit])
+    call.show(found[:limit], lambda _: mistakes_view(found, most), rows, columns)
 
 
 @command(TABLE, READING, RUNTIME)
@@ -93,7 +95,7 @@ def compare(
     result = call.project.compare(runs, split=split, on=on, no_worse_than=no_worse_than, **call.reading)
     titles = [f"run {run.run}" for run in result.runs]
     rows = (
-        {"class": row.class_, "images": row.images, **dict(zip(titles, row.accuracies, strict=True))}
+        {"class": row.class_, "images": row.images, **dict(zip(titles, row.figures, strict=True))}
         for row in result.per_class
     )
     call.show(result, comparison_view, rows)

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scenecli.config.settings import format_value
-from scenecli.results.scoring import Evaluation
+from scenecli.label_sets import NO_LABELS
+from scenecli.results.scoring import Scored
 from scenecli.wording import percent, short_path
 
 
@@ -13,7 +14,7 @@ def run_title(run: Any) -> str:
     return f"{run.run}: {run.method} with {run.classifier}" + (f" on {run.dataset}" if run.dataset else "")
 
 
-def scored_on(evaluation: Evaluation) -> str:
+def scored_on(evaluation: Scored) -> str:
     if evaluation.split is None:
         return short_path(evaluation.source) + flattered(evaluation)
     return (
@@ -23,9 +24,14 @@ def scored_on(evaluation: Evaluation) -> str:
     )
 
 
-def flattered(evaluation: Evaluation) -> str:
+def flattered(evaluation: Scored) -> str:
     """The mark that goes wherever a figure from --keep-duplicates does."""
     return ", duplicates kept" if evaluation.keep_duplicates else ""
+
+
+def label_line(label: str | Sequence[str]) -> str:
+    """A class, or a photo's several."""
+    return label if isinstance(label, str) else ", ".join(label) or NO_LABELS
 
 
 def answer_text(label: str, unfamiliar: bool | None) -> str:

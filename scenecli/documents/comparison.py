@@ -1,8 +1,9 @@
 """A comparison in words and rows, for the report and the terminal alike."""
 
 from scenecli.documents.captions import brief
+from scenecli.documents.label_sets import EXACT_MATCH
 from scenecli.results.scoring import ComparedRun, Comparison, Gate, PairedTest
-from scenecli.wording import ABSENT, counted, duration, score, some
+from scenecli.wording import ABSENT, counted, duration, score, share, some
 
 
 def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
@@ -15,7 +16,11 @@ def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     rows += [
         [key, *(ABSENT if value is None else brief(value) for value in own)] for key, own in comparison.settings.items()
     ]
-    rows.append(["Validation", *(score(run.validation_accuracy, run.validation_images) for run in runs)])
+    if comparison.multi_label:
+        rows.append(["Mean average precision", *(share(run.mean_average_precision, comparison.images) for run in runs)])
+        rows.append(["Macro F1", *(share(run.macro_f1, comparison.images) for run in runs)])
+    validation = "Validation exact match" if comparison.multi_label else "Validation"
+    rows.append([validation, *(score(run.validation_accuracy, run.validation_images) for run in runs)])
     rows.append(["Training time", *(duration(run.seconds) for run in runs)])
     rows.append(["Descriptors cached", *map(_from_cache, runs)])
     return ["", *(f"Run {run.run}" for run in runs)], rows
@@ -68,7 +73,15 @@ def basis(comparison: Comparison) -> str:
         if comparison.independent < comparison.images
         else ""
     )
-    return f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{related}{corrected}."
+    tested = (
+        f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{related}{corrected}."
+    )
+    return f"{tested} {EXACT_MATCH}" if comparison.multi_label else tested
+
+
+def table_titles(comparison: Comparison) -> tuple[str, str]:
+    """Of the column of names in the table by class, and of its last row."""
+    return ("F1 of label", "Exact match") if comparison.multi_label else ("Class", "All")
 
 
 def points(difference: float) -> str:

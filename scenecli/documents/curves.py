@@ -91,17 +91,18 @@ def sweep_curve(sweep: Sweep) -> LinePlot:
             x = value if numeric[along] else brief(value)
             validation[" ".join(others)].append((x, trial.validation_accuracy))
             test[" ".join(others)].append((x, trial.accuracy))
+    measure = _measure(sweep)
     if not finished or any(trial.accuracy is None for trial in finished):
-        return LinePlot(validation, along, "Validation accuracy", height=11)
+        return LinePlot(validation, along, f"Validation {measure}", height=11)
     if len(test) > 1:
-        return LinePlot(test, along, "Test accuracy", height=11)
+        return LinePlot(test, along, f"Test {measure}", height=11)
     (name,) = test
-    return LinePlot({"test": test[name], "validation": validation[name]}, along, "Test and validation accuracy", 11)
+    return LinePlot({"test": test[name], "validation": validation[name]}, along, f"Test and validation {measure}", 11)
 
 
 def repeat_curve(repeat: Repeat) -> LinePlot:
     """The learning curve; or, for one size, each draw in turn."""
-    y_label = "Test accuracy, mean ± SD"
+    y_label = f"Test {_measure(repeat)}, mean ± SD"
     if len(repeat.sizes) < 2:
         points = [(draw.fold or draw.seed, draw.accuracy) for draw in repeat.draws]
         xs = sorted(x for x, _ in points)
@@ -114,6 +115,10 @@ def repeat_curve(repeat: Repeat) -> LinePlot:
         height=11,
         band=[Spread(size.train or 0, size.accuracy, size.deviation or 0.0) for size in repeat.sizes],
     )
+
+
+def _measure(result: Sweep | Repeat) -> str:
+    return "exact match" if result.multi_label else "accuracy"
 
 
 def epoch_curve(epochs: Sequence[Mapping[str, Any]], measure: str) -> LinePlot:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from scenecli.documents.captions import brief, plus_minus, settings_line
+from scenecli.documents.label_sets import EXACT_MATCH
 from scenecli.results.experiments import Repeat, Sweep, SweepTrial
 from scenecli.wording import ABSENT, counted, duration, interval, score, share, some
 
@@ -41,10 +42,13 @@ def sweep_facts(sweep: Sweep) -> list[tuple[str, str]]:
                 rows.append(("Validation", f"{best} on {sweep.validated_on} ({interval(sweep.validation_interval)})"))
             if trial.accuracy is not None:
                 rows.append(("Test", f"{score(trial.accuracy, trial.test_images)}, which played no part in the choice"))
+    rows += [("Figures", EXACT_MATCH)] if sweep.multi_label else []
     return [*rows, ("Training time", duration(sum(trial.seconds or 0.0 for trial in sweep.trials)))]
 
 
 def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
+    if repeat.multi_label:
+        return _multi_label_repeat_table(repeat)
     rows = [
         [
             *(f"{count:,}" for count in (size.train_images, size.test_images, size.draws)),
@@ -65,6 +69,20 @@ def repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
     ], rows
 
 
+def _multi_label_repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [
+            *(f"{count:,}" for count in (size.train_images, size.test_images, size.draws)),
+            _spread(share(size.mean_average_precision, size.test_images), size.mean_average_precision_deviation),
+            _spread(share(size.macro_f1, size.test_images), size.macro_f1_deviation),
+            _spread(share(size.accuracy, size.test_images), size.deviation),
+        ]
+        for size in repeat.sizes
+    ]
+    counts = [">Train", ">Test", ">Folds" if repeat.folds else ">Draws"]
+    return [*counts, ">Mean average precision", ">Macro F1", ">Exact match"], rows
+
+
 def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
     rows = [("Method", f"{repeat.method} with {repeat.classifier}")]
     if repeat.folds:
@@ -78,6 +96,7 @@ def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
         rows.append(("Photos", f"drawn {source}"))
     else:
         rows.append(("Photos", "the whole train split, with another seed each time"))
+    rows += [("Figures", EXACT_MATCH)] if repeat.multi_label else []
     if failed := [draw for draw in repeat.draws if draw.status == "failed"]:
         rows.append(
             ("Failed", f"{counted(len(failed), 'draw')}, left out below. Run {failed[0].run}: {failed[0].error}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from scenecli.documents import comparison, experiments
+from scenecli.documents import comparison, experiments, label_sets
 from scenecli.documents.captions import brief, confidence_text, flattered, run_title, scored_on
 from scenecli.documents.confusion import most_confused
 from scenecli.documents.curves import LinePlot, curve_of, epoch_curve
@@ -40,7 +40,7 @@ def report_page(content: ReportContent) -> str:
     }
     environment.filters |= {"points": comparison.points, "thousands": "{:,}".format, "plot": _plot_source}
     coverage = {
-        f"run {run_title(run.detail)}{flattered(run.evaluation)}": [
+        f"run {run_title(run.detail)}{flattered(run.evaluation)}{', exact match' * run.detail.multi_label}": [
             (round(100 * kept, 1), accuracy) for kept, accuracy in run.accuracy_by_coverage
         ]
         for run in content.runs
@@ -52,6 +52,7 @@ def report_page(content: ReportContent) -> str:
         coverage=coverage and LinePlot(coverage, "most confident % of the photos", "Accuracy", log_x=False),
         experiments=[_experiment(each) for each in content.experiments],
         versus=comparison,
+        several=label_sets,
         shown_classes=lambda scored: most_confused(scored.confusion, MOST_CLASSES),
         epoch_curve=epoch_curve,
         run_title=run_title,

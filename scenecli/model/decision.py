@@ -56,6 +56,10 @@ class Decision(ABC):
     @abstractmethod
     def confidences(self, scores: np.ndarray) -> np.ndarray | None: ...
 
+    @abstractmethod
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        """How far each photo's scores are from giving another answer."""
+
     def without_unknown(self) -> Self:
         return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None))
 
@@ -106,6 +110,9 @@ class OneLabel(Decision):
         # Rounding must not put a photo at the cap under `--min-confidence 0.95`.
         return np.where((shares == top) & (top > SUREST_ASSUMED), SUREST_ASSUMED, capped)
 
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return np.diff(np.sort(scores)[:, -2:])[:, 0]
+
     def without_unknown(self) -> Self:
         return replace(super().without_unknown(), others=None)
 
@@ -139,6 +146,9 @@ class SeveralLabels(Decision):
     def confidences(self, scores: np.ndarray) -> np.ndarray:
         shares = sigmoid(scores.astype(np.float64) / self.temperature)
         return np.where(shares > SUREST_ASSUMED, SUREST_ASSUMED, shares) if self.assumed else shares
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return np.abs(self.confidences(scores) - self.thresholds).min(axis=1)
 
     def likely(self, scores: np.ndarray) -> np.ndarray:
         """A flag for each photo and label."""

@@ -217,6 +217,7 @@ class Model:
             accepted=bool(verdicts.accepted[row]),
             score=guesses[0].score,
             group=self.groups.get(guesses[0].label),
+            multi_label=self.multi_label,
         )
 
 

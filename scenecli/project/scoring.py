@@ -9,12 +9,11 @@ from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_amo
 from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder
+from scenecli.results.label_sets import AnyEvaluation, AnyPrediction, evaluation_from
 from scenecli.results.scoring import (
     USUAL_TOP,
     Classification,
     Comparison,
-    Evaluation,
-    PhotoPrediction,
     Placed,
     Tagged,
     Unreadable,
@@ -57,7 +56,7 @@ class Scoring(Workspace):
         keep_duplicates: bool = False,
         dataset: str | None = None,
         **reading: Unpack[ReadingFlags],
-    ) -> Evaluation:
+    ) -> AnyEvaluation:
         """Score a run on a split of its dataset (test unless named), or on another labelled source.
 
         Photos that the run was fitted on, and their relatives, are left out and counted, unless `keep_duplicates` is
@@ -74,9 +73,9 @@ class Scoring(Workspace):
 
     def evaluation(
         self, run: RunName | None = None, *, split: str | None = None, dataset: str | None = None
-    ) -> Evaluation:
+    ) -> AnyEvaluation:
         """The run's latest own evaluation: the one that `predictions` and `mistakes` read."""
-        return Evaluation.from_json(scored(self, self.find_run(run, dataset), target_of(split, None)).summary)
+        return evaluation_from(scored(self, self.find_run(run, dataset), target_of(split, None)).summary)
 
     def predictions(
         self,
@@ -90,7 +89,7 @@ class Scoring(Workspace):
         keep_duplicates: bool = False,
         rescan: bool = True,
         **reading: Unpack[ReadingFlags],
-    ) -> list[PhotoPrediction]:
+    ) -> list[AnyPrediction]:
         """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes.
 
         If photos or labels have changed since, it is evaluated again, unless `rescan` is off.
@@ -112,7 +111,7 @@ class Scoring(Workspace):
         keep_duplicates: bool = False,
         rescan: bool = True,
         **reading: Unpack[ReadingFlags],
-    ) -> list[PhotoPrediction]:
+    ) -> list[AnyPrediction]:
         """The photos that a run got wrong, most confident first: those of `predictions`, up to `limit`."""
         rows = self.predictions(
             run,

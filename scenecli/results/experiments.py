@@ -1,10 +1,13 @@
 """The results of `sweep`, `repeat` and `report`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from scenecli.results import UNLESS_DEFAULT
+from scenecli.results.datasets import Label
+from scenecli.results.label_sets import AnyEvaluation
 from scenecli.results.runs import RunDetail
-from scenecli.results.scoring import ClassScore, Comparison, Evaluation
+from scenecli.results.scoring import ClassScore, Comparison
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Sweep:
     validation_interval: list[float] | None
     # The plot, if one was written.
     out: str | None = None
+    # If so, its accuracies are exact matches.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,13 @@ class DrawSize:
     deviation: float | None
     lowest: float
     highest: float
-    mean_class_accuracy: float
+    # None for a multi-label dataset, which has the figures below instead.
+    mean_class_accuracy: float | None
     mean_class_deviation: float | None
+    mean_average_precision: float | None = field(default=None, metadata=UNLESS_DEFAULT)
+    mean_average_precision_deviation: float | None = field(default=None, metadata=UNLESS_DEFAULT)
+    macro_f1: float | None = field(default=None, metadata=UNLESS_DEFAULT)
+    macro_f1_deviation: float | None = field(default=None, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -82,8 +92,8 @@ class FoldPrediction:
     """What the model that never saw this photo made of it."""
 
     path: str
-    label: str
-    predicted: str
+    label: Label
+    predicted: Label
     fold: int
     confidence: float | None
 
@@ -106,6 +116,8 @@ class Repeat:
     classes: list[ClassScore]
     predictions: list[FoldPrediction]
     out: str | None = None
+    # If so, its accuracies are exact matches, and it has no figures by class.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -137,7 +149,7 @@ class ClassExamples:
 @dataclass(frozen=True)
 class ReportedRun:
     detail: RunDetail
-    evaluation: Evaluation
+    evaluation: AnyEvaluation
     examples: dict[str, ClassExamples]
     # Shares of the photos, most confident first, each with the accuracy on that share.
     accuracy_by_coverage: list[tuple[float, float]]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scenecli.results.scoring import Evaluation
+from scenecli.results import UNLESS_DEFAULT
+from scenecli.results.label_sets import AnyEvaluation
 from store.records import Details, Usage
 
 STATUSES = ("running", "finished", "failed", "interrupted")
@@ -56,6 +57,8 @@ class RunSummary:
     cached: int | None
     # What sets it apart from the other listed runs of its method.
     differing: dict[str, Any]
+    # If so, its accuracies are exact matches.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,9 @@ class RunDetail(RunSummary):
     details: Details
     epochs: list[dict[str, Any]]
     # Newest first.
-    evaluations: list[Evaluation]
+    evaluations: list[AnyEvaluation]
     # The one among them that stands for the run.
-    own_evaluation: Evaluation | None
+    own_evaluation: AnyEvaluation | None
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class BestRun:
     accuracy: float | None
     validation_images: int | None
     test_images: int | None
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 Accuracies are fractions, and what cannot be computed is None. A photo given in memory has no path.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from scenecli.results import UNLESS_DEFAULT
 from scenecli.results.datasets import Skipped
 
 USUAL_TOP = 3
@@ -39,7 +41,9 @@ class Accepted:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Scored:
+    """What an evaluation is of."""
+
     run: int
     dataset: str | None
     method: str
@@ -54,6 +58,10 @@ class Evaluation:
     independent: int
     # Left out as relatives of photos that the run was fitted on.
     excluded: int
+
+
+@dataclass(frozen=True)
+class Evaluation(Scored):
     accuracy: float
     accuracy_interval: list[float]
     mean_class_accuracy: float
@@ -125,6 +133,9 @@ class ComparedRun:
     cached: int | None
     # Those that another of the runs knows, and this one does not.
     missing_classes: list[str]
+    # Only for multi-label runs, whose `accuracy` is exact match. The first needs a run's own photos to be the common ones.
+    mean_average_precision: float | None = field(default=None, metadata=UNLESS_DEFAULT)
+    macro_f1: float | None = field(default=None, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -133,6 +144,22 @@ class ComparedClass:
     images: int
     # One per run.
     accuracies: list[float]
+
+    @property
+    def figures(self) -> list[float]:
+        return self.accuracies
+
+
+@dataclass(frozen=True)
+class ComparedLabel:
+    class_: str
+    images: int
+    # One per run.
+    f1: list[float]
+
+    @property
+    def figures(self) -> list[float]:
+        return self.f1
 
 
 @dataclass(frozen=True)
@@ -172,10 +199,12 @@ class Comparison:
     independent: int
     # Those that differ among the runs that have them, with a value per run; None where a run has none.
     settings: dict[str, list[Any]]
-    per_class: list[ComparedClass]
+    per_class: Sequence[ComparedClass | ComparedLabel]
     tests: list[PairedTest]
     # One for each test, if a margin was given.
     gates: list[Gate] = field(default_factory=list)
+    # If so, the tests count a photo as right only if all its labels are.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -204,6 +233,8 @@ class Classification:
     score: float
     # That of `label`, if it is a built-in scene.
     group: str | None
+    # Whether the model can give a photo any number of labels.
+    multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -215,7 +246,7 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class Placed(Classification):
-    """A photo that `classify --into` sorted, or would sort."""
+    """A photo that `classify --into` sorted, or would sort. With several labels, there is one for each."""
 
     folder: str
     destination: str

@@ -16,6 +16,9 @@ from scenecli.sources.tables import LIST_SUFFIXES
 
 UNKNOWN = "_unknown"
 UNSURE = "_unsure"
+# For photos that a multi-label model gives none of its labels.
+NO_LABEL = "_none"
+SET_APART = (UNKNOWN, UNSURE, NO_LABEL)
 
 
 class Copy(NamedTuple):
@@ -23,7 +26,7 @@ class Copy(NamedTuple):
 
     folder: str
     name: str
-    # None in `UNKNOWN` and `UNSURE`.
+    # None in the folders that are `SET_APART`.
     label: str | None
     original_name: str
     # A hash of the original's path, which would be private.
@@ -104,7 +107,7 @@ def _last_part(label: str) -> str:
 class _Sorting:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._labels: dict[str, str | None] = {UNKNOWN: None, UNSURE: None}
+        self._labels: dict[str, str | None] = dict.fromkeys(SET_APART)
         self._named: dict[str, list[Copy]] = defaultdict(list)
         self._sized: dict[int, list[Copy]] = defaultdict(list)
         for copy in read_record(root).values():
@@ -118,7 +121,7 @@ class _Sorting:
         mended = {}
         for path, entry in entries.items():
             folder, copy = path.parent.name, copies.get(path)
-            if folder in (UNKNOWN, UNSURE):
+            if folder in SET_APART:
                 mended[path] = entry._replace(label=None, suggested=True)
             elif copy and _in_folder(path, entry, copy.folder):
                 mended[path] = entry._replace(label=entry.label and copy.label, suggested=True)

@@ -41,10 +41,10 @@ def suggest(
 
 def _picked(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:
     pool, model, margins = embedding.described(job, pool), embedding.model, None
-    if model is not None and len(model.classes) > 1:
+    if model is not None and not model.knows_one_class:
         job.stage("Scoring", len(pool))
-        best_two = [np.sort(model.scores(descriptors))[:, -2:] for _, descriptors in embedding.descriptors(job, pool)]
-        margins = np.diff(np.concatenate(best_two))[:, 0]
+        scores = (model.scores(descriptors) for _, descriptors in embedding.descriptors(job, pool))
+        margins = np.concatenate(list(map(model.decision.margins, scores)))
     pool = [pool[row] for row in candidates(margins, len(pool), count)]
     points = embedding.centred_points(job, pool)
     job.stage("Choosing")
@@ -58,5 +58,7 @@ def _picked(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -
         for row, photo in enumerate(picked[block]):
             choices = [model.classes[number] for number in verdicts.ranking[row, :CHOICES]]
             confidence, unfamiliar = verdicts.confidence(row, verdicts.ranking[row, 0]), verdicts.is_unfamiliar(row)
-            suggestions.append(Suggestion(photo.path, photo.hash, choices[0], confidence, unfamiliar, choices))
+            given = [model.classes[number] for number in np.flatnonzero(verdicts.given[row])]
+            suggested = given if model.multi_label else choices[0]
+            suggestions.append(Suggestion(photo.path, photo.hash, suggested, confidence, unfamiliar, choices))
     return suggestions

@@ -1,22 +1,21 @@
 """Cross-validation: every labelled photo is scored once, by a model that was tuned and fitted without it."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from scenecli.errors import UsageError
 from scenecli.jobs.training.selection import Selection, apart, labels_of
 from scenecli.sources.split import assign_folds
-from store.images import Photo
 
 
-def cross_validation(photos: Sequence[Photo], folds: int, seed: int) -> list[Selection]:
+def cross_validation(whole: Selection, folds: int, seed: int) -> list[Selection]:
     """The training and test photos of each fold. With as many folds as units, each fold is one unit."""
-    known = [photo for photo in photos if not photo.guessed]
+    known = [photo for photo in whole.train if not photo.guessed]
     units = [photo.unit for photo in known]
     if folds > len(set(units)):
         raise UsageError(
             f"There can be at most {len(set(units)):,} folds, since relatives and the photos of one group stay "
             "together. Lower --folds."
         )
-    fold_of = assign_folds(labels_of(known), [photo.hash for photo in known], units, folds, seed)
+    fold_of = assign_folds(labels_of(known), [photo.hash for photo in known], units, folds, seed, whole.multi_label)
     tests = [[photo for photo, own in zip(known, fold_of, strict=True) if own == fold] for fold in range(folds)]
-    return [Selection(apart(photos, test), [], test) for test in tests]
+    return [replace(whole, train=apart(whole.train, test), val=[], test=test) for test in tests]

@@ -106,9 +106,12 @@ def repeat(
 def _train_each(
     parent: Job, front_end: Progress, dataset: Dataset, name: str | None, request: RepeatRequest, recipe: Recipe
 ) -> Experiment:
+    recipe = recipe.suited(dataset.multi_label)
+    if dataset.multi_label and request.per_class:
+        raise UsageError("A photo with several labels cannot be counted in one class. Leave out --per-class.")
     everything = with_units(parent.store, present_photos(parent, dataset), parent)
     photos = [photo for photo in everything if photo.label]
-    whole = select(parent, everything, request.seed, use_all=request.pool)
+    whole = select(parent, everything, request.seed, use_all=request.pool, multi_label=dataset.multi_label)
     tests = [photo for photo in photos if photo.split == "test"]
     plan = _folds(whole, request, recipe) if request.folds else _draws(parent, whole, tests, request, recipe)
 
@@ -127,7 +130,7 @@ def _train_each(
 
 
 def _folds(whole: Selection, request: RepeatRequest, recipe: Recipe) -> _Plan:
-    folds = cross_validation(whole.train, request.folds or 0, request.seed)
+    folds = cross_validation(whole, request.folds or 0, request.seed)
     orders = [
         Order(recipe, request.seed, trial=Trial(point={"fold": fold}, folds=len(folds), keep_model=request.keep_models))
         for fold in range(1, len(folds) + 1)
@@ -161,7 +164,7 @@ def drawn(whole: Selection, unseen: Sequence[Photo], sizes: Sizes, seed: int) ->
     if sizes.pool and not (test := test or apart(unseen, learned)):
         raise SceneError("No photo is left to test on, apart from relatives of the training photos. Lower --train.")
     # Tuning on a val split would give a small draw more labelled photos than it claims.
-    return Selection(learned, [], test).without(())
+    return replace(whole, train=learned, val=[], test=test).without(())
 
 
 def _order(recipe: Recipe, sizes: Sizes, seed: int, keep_model: bool) -> Order:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.analysis.metrics import accuracy_by_coverage
+from scenecli.documents.captions import label_line
 from scenecli.documents.report import report_page
 from scenecli.errors import SceneError, UnreadableImage, UsageError
 from scenecli.images.rendering import Rendering
@@ -18,11 +19,13 @@ from scenecli.jobs.runs.show import detail_of
 from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
 from scenecli.jobs.scoring.mistakes import scored
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import names_of
 from scenecli.model.extractor import File, open_image
 from scenecli.outputs import output_path, writing_output
 from scenecli.parallel import parallel_map
 from scenecli.results.experiments import ClassExamples, Example, Examples, ReportContent, Reported, ReportedRun
-from scenecli.results.scoring import Comparison, Evaluation
+from scenecli.results.label_sets import evaluation_from
+from scenecli.results.scoring import Comparison
 from store import evaluations, experiments, images, runs
 from store.database import Store
 from store.evaluations import Prediction, StoredEvaluation
@@ -92,15 +95,18 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
     training, right, taken_in, missed = (defaultdict[str | None, list[Example]](list) for _ in range(4))
     # Hashes are as good as random, so the lowest ones are a fair sample.
     for image in sorted(runs.images_of(store, run.id), key=lambda image: image.hash):
-        if image.role == "train":
-            training[image.label].append(Example(image.path, image.hash))
+        for name in names_of(image.label, run.multi_label) if image.role == "train" else ():
+            training[name].append(Example(image.path, image.hash))
     for each in made:
-        if each.label == each.predicted:
-            right[each.label].append(Example(each.path, each.hash, None, each.confidence))
-        else:
-            taken_in[each.predicted].append(Example(each.path, each.hash, each.label, each.confidence))
-            missed[each.label].append(Example(each.path, each.hash, each.predicted, each.confidence))
-    evaluation = Evaluation.from_json(scored.summary)
+        true, given = names_of(each.label, run.multi_label), names_of(each.predicted, run.multi_label)
+        for name in true:
+            if name in given:
+                right[name].append(Example(each.path, each.hash, None, each.confidence))
+            else:
+                missed[name].append(Example(each.path, each.hash, label_line(given), each.confidence))
+        for name in set(given) - set(true):
+            taken_in[name].append(Example(each.path, each.hash, label_line(true), each.confidence))
+    evaluation = evaluation_from(scored.summary)
     by_class = {
         name: ClassExamples(
             *(Examples(len(kind[name]), kind[name][:examples]) for kind in (training, right, taken_in, missed))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.runs.show import by_size, point_of, spread, status_of
+from scenecli.label_sets import members
 from scenecli.outputs import output_path
 from scenecli.results.experiments import Draw, DrawSize, FoldPrediction, Repeat, Sweep, SweepTrial
 from scenecli.results.scoring import ClassScore
@@ -61,6 +62,7 @@ def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
         winner=winner.id if winner else None,
         validated_on=validated_on,
         validation_interval=interval,
+        multi_label=any(run.multi_label for run in own),
     )
 
 
@@ -78,7 +80,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
                 status=run.status,
                 error=run.error,
                 validation_accuracy=run.validation_accuracy,
-                accuracy=scores.get(run.id, {}).get("accuracy"),
+                accuracy=_accuracy(scores[run.id]) if run.id in scores else None,
                 mean_class_accuracy=scores.get(run.id, {}).get("mean_class_accuracy"),
                 seconds=run.seconds,
             )
@@ -87,6 +89,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
         if scores:
             sizes.append(_size(count, [run for run in of_size if run.id in scores], list(scores.values())))
     predictions = _out_of_fold(store, own) if request.get("folds") else []
+    multi_label = any(run.multi_label for run in own)
     return Repeat(
         name=experiment.name,
         dataset=experiment.dataset,
@@ -98,8 +101,9 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
         sizes=sizes,
         draws=draws,
         folds=request.get("folds"),
-        classes=_class_scores(predictions, own) if predictions else [],
+        classes=_class_scores(predictions, own) if predictions and not multi_label else [],
         predictions=predictions,
+        multi_label=multi_label,
     )
 
 
@@ -111,7 +115,13 @@ def _first_score(store: Store, run: Run) -> StoredEvaluation | None:
 
 def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
     made = [
-        FoldPrediction(each.path, each.label, each.predicted, point_of(run)["fold"], each.confidence)
+        FoldPrediction(
+            path=each.path,
+            label=list(members(each.label)) if run.multi_label else each.label,
+            predicted=list(members(each.predicted)) if run.multi_label else each.predicted,
+            fold=point_of(run)["fold"],
+            confidence=each.confidence,
+        )
         for run in folds
         if (stored := _first_score(store, run))
         for each in evaluations.predictions_of(store, stored.id)
@@ -123,15 +133,21 @@ def _class_scores(made: Sequence[FoldPrediction], folds: Sequence[Run]) -> list[
     from scenecli.analysis import metrics
 
     trained = max((run.details.get("classes", []) for run in folds), key=len)
-    classes = class_order({each.label for each in made} | {each.predicted for each in made}, trained)
-    confusion = metrics.confusion_matrix(classes, [(each.label, each.predicted) for each in made])
-    return metrics.class_scores(classes, confusion)
+    pairs = [(str(each.label), str(each.predicted)) for each in made]
+    classes = class_order({name for pair in pairs for name in pair}, trained)
+    return metrics.class_scores(classes, metrics.confusion_matrix(classes, pairs))
+
+
+def _accuracy(summary: dict[str, float]) -> float:
+    return summary["exact_match" if "exact_match" in summary else "accuracy"]
 
 
 def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, float]]) -> DrawSize:
-    accuracies = [score["accuracy"] for score in scores]
+    accuracies = list(map(_accuracy, scores))
     accuracy, deviation = spread(accuracies)
-    mean_class, mean_class_deviation = spread(score["mean_class_accuracy"] for score in scores)
+    mean_class, mean_class_deviation = spread(score.get("mean_class_accuracy") for score in scores)
+    precision, precision_deviation = spread(score.get("mean_average_precision") for score in scores)
+    f1, f1_deviation = spread(score.get("macro_f1") for score in scores)
     return DrawSize(
         train=count,
         draws=len(scores),
@@ -141,8 +157,12 @@ def _size(count: int | None, scored: Sequence[Run], scores: Sequence[dict[str, f
         deviation=deviation,
         lowest=min(accuracies),
         highest=max(accuracies),
-        mean_class_accuracy=mean_class or 0.0,
+        mean_class_accuracy=mean_class,
         mean_class_deviation=mean_class_deviation,
+        mean_average_precision=precision,
+        mean_average_precision_deviation=precision_deviation,
+        macro_f1=f1,
+        macro_f1_deviation=f1_deviation,
     )
 
 

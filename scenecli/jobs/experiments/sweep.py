@@ -52,7 +52,9 @@ def _train_each(
     request: SweepRequest,
     points: Sequence[tuple[dict[str, Any], Recipe]],
 ) -> Experiment:
-    selection = select(parent, present_photos(parent, dataset), request.seed, request.per_class)
+    points = [(point, recipe.suited(dataset.multi_label)) for point, recipe in points]
+    photos = present_photos(parent, dataset)
+    selection = select(parent, photos, request.seed, request.per_class, multi_label=dataset.multi_label)
     if not holdouts(selection, 0, None, request.seed):
         raise SceneError("There are too few training photos to hold any out, so trials cannot be ranked. Add photos.")
     orders = [

@@ -25,7 +25,7 @@ LONGEST_SIDE = 1024
 
 
 def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | None, neighbours: int) -> Explanation:
-    if len(model.classes) == 1:
+    if model.knows_one_class:
         raise SceneError(f"Run {run.id} knows one class, so no region can speak for it against another.")
     asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
     embedding = Embedding.of_model(model, job)
@@ -37,7 +37,8 @@ def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | N
     image = open_image(photo, max(each.feature.least_side for each in model.extractors), model.rendering)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     scores = scores_of(model, [image, *occlusion.occluded(image)], job)
-    odds = occlusion.log_odds(scores / (model.decision.temperature or 1.0), explained)
+    logits = scores / (model.decision.temperature or 1.0)
+    odds = logits[:, explained] if model.multi_label else occlusion.log_odds(logits, explained)
     drops = odds[0] - odds[1:]
     deciding = int(drops.argmax())
     shares = model.decision.confidences(scores)
@@ -69,6 +70,7 @@ def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | N
         if training and neighbours
         else [],
         lead=_lead(model, descriptors, explained),
+        labels=[model.classes[number] for number in np.flatnonzero(verdicts.given[0])] if model.multi_label else None,
     )
 
 
@@ -78,6 +80,8 @@ def _lead(model: Model, descriptors: Sequence[np.ndarray], explained: int) -> Le
         return None
     temperature = model.decision.temperature or 1.0
     whole, names = model.scores(descriptors)[0] / temperature, from_names[0] / temperature
+    if model.multi_label:
+        return Lead("its absence", float(names[explained]), float(whole[explained] - names[explained]))
     rival = next(int(number) for number in np.argsort(-whole) if number != explained)
     names_lead = float(names[explained] - names[rival])
     return Lead(model.classes[rival], names_lead, float(whole[explained] - whole[rival]) - names_lead)

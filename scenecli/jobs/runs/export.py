@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from scenecli.analysis.label_metrics import label_flags
 from scenecli.errors import SceneError
 from scenecli.features.base import Arrays
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
+from scenecli.label_sets import names_of
 from scenecli.model.model import Model, pack
 from scenecli.model.model_file import ModelFile, write_model
 from scenecli.outputs import check_replaceable, writing_output
@@ -62,9 +64,9 @@ def export_arrays(job: Job, run: Run, model: Model, folder: Path) -> list[Path]:
     photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in train]
     if descriptors.fill(photos) != photos:
         raise SceneError("Some training photos have no descriptor at this precision, and cannot be read.")
-    numbers = {name: number for number, name in enumerate(model.classes)}
     arrays["features"] = model.transform(descriptors.load(photos))
-    arrays["labels"] = np.array([numbers[photo.label or ""] for photo in photos])
+    flags = label_flags((names_of(photo.label, model.multi_label) for photo in photos), model.classes)
+    arrays["labels"] = flags if model.multi_label else flags.argmax(axis=1)
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, path in paths.items():

@@ -8,8 +8,8 @@ from typing import Any
 
 from scenecli import command_line
 from scenecli.config.settings import format_value
+from scenecli.results.label_sets import evaluation_from
 from scenecli.results.runs import RunDetail, RunSummary
-from scenecli.results.scoring import Evaluation
 from store import evaluations, experiments, images, runs
 from store.database import Store
 from store.evaluations import StoredEvaluation
@@ -46,6 +46,7 @@ def summary_of(run: Run, experiment: Experiment | None = None, differing: dict[s
         computed=run.details.get("computed"),
         cached=run.details.get("cached"),
         differing=differing or {},
+        multi_label=run.multi_label,
     )
 
 
@@ -61,8 +62,8 @@ def detail_of(store: Store, run: Run) -> RunDetail:
         command=command_of(run),
         details=run.details,
         epochs=runs.epochs_of(store, run.id),
-        evaluations=[Evaluation.from_json(each.summary) for each in stored],
-        own_evaluation=Evaluation.from_json(own.summary) if own else None,
+        evaluations=[evaluation_from(each.summary) for each in stored],
+        own_evaluation=evaluation_from(own.summary) if own else None,
     )
 
 

@@ -1,8 +1,9 @@
 """Several runs side by side, on the photos that all of them were scored on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from scenecli.analysis.comparison import paired_tests
@@ -10,11 +11,12 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.runs.show import choices_of
 from scenecli.jobs.scoring.mistakes import OWN, scored
 from scenecli.jobs.workspace import Workspace
-from scenecli.results.scoring import ComparedClass, ComparedRun, Comparison, Gate
+from scenecli.label_sets import members
+from scenecli.results.scoring import ComparedClass, ComparedLabel, ComparedRun, Comparison, Gate
 from scenecli.sources.labels import class_key, class_order
 from scenecli.wording import some
 from store import evaluations
-from store.evaluations import Target
+from store.evaluations import Prediction, StoredEvaluation, Target
 from store.runs import Run
 
 MOST_COMPARED = 20
@@ -25,6 +27,13 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
     ids = [run.id for run in runs]
     if twice := [each for each in ids if ids.count(each) > 1]:
         raise UsageError(f"Run {twice[0]} is named twice. Name different runs.")
+    multi_label = runs[0].multi_label
+    if other := next((run for run in runs if run.multi_label != multi_label), None):
+        several, one = (runs[0], other) if multi_label else (other, runs[0])
+        raise SceneError(
+            f"Run {several.id} gives a photo several labels and run {one.id} gives it one, so their figures cannot be "
+            "compared. Score each with `scene evaluate`."
+        )
     stored = [scored(workspace, run, target, with_duplicates=False) for run in runs]
     predictions = [evaluations.predictions_of(workspace.open_store(), each.id) for each in stored]
     by_photo = [{(each.hash, class_key(each.label)): each for each in own} for own in predictions]
@@ -36,13 +45,8 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
     share = min(each.summary["independent"] / len(own) for each, own in zip(stored, by_photo, strict=True))
     independent = max(1, round(min(share, 1) * len(common)))
 
-    rows = defaultdict(list)
-    for row, photo in enumerate(common):
-        rows[by_photo[0][photo].label].append(row)
-    per_class = [
-        ComparedClass(name, len(rows[name]), [sum(own[row] for row in rows[name]) / len(rows[name]) for own in right])
-        for name in class_order(rows, stored[0].summary["classes"])
-    ]
+    answers = [[own[photo] for photo in common] for own in by_photo]
+    per_class = (_per_label if multi_label else _per_class)(answers, stored[0].summary["classes"])
     compared = [
         ComparedRun(
             run=run.id,
@@ -61,8 +65,10 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
         )
         for run, own, made in zip(runs, right, predictions, strict=True)
     ]
+    if multi_label:
+        compared = list(map(_with_label_figures, compared, answers, stored))
     tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / len(common))
-    return Comparison(compared, len(common), independent, _differing(runs), per_class, tests)
+    return Comparison(compared, len(common), independent, _differing(runs), per_class, tests, multi_label=multi_label)
 
 
 def gated(comparison: Comparison, points: float) -> Comparison:
@@ -76,6 +82,42 @@ def gated(comparison: Comparison, points: float) -> Comparison:
         passed = not unmeasured and 100 * test.difference_interval[0] >= -points
         gates.append(Gate(run=run.run, points=points, passed=passed, unmeasured_classes=unmeasured))
     return replace(comparison, gates=gates)
+
+
+def _per_class(answers: Sequence[Sequence[Prediction]], classes: list[str]) -> list[ComparedClass]:
+    """`answers` holds each run's, on the same photos."""
+    rows = defaultdict(list)
+    for row, made in enumerate(answers[0]):
+        rows[made.label].append(row)
+    return [
+        ComparedClass(
+            name,
+            len(rows[name]),
+            [fmean(own[row].label == own[row].predicted for row in rows[name]) for own in answers],
+        )
+        for name in class_order(rows, classes)
+    ]
+
+
+def _per_label(answers: Sequence[Sequence[Prediction]], classes: list[str]) -> list[ComparedLabel]:
+    sizes, f1 = Counter(name for made in answers[0] for name in members(made.label)), list(map(_f1_by_label, answers))
+    return [
+        ComparedLabel(name, sizes[name], [own[class_key(name)] for own in f1]) for name in class_order(sizes, classes)
+    ]
+
+
+def _f1_by_label(answers: Sequence[Prediction]) -> dict[str, float]:
+    """Under the key of each label that some photo has or was given."""
+    either = Counter(name for made in answers for name in (*members(made.label), *members(made.predicted)))
+    both = Counter(name for made in answers for name in members(made.label) if name in members(made.predicted))
+    return {class_key(name): 2 * both[name] / count for name, count in either.items()}
+
+
+def _with_label_figures(run: ComparedRun, answers: Sequence[Prediction], stored: StoredEvaluation) -> ComparedRun:
+    """Average precision needs every score, and only answers are stored. So it cannot be had for a part of the photos."""
+    f1 = _f1_by_label(answers)
+    precision = stored.summary["mean_average_precision"] if run.images == len(answers) else None
+    return replace(run, macro_f1=fmean(f1.values()) if f1 else None, mean_average_precision=precision)
 
 
 def _missing_classes(run: Run, runs: Sequence[Run]) -> list[str]:

@@ -9,13 +9,15 @@ from scenecli.analysis import metrics
 from scenecli.errors import SceneError
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
-from scenecli.jobs.scoring.exam import Exam, exam_for, nothing_unseen
+from scenecli.jobs.scoring.exam import Exam, Marked, exam_for, join_classes, nothing_unseen
+from scenecli.jobs.scoring.label_sets import label_set_evaluation
 from scenecli.jobs.training.selection import labels_of
+from scenecli.label_sets import names_of
 from scenecli.model.decision import Verdicts
 from scenecli.model.model import Model
 from scenecli.parallel import batched
 from scenecli.results import as_json
-from scenecli.results.datasets import Skipped
+from scenecli.results.label_sets import AnyEvaluation
 from scenecli.results.scoring import Accepted, Evaluation
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.wording import some
@@ -28,17 +30,18 @@ JUDGED_TOGETHER = 1024
 TOP_K = (2, 3, 5)
 
 
-def evaluate(job: Job, run: Run, model: Model, target: Target, dataset: str | None = None) -> Evaluation:
+def evaluate(job: Job, run: Run, model: Model, target: Target, dataset: str | None = None) -> AnyEvaluation:
     with exam_for(job, run, target, dataset) as exam:
         return score(job, run, model, exam)
 
 
-def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
+def score(job: Job, run: Run, model: Model, exam: Exam) -> AnyEvaluation:
     """Judge the exam's photos, and store the evaluation."""
-    labels = set(labels_of(exam.photos))
+    labels = {name for photo in exam.photos for name in names_of(photo.label, model.multi_label)}
     if (
         exam.target.source
-        and len(model.classes) > 1
+        and labels
+        and not model.knows_one_class
         and not {*map(class_key, labels)} & {*map(class_key, model.classes)}
     ):
         raise SceneError(
@@ -63,19 +66,15 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> Evaluation:
     for some_photos in batched(kept, JUDGED_TOGETHER):
         judged.append(model.judge(descriptors.load(some_photos)))
         job.advance(len(some_photos))
-    classes, true = _join_classes(model.classes, labels_of(kept))
-    made, ranks = _predictions(kept, classes, true, judged)
-
-    evaluation = _summarise(run, exam, classes, len(model.classes), made, ranks, job.skipped)
-    if "promise" in run.details:
-        evaluation = replace(evaluation, accepted=_accepted(run.details["promise"]["target"], made, judged))
-    if len(model.classes) == 1:
+    marked = Marked(run=run, exam=exam, photos=kept, classes=model.classes, judged=judged, skipped=job.skipped)
+    evaluation, made = label_set_evaluation(marked) if model.multi_label else _one_label_evaluation(marked)
+    if model.knows_one_class:
         job.note("With one class, the closest is always that one, so accuracy says nothing. See how many are unknown.")
     if evaluation.unseen_classes:
         job.note(f"The model never saw {some(evaluation.unseen_classes, 10)}; those photos count as wrong.")
 
     # A model of one class is right by construction, which is no figure to list it by.
-    is_own_test = (exam.target.split, exam.target.source) == ("test", None) and len(model.classes) > 1
+    is_own_test = (exam.target.split, exam.target.source) == ("test", None) and not model.knows_one_class
     unseen = [each for each, photo in zip(made, kept, strict=True) if is_own_test and photo.unit not in exam.seen]
     evaluations.save(
         job.store, run.id, exam.target, as_json(evaluation), made, [m.label == m.predicted for m in unseen]
@@ -93,15 +92,14 @@ def _unlike_references(model: Model, descriptors: Descriptors, photos: list[Phot
     return [photo for photo in photos if photo.unit not in seen]
 
 
-def _join_classes(known: list[str], labels: list[str]) -> tuple[list[str], np.ndarray]:
-    """By name: the model's classes, then any that it never saw; and each label's place among them."""
-    places = {class_key(name): place for place, name in enumerate(known)}
-    classes, place_of = list(known), {}
-    for label in natural_order(set(labels)):
-        place_of[label] = places.setdefault(class_key(label), len(classes))
-        if place_of[label] == len(classes):
-            classes.append(label)
-    return classes, np.array([place_of[label] for label in labels])
+def _one_label_evaluation(marked: Marked) -> tuple[Evaluation, list[Prediction]]:
+    labels = labels_of(marked.photos)
+    classes, place_of = join_classes(marked.classes, set(labels))
+    made, ranks = _predictions(marked.photos, classes, np.array([place_of[label] for label in labels]), marked.judged)
+    evaluation = _summarise(marked, classes, made, ranks)
+    if promised := marked.run.details.get("promise"):
+        evaluation = replace(evaluation, accepted=_accepted(promised["target"], made, marked.judged))
+    return evaluation, made
 
 
 def _predictions(
@@ -124,33 +122,15 @@ def _accepted(target: float, made: Sequence[Prediction], judged: Sequence[Verdic
     return Accepted(target=target, images=len(right), precision=float(right.mean()) if len(right) else None)
 
 
-def _summarise(
-    run: Run,
-    exam: Exam,
-    classes: list[str],
-    known: int,
-    made: Sequence[Prediction],
-    ranks: np.ndarray,
-    skipped: list[Skipped],
-) -> Evaluation:
+def _summarise(marked: Marked, classes: list[str], made: Sequence[Prediction], ranks: np.ndarray) -> Evaluation:
     confusion = metrics.confusion_matrix(classes, [(each.label, each.predicted) for each in made])
     right = np.array([each.label == each.predicted for each in made])
-    # Six shots of one scene are right or wrong together, so the intervals count them once.
-    scored = {each.hash for each in made}
-    independent = len({photo.unit for photo in exam.photos if photo.hash in scored})
+    scored, known = marked.scored, len(marked.classes)
+    independent = scored.independent
     mean_class, mean_class_interval = metrics.mean_class_accuracy(confusion, independent / len(made))
     confidence = None if made[0].confidence is None else np.array([each.confidence for each in made])
     return Evaluation(
-        run=run.id,
-        dataset=run.dataset,
-        method=run.method,
-        classifier=run.classifier,
-        split=exam.target.split,
-        source=exam.target.source,
-        keep_duplicates=exam.target.keep_duplicates,
-        images=len(made),
-        independent=independent,
-        excluded=exam.excluded,
+        **vars(scored),
         accuracy=float(right.mean()),
         accuracy_interval=metrics.wilson_interval(float(right.mean()) * independent, independent),
         mean_class_accuracy=mean_class,
@@ -159,10 +139,10 @@ def _summarise(
         calibration_error=None if confidence is None else metrics.calibration_error(confidence, right),
         coverage=[] if confidence is None else metrics.accuracy_by_coverage(confidence, right),
         unfamiliar=None if made[0].unfamiliar is None else sum(bool(each.unfamiliar) for each in made),
-        suggested_labels=exam.guessed,
+        suggested_labels=marked.exam.guessed,
         classes=classes,
         unseen_classes=classes[known:],
         confusion=confusion.tolist(),
         per_class=metrics.class_scores(classes, confusion),
-        skipped=skipped,
+        skipped=marked.skipped,
     )

@@ -1,7 +1,8 @@
 """The photos that a run may honestly be scored on."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,13 @@ from scenecli.jobs.identify import register
 from scenecli.jobs.job import Job
 from scenecli.jobs.lookup import find_dataset
 from scenecli.jobs.rendering import check_bands_of_run
+from scenecli.label_sets import joined, members
+from scenecli.model.decision import Verdicts
+from scenecli.results.datasets import Skipped
+from scenecli.results.scoring import Scored
+from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.reading import Reading
+from scenecli.wording import counted
 from store import datasets, evaluations, images, runs
 from store.datasets import Source
 from store.evaluations import Target
@@ -36,6 +43,46 @@ class Exam:
     guessed: int
     # Whether the run was fitted on photos that this store has never seen, whose relatives may still be in `photos`.
     unchecked: bool
+
+
+@dataclass(frozen=True)
+class Marked:
+    """What a run's model made of those of an exam's photos that could be scored."""
+
+    run: Run
+    exam: Exam
+    photos: list[Photo]
+    # The model's classes, and its verdicts on the photos, some at a time.
+    classes: list[str]
+    judged: list[Verdicts]
+    skipped: list[Skipped]
+
+    @property
+    def scored(self) -> Scored:
+        return Scored(
+            run=self.run.id,
+            dataset=self.run.dataset,
+            method=self.run.method,
+            classifier=self.run.classifier,
+            split=self.exam.target.split,
+            source=self.exam.target.source,
+            keep_duplicates=self.exam.target.keep_duplicates,
+            images=len(self.photos),
+            # Six shots of one scene are right or wrong together, so the intervals count them once.
+            independent=len({photo.unit for photo in self.photos}),
+            excluded=self.exam.excluded,
+        )
+
+
+def join_classes(known: list[str], names: Collection[str]) -> tuple[list[str], dict[str, int]]:
+    """By name: the model's classes, then any that it never saw; and each name's place among them."""
+    places = {class_key(name): place for place, name in enumerate(known)}
+    classes, place_of = list(known), {}
+    for name in natural_order(names):
+        place_of[name] = places.setdefault(class_key(name), len(classes))
+        if place_of[name] == len(classes):
+            classes.append(name)
+    return classes, place_of
 
 
 @contextmanager
@@ -125,20 +172,22 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
         lead = "Scoring val" if target.split else "There is no test split, so this scores val"
         job.note(f"{lead}. It was used for tuning, so the figures may flatter the model.")
     other = None if dataset.id == run.dataset_id else dataset.name
-    return [photo for photo in photos if photo.split == split], replace(target, split=split, source=other)
+    photos = [photo for photo in photos if photo.split == split]
+    return _of_own_kind(job, run, photos, dataset.multi_label), replace(target, split=split, source=other)
 
 
 def _from_source(job: Job, run: Run, source: Source, scratch: Path) -> list[Photo]:
     job.stage("Looking for photos")
     own = next((each for each in datasets.list_all(job.store) if each.id == run.dataset_id), None)
-    entries = scan_source(job, source, scratch, names_in(own)).entries
+    scanned = scan_source(job, source, scratch, names_in(own))
+    entries = scanned.entries
     if tests := {path: entry for path, entry in entries.items() if entry.split == "test"}:
         if len(tests) < len(entries):
             job.note("The source has splits, so this scores its test photos.")
         entries = tests
     if not (hashes := register(job, [path for path, entry in entries.items() if entry.label])):
         raise SceneError("None of the photos could be read, so there is nothing to score.")
-    return [
+    photos = [
         Photo(
             0,
             path,
@@ -150,3 +199,23 @@ def _from_source(job: Job, run: Run, source: Source, scratch: Path) -> list[Phot
         for path, entry in entries.items()
         if path in hashes
     ]
+    return _of_own_kind(job, run, photos, scanned.multi_label)
+
+
+def _of_own_kind(job: Job, run: Run, photos: list[Photo], multi_label: bool) -> list[Photo]:
+    """With labels in the form that the run gives, where the photos have the other."""
+    if run.multi_label == multi_label:
+        return photos
+    if run.multi_label:
+        job.note("These photos come with one label each, so any other label that the model gives them counts as wrong.")
+        # The same photo under two classes has both.
+        names = defaultdict(set)
+        for photo in photos:
+            names[photo.hash, photo.guessed].add(photo.label or "")
+        return [photo._replace(label=joined(names[photo.hash, photo.guessed])) for photo in photos]
+    if others := sum(len(members(photo.label or "")) != 1 for photo in photos):
+        raise SceneError(
+            f"Run {run.id} gives a photo one label, and here {counted(others, 'photo')} should get several or none. "
+            "Train on these photos for a model that can, or see its answers with `scene classify`."
+        )
+    return [photo._replace(label=members(photo.label or "")[0]) for photo in photos]

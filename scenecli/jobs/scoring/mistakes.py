@@ -6,12 +6,14 @@ from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, checked_split, existing_source, reading_for
 from scenecli.jobs.runs.show import own_evaluation
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import members, names_of
+from scenecli.results.label_sets import AnyPrediction, MultiLabelPrediction
 from scenecli.results.scoring import PhotoPrediction
 from scenecli.sources.labels import class_key, class_named
 from scenecli.sources.reading import ReadingFlags
 from store import evaluations
 from store.database import Store
-from store.evaluations import StoredEvaluation, Target
+from store.evaluations import Prediction, StoredEvaluation, Target
 from store.images import Photo
 from store.runs import Run
 
@@ -30,15 +32,35 @@ def target_of(
 
 def predictions(
     workspace: Workspace, found: Run, target: Target, true: str | None, predicted: str | None, rescan: bool
-) -> list[PhotoPrediction]:
+) -> list[AnyPrediction]:
     stored = scored(workspace, found, target, rescan=rescan)
     true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
     rows = [
-        PhotoPrediction(found.id, each.path, each.hash, each.label, each.predicted, each.confidence, each.unfamiliar)
+        _row_of(found, each)
         for each in evaluations.predictions_of(workspace.open_store(), stored.id)
-        if true in (None, each.label) and predicted in (None, each.predicted)
+        if true in (None, *names_of(each.label, found.multi_label))
+        and predicted in (None, *names_of(each.predicted, found.multi_label))
     ]
     return sorted(rows, key=lambda row: -(row.confidence or 0.0))
+
+
+def _row_of(run: Run, made: Prediction) -> AnyPrediction:
+    if not run.multi_label:
+        return PhotoPrediction(
+            run.id, made.path, made.hash, made.label, made.predicted, made.confidence, made.unfamiliar
+        )
+    true, predicted = list(members(made.label)), list(members(made.predicted))
+    return MultiLabelPrediction(
+        run=run.id,
+        path=made.path,
+        hash=made.hash,
+        true=true,
+        predicted=predicted,
+        missed=[name for name in true if name not in predicted],
+        extra=[name for name in predicted if name not in true],
+        confidence=made.confidence,
+        unfamiliar=made.unfamiliar,
+    )
 
 
 def scored(

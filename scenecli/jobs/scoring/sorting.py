@@ -1,4 +1,4 @@
-"""Put a copy of each photo, or a link to it, in the folder of its label.
+"""Put a copy of each photo, or a link to it, in the folder of each of its labels.
 
 A later sorting moves the copies that an earlier one left. What a person did in the folder stays as it is.
 """
@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from scenecli.errors import SceneError, UnreadableImage
@@ -22,7 +22,16 @@ from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Placed, Unreadable
 from scenecli.sources.entries import SORTING_RECORD, reason
 from scenecli.sources.labels import class_key
-from scenecli.sources.sorted_folder import UNKNOWN, UNSURE, Copy, add_to_record, hash_of, read_record
+from scenecli.sources.sorted_folder import (
+    NO_LABEL,
+    SET_APART,
+    UNKNOWN,
+    UNSURE,
+    Copy,
+    add_to_record,
+    hash_of,
+    read_record,
+)
 from scenecli.sources.walk import walk
 
 # What some common file system refuses in a name, or reads as a path.
@@ -33,7 +42,7 @@ COMPARED_SIDE = 256
 
 def folder_names(classes: Sequence[str]) -> dict[str, str]:
     """A folder of its own for each class, which is one plain name whatever the class is called."""
-    taken, names = {UNKNOWN, UNSURE}, {}
+    taken, names = set(SET_APART), {}
     for label in classes:
         plain = _FORBIDDEN.sub("_", _shortened(label))
         plain = f"_{plain}" if DEVICE_NAME.match(plain) else plain
@@ -66,14 +75,21 @@ def sort_into(
         if isinstance(result, Unreadable):
             yield result
             continue
-        folder = UNKNOWN if result.unfamiliar else folders[result.label] if result.accepted else UNSURE
-        label = None if folder in (UNKNOWN, UNSURE) else result.label
         try:
-            action, place = sorter.sort(Path(result.path or ""), folder, label)
+            outcomes = sorter.sort(Path(result.path or ""), _wanted(result, folders))
         except UnreadableImage as error:
             yield Unreadable(path=result.path, label=None, error=str(error))
             continue
-        yield Placed(**vars(result), folder=str(place.parent.relative_to(into)), destination=str(place), action=action)
+        for action, place in outcomes:
+            folder = str(place.parent.relative_to(into))
+            yield Placed(**vars(result), folder=folder, destination=str(place), action=action)
+
+
+def _wanted(result: Classification, folders: Mapping[str, str]) -> dict[str, str | None]:
+    """The folders that the photo belongs in, each with the label that it stands for."""
+    if not result.accepted:
+        return {UNKNOWN if result.unfamiliar else UNSURE: None}
+    return {folders[label]: label for label in result.labels} or {NO_LABEL: None}
 
 
 class _Sorter:
@@ -82,7 +98,7 @@ class _Sorter:
     def __init__(self, root: Path, files: Sequence[str], class_folders: set[str], link: bool, dry_run: bool) -> None:
         self._root, self._link, self._dry_run = root, link, dry_run
         self._recorded = read_record(root)
-        class_folders = class_folders | {UNKNOWN, UNSURE} | {copy.folder for copy in self._recorded.values()}
+        class_folders = class_folders | set(SET_APART) | {copy.folder for copy in self._recorded.values()}
         originals = set(map(os.path.abspath, files))
         # A file is read only once a photo of its size turns up.
         self._unread: dict[int, list[Path]] = defaultdict(list)
@@ -104,45 +120,65 @@ class _Sorter:
         self._taken = {class_key(str(path)) for path in self._recorded}
         self._planned: set[Path] = set()
 
-    def sort(self, source: Path, folder: str, label: str | None) -> tuple[str, Path]:
-        """The action, and where the photo is after it."""
+    def sort(self, source: Path, wanted: Mapping[str, str | None]) -> list[tuple[str, Path]]:
+        """For each of the `wanted` folders, the action and where the photo is after it."""
         data = read_file(source)
         origin = content_hash(os.fsencode(source.resolve()))[:16]
         content = self._known_as(source, data, origin)
         holders = self._holders[content]
         if theirs := [path for path in holders if not self._is_ours(path, content)]:
-            return "keep", theirs[0]
+            return [("keep", theirs[0])]
 
-        outcome = None
+        outcomes = self._rearrange(holders, source.name, wanted)
+        gone = [path for path in self._history[content] if path not in holders]
+        # While some copies stay, what a person did to another says something only of that one's folder.
+        has_copies = bool(outcomes)
+        for folder in [folder for folder in wanted if folder not in outcomes]:
+            if theirs_now := self._left_alone(path for path in gone if path.parent.name == folder or not has_copies):
+                outcomes[folder] = theirs_now
+                continue
+            new = Copy(
+                folder=folder,
+                name=source.name,
+                label=wanted[folder],
+                original_name=source.name,
+                origin=origin,
+                hash=content,
+                size=len(data),
+                target=str(source.resolve()) if self._link else None,
+            )
+            holders.append(self._add(source, new))
+            outcomes[folder] = ("link" if self._link else "copy"), holders[-1]
+        return list(dict.fromkeys(outcomes[folder] for folder in wanted))
+
+    def _rearrange(
+        self, holders: list[Path], name: str, wanted: Mapping[str, str | None]
+    ) -> dict[str, tuple[str, Path]]:
+        """Bring our copies of one photo into the wanted folders. The outcomes are of those under this name."""
+        outcomes = {}
         for path in list(holders):
             copy, place = self._recorded[path], path
-            if copy.folder != folder:
-                place = self._move(path, copy._replace(folder=folder, label=label))
-                holders[holders.index(path)] = place
-            if source.name in (copy.original_name, copy.name):
-                outcome = ("keep" if place == path else "move"), place
-        if outcome:
-            return outcome
+            if copy.folder not in wanted:
+                namesakes = (self._recorded[other] for other in holders)
+                filled = {other.folder for other in namesakes if other.original_name == copy.original_name}
+                free = next((folder for folder in wanted if folder not in filled), None)
+                holders.remove(path)
+                if free is None:
+                    self._withdraw(path)
+                    continue
+                holders.append(place := self._move(path, copy._replace(folder=free, label=wanted[free])))
+            if name in (copy.original_name, copy.name):
+                outcomes[place.parent.name] = ("keep" if place == path else "move"), place
+        return outcomes
 
-        for path in self._history[content]:
-            if path in self._recorded and self._recorded[path].state == "placed" and path not in holders:
+    def _left_alone(self, gone: Iterable[Path]) -> tuple[str, Path] | None:
+        """The outcome, if a person has edited or removed one of these earlier copies."""
+        for path in gone:
+            if path in self._recorded and self._recorded[path].state == "placed":
                 if path.exists() or not self._is_our_link(path):
-                    # A person has edited that copy, or removed it.
                     return ("keep" if path.exists() else "skip"), path
-                self._drop_dangling(path)
-        target = str(source.resolve()) if self._link else None
-        new = Copy(
-            folder=folder,
-            name=source.name,
-            label=label,
-            original_name=source.name,
-            origin=origin,
-            hash=content,
-            size=len(data),
-            target=target,
-        )
-        holders.append(self._add(source, new))
-        return ("link" if self._link else "copy"), holders[-1]
+                self._withdraw(path)
+        return None
 
     def _known_as(self, source: Path, data: bytes, origin: str) -> str:
         """The photo's hash or, if only its metadata has changed since it was sorted, its hash of that time."""
@@ -181,8 +217,8 @@ class _Sorter:
         self._note(old._replace(state="withdrawn"))
         return place
 
-    def _drop_dangling(self, path: Path) -> None:
-        """Its original has moved, and gets a new link."""
+    def _withdraw(self, path: Path) -> None:
+        """For a link whose original has moved, or a copy under a lost label. The photo's other copies stay."""
         self._note(self._recorded.pop(path)._replace(state="withdrawn"))
         if not self._dry_run:
             path.unlink()

@@ -9,6 +9,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from scenecli.documents.captions import brief, plus_minus
+from scenecli.documents.label_sets import EXACT_MATCH
 from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import STATUS_STYLES, plain, table
@@ -25,6 +26,8 @@ def runs_view(runs: Sequence[RunSummary], filtered: bool = False) -> RenderableT
     footer = [f"Dataset: {runs[0].dataset}."] if len(datasets) == 1 and runs[0].dataset else []
     if any(run.cached for run in runs):
         footer.append("Descriptors from the cache: * all, + some.")
+    if any(run.multi_label for run in runs):
+        footer.append(EXACT_MATCH)
     if any(run.trials for run in runs):
         footer.append("A sweep shows its winner and a repeat its mean; --expand lists their runs.")
     return Group(_Listing(runs, len(datasets) > 1), *([plain(" ".join(footer), "dim")] if footer else []))
@@ -49,6 +52,8 @@ def best_runs_view(cells: Sequence[BestRun]) -> RenderableType:
         rows.setdefault((cell.method, cell.classifier), {})[cell.dataset] = text
     listed = ([*recipe, *(own.get(name, "") for name in datasets)] for recipe, own in rows.items())
     legend = plain("Validation / test accuracy in %, and the run: each method's best on validation.", "dim")
+    if any(cell.multi_label for cell in cells):
+        legend.append(f" {EXACT_MATCH}")
     return Group(table(["Method", "Classifier", *datasets], listed), legend)
 
 
@@ -93,6 +98,7 @@ def _notes(run: RunSummary) -> list[tuple[str, str]]:
     """Each with its style."""
     notes = [] if run.status == "finished" else [(run.status, STATUS_STYLES[run.status])]
     notes += [(run.name, "bold")] if run.name else []
+    notes += [("multi-label", "dim")] if run.multi_label else []
     notes += [(f"[{tag}]", "magenta") for tag in run.tags]
     if run.trials:
         spread = "" if run.deviation is None else f", {plus_minus(run.deviation)}" if run.deviation else ", all alike"

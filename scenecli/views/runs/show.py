@@ -4,6 +4,7 @@ from rich.console import Group, RenderableType
 
 from scenecli.documents.captions import run_title, scored_on, settings_line
 from scenecli.documents.curves import epoch_curve
+from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.runs import RunDetail
 from scenecli.views.fit import fit_facts, layers_view, per_class_fit
 from scenecli.views.plot import PlotView
@@ -27,26 +28,19 @@ def run_view(run: RunDetail) -> RenderableType:
         stages = "; ".join(
             f"{stage} {duration(seconds)}" for stage, seconds in details["timings"].items() if seconds >= 0.05
         )
+        test = "Test exact match" if run.multi_label else "Test accuracy"
         rows += fit_facts(details, run.training_error, run.validation_accuracy)
         rows += [
-            ("Test accuracy", "not evaluated yet" if run.accuracy is None else score(run.accuracy, run.test_images)),
+            (test, "not evaluated yet" if run.accuracy is None else score(run.accuracy, run.test_images)),
             ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
             ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
         ]
+    measures = [">Mean average precision", ">Macro F1"] if run.multi_label else [">Accuracy", ">Mean per class"]
     scored = [
-        [
-            scored_on(each),
-            each.images,
-            each.excluded,
-            share(each.accuracy, each.images),
-            share(each.mean_class_accuracy, each.images),
-        ]
+        [scored_on(each), each.images, each.excluded, *(share(figure, each.images) for figure in _figures(each))]
         for each in run.evaluations
     ]
-    evaluations: list[RenderableType] = [
-        table(["Evaluated on", ">Photos", ">Excluded", ">Accuracy", ">Mean per class"], scored),
-        "",
-    ]
+    evaluations: list[RenderableType] = [table(["Evaluated on", ">Photos", ">Excluded", *measures], scored), ""]
     return Group(
         facts(row for row in rows if row[1]),
         "",
@@ -57,6 +51,12 @@ def run_view(run: RunDetail) -> RenderableType:
         plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
         Unbroken(plain(run.command)),
     )
+
+
+def _figures(evaluation: AnyEvaluation) -> list[float | None]:
+    if isinstance(evaluation, MultiLabelEvaluation):
+        return [evaluation.mean_average_precision, evaluation.macro_f1]
+    return [evaluation.accuracy, evaluation.mean_class_accuracy]
 
 
 def _epochs_view(run: RunDetail) -> list[RenderableType]:

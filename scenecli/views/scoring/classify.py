@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import confidence_text, label_line
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import Lines, label_text, plain, table
@@ -20,9 +20,9 @@ HEADERS = ("Label", "Group", ">Confidence", "Or else", "Photo")
 def label_view(result: Classification | Unreadable) -> Text:
     if isinstance(result, Unreadable):
         return plain("unreadable", "red")
-    if result.labels and not result.accepted:
+    if not (result.unfamiliar or result.accepted):
         return plain(f"unsure: {result.label}", "yellow")
-    return label_text(result.label, result.unfamiliar)
+    return label_text(result.label if result.unfamiliar else label_line(result.labels), result.unfamiliar)
 
 
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
@@ -35,11 +35,15 @@ def classifications_view(results: Sequence[Classification | Unreadable], every_g
 def _cells(result: Classification | Unreadable, every_guess: bool) -> dict[str, Text]:
     if isinstance(result, Unreadable):
         return {"Label": label_view(result), "Photo": plain(f"{short_path(result.path)}: {result.error}")}
-    others = [guess for guess in result.top[1:] if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
+    # The confidences go with the labels in the first column, which shows the closest where it cannot accept any.
+    named = result.labels if result.accepted else [result.label]
+    sure = [guess.confidence for guess in result.top if guess.label in named and guess.confidence is not None]
+    rest = [guess for guess in result.top if guess.label not in named]
+    others = [guess for guess in rest if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
     return {
         "Label": label_view(result),
         "Group": plain(result.group if result.group and result.accepted else ""),
-        ">Confidence": plain("" if result.confidence is None else confidence_text(result.confidence)),
+        ">Confidence": plain(", ".join(map(confidence_text, sure))),
         "Or else": plain(", ".join(map(_guess, others)), "dim"),
         "Photo": plain(short_path(result.path)),
     }
@@ -59,7 +63,11 @@ def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool
     if counts := Counter(each.folder for each in placed if each.action != "skip"):
         parts += [table(["Folder", ">Photos"], ([name, counts[name]] for name in natural_order(counts))), ""]
     verbs = ("Would link", "Linked") if any(each.action == "link" for each in new) else ("Would copy", "Copied")
-    said = f"{verbs[not dry_run]} {counted(len(new), 'photo')} into {into}." if new else f"Nothing new for {into}."
+    said = (
+        f"{verbs[not dry_run]} {counted(len({each.path for each in new}), 'photo')} into {into}."
+        if new
+        else f"Nothing new for {into}."
+    )
     others = {
         "move": "To move from an earlier label" if dry_run else "Moved from an earlier label",
         "keep": "Already there",

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.comparison import basis, evidence, gate_verdict, missing_classes, points, side_by_side, verdict
+from scenecli.documents.comparison import (
+    basis,
+    evidence,
+    gate_verdict,
+    missing_classes,
+    points,
+    side_by_side,
+    table_titles,
+    verdict,
+)
 from scenecli.results.scoring import Comparison
 from scenecli.views.text import Lines, plain, table
 from scenecli.wording import share
@@ -13,11 +22,12 @@ from scenecli.wording import share
 
 def comparison_view(comparison: Comparison) -> RenderableType:
     """The verdicts come last, where they stay on the screen."""
-    by_gain = sorted(comparison.per_class, key=lambda row: row.accuracies[0] - row.accuracies[1])
-    rows = [_class_row(row.class_, row.images, row.accuracies) for row in by_gain]
-    rows.append(_class_row("All", comparison.images, [run.accuracy for run in comparison.runs], "bold"))
+    names, total = table_titles(comparison)
+    by_gain = sorted(comparison.per_class, key=lambda row: row.figures[0] - row.figures[1])
+    rows = [_class_row(row.class_, row.images, row.figures) for row in by_gain]
+    rows.append(_class_row(total, comparison.images, [run.accuracy for run in comparison.runs], "bold"))
     first, *others = (f">Run {run.run}" for run in comparison.runs)
-    headers = ["Class", ">Photos", first, *(header for title in others for header in (title, ">Gain"))]
+    headers = [names, ">Photos", first, *(header for title in others for header in (title, ">Gain"))]
     verdicts = [
         Text.assemble((verdict(test), "bold" if test.could_be_chance else "bold cyan"), "\n", evidence(test))
         for test in comparison.tests

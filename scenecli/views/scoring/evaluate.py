@@ -6,16 +6,20 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.documents.captions import run_title, scored_on
+from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.views.confusion import ConfusionMatrix
+from scenecli.views.scoring.label_sets import label_set_facts, per_label_view
 from scenecli.views.text import bar, facts, plain, table
 from scenecli.wording import counted, interval, score, share, some
 
 PAIRS_SHOWN = 5
 
 
-def evaluation_view(evaluation: Evaluation) -> RenderableType:
+def evaluation_view(evaluation: AnyEvaluation) -> RenderableType:
     """The headline comes last, where it stays on the screen."""
+    if isinstance(evaluation, MultiLabelEvaluation):
+        return Group(per_label_view(evaluation.per_class), "", headline_view(evaluation))
     if _knows_one_class(evaluation):
         return headline_view(evaluation)
     matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
@@ -24,13 +28,15 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
     )
 
 
-def headline_view(evaluation: Evaluation) -> RenderableType:
+def headline_view(evaluation: AnyEvaluation) -> RenderableType:
     photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
     if evaluation.independent < evaluation.images:
         photos += f", which count as {evaluation.independent:,} unrelated ones"
     if evaluation.excluded:
         photos += f"; {evaluation.excluded:,} excluded, as the model had seen them or their relatives"
     rows: list[tuple[str, str | Text]] = [("Run", run_title(evaluation)), ("Photos", photos)]
+    if isinstance(evaluation, MultiLabelEvaluation):
+        return facts([*rows, *label_set_facts(evaluation)])
     if _knows_one_class(evaluation):
         return facts([*rows, *_single_class_facts(evaluation)])
     rows += [

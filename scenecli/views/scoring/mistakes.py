@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from rich.console import Group, RenderableType
 
-from scenecli.documents.captions import confidence_text
-from scenecli.results.scoring import PhotoPrediction
+from scenecli.documents.captions import confidence_text, label_line
+from scenecli.label_sets import as_cell
+from scenecli.results.label_sets import AnyPrediction, MultiLabelPrediction
 from scenecli.views.text import Lines, plain
 from scenecli.wording import counted, short_path
 
-PAIRS_NAMED = 3
+FAULTS_NAMED = 3
 
 
-def mistakes_view(mistakes: Sequence[PhotoPrediction], most: int | None = None) -> RenderableType:
+def mistakes_view(mistakes: Sequence[AnyPrediction], most: int | None = None) -> RenderableType:
     if not mistakes:
         return plain("No mistakes.")
     rows = [
         [
-            plain(each.true),
-            plain(each.predicted, "red"),
+            plain(label_line(each.true)),
+            plain("unknown" if each.unfamiliar and not each.predicted else label_line(each.predicted), "red"),
             plain(confidence_text(each.confidence)),
             plain(short_path(each.path)),
         ]
@@ -27,8 +29,19 @@ def mistakes_view(mistakes: Sequence[PhotoPrediction], most: int | None = None) 
     ]
     total = counted(len(mistakes), "mistake")
     lines = [total + "." if len(rows) == len(mistakes) else f"{len(rows):,} of {total}; --limit N shows more."]
-    pairs = Counter((each.true, each.predicted) for each in mistakes)
-    if 1 < len(pairs) < len(mistakes):
-        named = (f"{true} → {predicted} ({count:,})" for (true, predicted), count in pairs.most_common(PAIRS_NAMED))
+    faults = Counter(fault for each in mistakes for fault in _faults(each))
+    if 1 < len(faults) < faults.total():
+        named = (f"{fault} ({count:,})" for fault, count in faults.most_common(FAULTS_NAMED))
         lines.append(f"Commonest: {', '.join(named)}")
     return Group(Lines(["True", "Predicted", ">Confidence", "Photo"], rows), "", *map(plain, lines))
+
+
+def mistake_row(mistake: AnyPrediction) -> dict[str, Any]:
+    """For CSV."""
+    return {key: as_cell(value) if isinstance(value, list) else value for key, value in vars(mistake).items()}
+
+
+def _faults(mistake: AnyPrediction) -> list[str]:
+    if isinstance(mistake, MultiLabelPrediction):
+        return [f"{name} missed" for name in mistake.missed] + [f"{name} wrongly given" for name in mistake.extra]
+    return [f"{mistake.true} → {mistake.predicted}"]
