@@ -6,7 +6,7 @@ from typing import TypedDict, Unpack
 from scenecli.errors import UsageError
 from scenecli.images.given import Photos
 from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_among
-from scenecli.jobs.scoring.mistakes import predictions, scored, target_of
+from scenecli.jobs.scoring.mistakes import is_mistake, predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder
 from scenecli.results.label_sets import AnyEvaluation, AnyPrediction, evaluation_from
@@ -124,7 +124,7 @@ class Scoring(Workspace):
             rescan=rescan,
             **reading,
         )
-        return [row for row in rows if row.true != row.predicted][:limit]
+        return [row for row in rows if is_mistake(row, true, predicted)][:limit]
 
     def compare(
         self,

@@ -134,6 +134,8 @@ class Explanation:
     # None for a model that does not weigh class names against training photos.
     lead: Lead | None
     picture: str | None = None
+    # Only for a multi-label model: every label that the photo is given.
+    labels: list[str] | None = field(default=None, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,11 @@ class MultiLabelEvaluation(Scored):
     def untested_classes(self) -> list[str]:
         return [row.class_ for row in self.per_class if not row.images]
 
+    def mistakes_by_class(self) -> tuple[int, list[int]]:
+        """How many photos are wrong, and how often each class was missed."""
+        missed = [round(row.images * (1 - (row.recall or 0))) for row in self.per_class]
+        return round(self.images * (1 - self.exact_match)), missed
+
 
 @dataclass(frozen=True)
 class MultiLabelPrediction:

@@ -93,6 +93,11 @@ class Evaluation(Scored):
     def untested_classes(self) -> list[str]:
         return [row.class_ for row in self.per_class if not row.images]
 
+    def mistakes_by_class(self) -> tuple[int, list[int]]:
+        """How many photos are wrong, and how often each class was missed."""
+        missed = [sum(row) - row[place] for place, row in enumerate(self.confusion)]
+        return sum(missed), missed
+
     def confused_pairs(self) -> list[tuple[str, str, int]]:
         """Each true class, the class that it was taken for, and how often; the commonest first."""
         pairs = [

@@ -1,7 +1,5 @@
 """The figures of a model that gives a photo several labels."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from scenecli.analysis import label_metrics
@@ -23,7 +21,7 @@ def label_set_evaluation(marked: Marked) -> tuple[MultiLabelEvaluation, list[Pre
     unseen = ((0, 0), (0, len(classes) - len(known)))
     given = np.concatenate([verdicts.given for verdicts in judged])
     scores = np.pad(np.concatenate([verdicts.scores for verdicts in judged]), unseen)
-    shares = np.concatenate([verdicts.confidences for verdicts in judged])  # type: ignore[misc]
+    shares = np.concatenate([verdicts.confidences for verdicts in judged])
     confidences = np.where(given, shares, 1 - shares).prod(axis=1)
     given = np.pad(given, unseen)
     unfamiliar = [verdicts.is_unfamiliar(row) for verdicts in judged for row in range(len(verdicts.scores))]
@@ -62,5 +60,5 @@ def label_set_evaluation(marked: Marked) -> tuple[MultiLabelEvaluation, list[Pre
     return evaluation, made
 
 
-def _named(flags: np.ndarray, classes: Sequence[str]) -> str:
+def _named(flags: np.ndarray, classes: list[str]) -> str:
     return joined(classes[number] for number in np.flatnonzero(flags))

@@ -44,6 +44,14 @@ def predictions(
     return sorted(rows, key=lambda row: -(row.confidence or 0.0))
 
 
+def is_mistake(row: AnyPrediction, true: str | None, predicted: str | None) -> bool:
+    """Among several labels, the mistake must be in those named: `true` was missed, and `predicted` wrongly given."""
+    if not isinstance(row, MultiLabelPrediction):
+        return row.true != row.predicted
+    asked = [(name, faults) for name, faults in ((true, row.missed), (predicted, row.extra)) if name]
+    return row.true != row.predicted and all(class_key(name) in map(class_key, faults) for name, faults in asked)
+
+
 def _row_of(run: Run, made: Prediction) -> AnyPrediction:
     if not run.multi_label:
         return PhotoPrediction(

@@ -219,9 +219,11 @@ class _Sorter:
 
     def _withdraw(self, path: Path) -> None:
         """For a link whose original has moved, or a copy under a lost label. The photo's other copies stay."""
-        self._note(self._recorded.pop(path)._replace(state="withdrawn"))
+        old = self._recorded.pop(path)
+        self._note(old._replace(state="begun"))
         if not self._dry_run:
             path.unlink()
+        self._note(old._replace(state="withdrawn"))
 
     def _put(self, copy: Copy, make: Callable[[Path], None]) -> Path:
         places = (self._root / copy.folder / name for name in _names_for(copy))

@@ -7,7 +7,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from scenecli.results.scoring import PhotoPrediction
+from scenecli.results.label_sets import AnyPrediction
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
 from scenecli.tui.widgets.photo_grid import Album, PhotoGrid
@@ -18,7 +18,7 @@ from scenecli.wording import short_path
 class Gallery(Subpage):
     HELP = "The photos that the model was surest of come first."
 
-    def __init__(self, title: str, find: Callable[[], Sequence[PhotoPrediction]]) -> None:
+    def __init__(self, title: str, find: Callable[[], Sequence[AnyPrediction]]) -> None:
         super().__init__()
         self.grid, self._find = PhotoGrid(), find
         self.grid.border_title = plain(title)

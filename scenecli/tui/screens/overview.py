@@ -113,7 +113,8 @@ class Overview(Page):
         if self.changed("runs", snapshot.runs, dataset.dataset):
             own = [run for run in snapshot.runs if run.dataset == dataset.dataset]
             self.leaderboard.fill(self.app.project.leaderboard(own))
-            self.leaderboard.border_title = plain(f"Leaderboard of {dataset.dataset}")
+            measure = ", by exact match" if dataset.multi_label else ""
+            self.leaderboard.border_title = plain(f"Leaderboard of {dataset.dataset}{measure}")
         if self.focused is None:
             self.leaderboard.focus()
         rested = not live(jobs) or time.monotonic() - self._measured > CACHE_SECONDS

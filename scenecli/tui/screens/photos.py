@@ -12,8 +12,8 @@ from textual.containers import Horizontal
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
+from scenecli.results.label_sets import AnyEvaluation
 from scenecli.results.runs import RunDetail
-from scenecli.results.scoring import Evaluation
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Picker
 from scenecli.tui.screens.gallery import Viewer
@@ -44,7 +44,7 @@ class Photos(Page):
         self.label: str | None = None
         self.split: str | None = None
         # While only its mistakes are shown.
-        self.evaluation: Evaluation | None = None
+        self.evaluation: AnyEvaluation | None = None
         self.filters, self.grid = KeyLine(id="headline"), PhotoGrid()
         columns: list[Column[tuple[str | None, int]]] = [
             Column("", lambda row: row[0] or plain(EVERY_CLASS, "bold")),
@@ -89,8 +89,8 @@ class Photos(Page):
     def _counts(self, dataset: DatasetSummary) -> dict[str | None, int]:
         """The photos that the other filters let through, by class, after the total."""
         if (scored := self.evaluation) is not None:
-            wrong = [sum(row) - row[place] for place, row in enumerate(scored.confusion)]
-            return dict(zip([None, *scored.classes], [sum(wrong), *wrong], strict=True))
+            wrong, missed = scored.mistakes_by_class()
+            return dict(zip([None, *scored.classes], [wrong, *missed], strict=True))
         by_class: dict[str | None, int] = {
             name: row[self.split] if self.split else sum(row.values()) for name, row in dataset.counts.items()
         }
@@ -131,7 +131,7 @@ class Photos(Page):
         if (dataset := self.app.dataset) is None:
             raise SceneError("There is no run yet. Press 2 to train one.")
 
-        def show(evaluation: Evaluation | None) -> None:
+        def show(evaluation: AnyEvaluation | None) -> None:
             if self.app.dataset_name == dataset.dataset:
                 self.evaluation = evaluation
                 self.catch_up()

@@ -14,8 +14,9 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from scenecli.documents.captions import flattered, run_title
+from scenecli.results.label_sets import AnyEvaluation, LabelScore, MultiLabelEvaluation
 from scenecli.results.runs import RunDetail
-from scenecli.results.scoring import ClassScore, Evaluation
+from scenecli.results.scoring import ClassScore
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.page import Subpage
@@ -37,6 +38,15 @@ CLASS_COLUMNS: list[Column[ClassScore]] = [
     Column(">Precision", lambda row: percent(row.precision), 2),
     Column(">F1", lambda row: percent(row.f1), 3),
 ]
+LABEL_COLUMNS: list[Column[LabelScore]] = [
+    Column("Label", lambda row: row.class_),
+    Column(">Photos", lambda row: row.images, 1),
+    Column(">Precision", lambda row: share(row.precision, row.given), 2),
+    Column(">Recall", lambda row: share(row.recall, row.images), 2),
+    Column(">F1", lambda row: share(row.f1, row.images)),
+    Column(">Avg precision", lambda row: share(row.average_precision, row.images)),
+    Column("", lambda row: Bar(row.average_precision), 3),
+]
 
 
 class RunPage(Subpage):
@@ -55,21 +65,27 @@ class RunPage(Subpage):
         super().__init__()
         self.run = run
         self.detail: RunDetail | None = None
-        self.evaluation: Evaluation | None = None
+        self.evaluation: AnyEvaluation | None = None
         self.headline, self.heat_map, self.curves = KeyLine(id="headline"), HeatMap(), Curves()
         self.scores = Listing(CLASS_COLUMNS, id="scores", title="Classes")
+        self.labels = Listing(LABEL_COLUMNS, id="labels", title="Labels")
         self.facts, self.figures = Static(), Static(id="figures")
         self.details = VerticalScroll(self.facts, self.figures, id="details", classes="panel")
         self.curves.can_focus = True
-        panels = (self.heat_map, self.scores, self.details, self.curves)
-        self._panels: dict[str, Widget] = dict(zip(("Confusion", "Classes", "Details", "Curves"), panels, strict=True))
+        self._panels: dict[str, Widget] = {
+            "Confusion": self.heat_map,
+            "Classes": self.scores,
+            "Labels": self.labels,
+            "Details": self.details,
+            "Curves": self.curves,
+        }
         self._offered: list[str] = []
         self._turned_to = ""
 
     def body(self) -> ComposeResult:
         yield self.headline
         with Container(id="panels"):
-            yield Container(self.heat_map, self.curves, id="left")
+            yield Container(self.heat_map, self.labels, self.curves, id="left")
             yield Container(self.scores, self.details, id="right")
 
     def sync(self) -> None:
@@ -86,10 +102,14 @@ class RunPage(Subpage):
         newly_scored = evaluation != self.evaluation
         if evaluation is not None and newly_scored:
             self.evaluation = evaluation
-            self.heat_map.fill(evaluation.classes, evaluation.confusion)
-            self.scores.fill(evaluation.per_class)
+            if isinstance(evaluation, MultiLabelEvaluation):
+                self.labels.fill(evaluation.per_class)
+            else:
+                self.heat_map.fill(evaluation.classes, evaluation.confusion)
+                self.scores.fill(evaluation.per_class)
             self.figures.update(headline_view(evaluation))
-        self._offered = [*(["Confusion", "Classes"] * bool(evaluation)), "Details", *(["Curves"] * bool(detail.epochs))]
+        scored = ["Labels"] if detail.multi_label else ["Confusion", "Classes"]
+        self._offered = [*(scored * bool(evaluation)), "Details", *(["Curves"] * bool(detail.epochs))]
         first = "Curves" if detail.status == "running" and detail.epochs else self._offered[0]
         self._turn_to(self._turned_to if self._turned_to and not newly_scored else first)
         self._head()
@@ -97,8 +117,17 @@ class RunPage(Subpage):
     def _head(self) -> None:
         if (detail := self.detail) is None:
             return
-        line = Text(f"val {score(detail.validation_accuracy, detail.validation_images)}  ")
-        if (scored := self.evaluation) is not None:
+        several = detail.details.get("several_labels")
+        validation = several["mean_average_precision"] if several else detail.validation_accuracy
+        line = Text(
+            f"{'mean average precision: ' if several else ''}val {score(validation, detail.validation_images)}  "
+        )
+        if isinstance(scored := self.evaluation, MultiLabelEvaluation):
+            line.append(
+                f"{scored.split} {score(scored.mean_average_precision, scored.images)}{flattered(scored)}", "bold"
+            )
+            line.append(f"  macro F1 {share(scored.macro_f1, scored.images)}")
+        elif scored is not None:
             low, high = map(percent, scored.accuracy_interval)
             line += Text.assemble(
                 (f"{scored.split} {score(scored.accuracy, scored.images)}{flattered(scored)}", "bold"),
@@ -161,9 +190,9 @@ class RunPage(Subpage):
         true, predicted = self.heat_map.current
         self._open(f"{true}, taken for {predicted}" if true != predicted else f"{true}, rightly", true, predicted)
 
-    @on(Listing.Chosen, "#scores")
+    @on(Listing.Chosen, "#scores, #labels")
     def open_class(self) -> None:
-        if (row := self.scores.current) is not None:
+        if (row := self.scores.current or self.labels.current) is not None:
             self._open(row.class_, row.class_, None)
 
     def _open(self, title: str, true: str, predicted: str | None) -> None:

@@ -135,10 +135,14 @@ class Train(Page):
 
     def _use_method(self, method: str) -> None:
         if method:
-            self.change(lambda form: form.using(method))
+            self.change(lambda form: self._using(form, method))
         else:
             prompt = Prompt("Join methods", help="Their names with + between, such as color+sift")
-            self.app.ask(prompt, lambda joined: self.change(lambda form: form.using(joined) if joined else form))
+            self.app.ask(prompt, lambda joined: self.change(lambda form: self._using(form, joined) if joined else form))
+
+    def _using(self, form: Form, method: str) -> Form:
+        multi_label = form.source is None and self.app.dataset is not None and self.app.dataset.multi_label
+        return form.using(method, methods.MULTI_LABEL_CLASSIFIER if multi_label else None)
 
     def _use_classifier(self, classifier: str) -> None:
         self.change(lambda form: form.using(form.method, classifier))
@@ -193,5 +197,6 @@ class Train(Page):
 def announce(page: Page, trained: dict[str, Any]) -> None:
     skipped = f" Skipped {counted(len(trained['skipped']), 'file')}." if trained["skipped"] else ""
     validation = score(trained["validation_accuracy"], trained["details"]["validation_images"])
+    validation += " exact match" if "several_labels" in trained["details"] else ""
     result = f"{trained['method']} on {trained['dataset']}: {validation} on validation."
     page.app.notify(result + skipped, title=f"Run {trained['run']} is trained")

@@ -16,10 +16,10 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import confidence_text, label_line
 from scenecli.errors import SceneError, UnreadableImage
 from scenecli.project import Project
-from scenecli.results.scoring import PhotoPrediction
+from scenecli.results.label_sets import AnyPrediction
 from scenecli.tui.project_app import ProjectApp
 from scenecli.views.photo import PhotoView
 from scenecli.views.text import plain
@@ -40,9 +40,9 @@ class Tile(NamedTuple):
     wrong: bool = False
 
     @classmethod
-    def of_prediction(cls, row: PhotoPrediction) -> "Tile":
+    def of_prediction(cls, row: AnyPrediction) -> "Tile":
         wrong = row.true != row.predicted
-        caption = f"{row.true} → {row.predicted}" if wrong else row.true
+        caption = label_line(row.true) + (f" → {label_line(row.predicted)}" if wrong else "")
         sure = "" if row.confidence is None else f" {confidence_text(row.confidence)}"
         return cls(row.path, row.hash, caption, caption + sure, wrong)
 

@@ -13,6 +13,10 @@ def names(run: RunSummary) -> str:
     return ", ".join(filter(None, [run.name or run.experiment, *run.tags]))
 
 
+def _settings(run: RunSummary) -> Text:
+    return plain(("exact match  " if run.multi_label else "") + settings_line(run.differing), "dim")
+
+
 def _validation(run: RunSummary) -> Text:
     if run.status == "finished":
         return plain(score(run.validation_accuracy, run.validation_images), "bold")
@@ -24,7 +28,7 @@ NAME: Column[RunSummary] = Column("Name", names, 2)
 DATASET: Column[RunSummary] = Column("Dataset", lambda run: run.dataset, 3)
 METHOD: Column[RunSummary] = Column("Method", lambda run: run.method)
 CLASSIFIER: Column[RunSummary] = Column("Classifier", lambda run: run.classifier, 4)
-SETTINGS: Column[RunSummary] = Column("Settings", lambda run: plain(settings_line(run.differing), "dim"), 5)
+SETTINGS: Column[RunSummary] = Column("Settings", _settings, 5)
 VAL: Column[RunSummary] = Column(">Val", _validation)
 VAL_BAR: Column[RunSummary] = Column("", lambda run: Bar(run.validation_accuracy), 7)
 TEST: Column[RunSummary] = Column(">Test", lambda run: score(run.accuracy, run.test_images), 1)
