@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+from tests.tagged_photos import draw, write_tagged
+
+
+@pytest.fixture
+def tagged(project):
+    project.train(write_tagged(Path("tagged")), method="color")
+    return project
+
+
+async def test_a_run_its_mistakes_and_new_photos(dash, tagged):
+    draw(Path("new/both.png"), ["blue", "green"], 500)
+    async with dash() as user:
+        await user.sees("by exact match")
+        await user.press("enter", sees="not evaluated")
+        await user.press("e", sees=["mean average precision", "macro F1", "Avg precision", "green"])
+        await user.press("enter", sees=["Run 1: blue", "▀"])
+        await user.press("escape", "m", sees=["Mistakes of run 1", "blue, red → red"])
+        await user.press("escape", "escape", "4", "m", sees=["Mistakes of run 1", "blue, red → red"])
+        assert user.app.screen.sidebar.rows == [(None, 1), ("blue", 1), ("green", 0), ("red", 0)]
+        await user.press("5", "f", *"new", "enter", sees="both.png")
+        assert "blue, green" in user.text or "green, blue" in user.text
+        assert '["' not in user.text
+
+
+async def test_in_review_a_letter_changes_one_label_and_keeps_the_others(dash, tagged):
+    for number in range(3):
+        draw(Path(f"pool/{number}.png"), ["blue", "red"], 600 + number)
+    async with dash() as user:
+        await user.press("6", "S")
+        await user.hears("only single labels")
+        await user.press("A", *"pool", "enter", sees=["0 of 3 done", "blue, red?"])
+        first, second, third = user.app.screen.cases.rows
+        await user.press("enter", "r", "/", *"dog", "enter", sees=["1 of 3 done", "blue, dog?"])
+        await user.press("enter", "r", "b", "enter", sees=["3 of 3 done", "✓ (none)"])
+        await user.press("t")
+        await user.hears("exact match")
+    stored = {row.path: (row.label, row.label_origin) for row in tagged.images()}
+    assert stored[first.path] == (["blue", "red"], "suggested")
+    assert [stored[case.path] for case in (second, third)] == [(["blue", "dog"], "user"), ([], "user")]
