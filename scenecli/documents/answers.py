@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from scenecli.label_sets import as_cell
 from scenecli.results.scoring import Classification, Unreadable
 
 COLUMNS = ("path", "label", "confidence", "unfamiliar", "error", "label_origin")
@@ -19,6 +20,8 @@ def answers_as_rows(
     results, ahead = itertools.tee(results)
     first = next((result for result in ahead if isinstance(result, Classification)), None)
     columns = [*COLUMNS, *own_columns, *ADDED_COLUMNS]
+    if first and first.multi_label:
+        columns.append("labels")
     if first and runners_up:
         columns += _runners_up(first)
     return map(_row, results), columns
@@ -29,6 +32,7 @@ def _row(result: Classification | Unreadable) -> dict[str, Any]:
     row = vars(result) | {"path": os.path.abspath(result.path or "")}
     if isinstance(result, Unreadable):
         return row
+    row["labels"] = as_cell(result.labels)
     return row | {"label_origin": "suggested", "scene_group": result.group, **_runners_up(result)}
 
 

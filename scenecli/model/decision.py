@@ -11,6 +11,7 @@ import numpy as np
 from scenecli.classifiers.softmax import sigmoid
 from scenecli.model.calibration import confidences
 from scenecli.model.familiarity import Familiarity
+from scenecli.model.precision import NEVER
 
 # The most confidence under an assumed temperature. A few photos cannot show that a model is right more often.
 SUREST_ASSUMED = 0.95
@@ -59,6 +60,10 @@ class Decision(ABC):
     @abstractmethod
     def margins(self, scores: np.ndarray) -> np.ndarray:
         """How far each photo's scores are from giving another answer."""
+
+    def withheld(self, classes: Sequence[str]) -> list[str]:
+        """Those of the classes for which no confidence is enough."""
+        return list(classes) if self.threshold == NEVER else []
 
     def without_unknown(self) -> Self:
         return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None))
@@ -149,6 +154,9 @@ class SeveralLabels(Decision):
 
     def margins(self, scores: np.ndarray) -> np.ndarray:
         return np.abs(self.confidences(scores) - self.thresholds).min(axis=1)
+
+    def withheld(self, classes: Sequence[str]) -> list[str]:
+        return [name for name, least in zip(classes, self.precise_from or (), strict=False) if least == NEVER]
 
     def likely(self, scores: np.ndarray) -> np.ndarray:
         """A flag for each photo and label."""

@@ -138,7 +138,7 @@ class ComparedRun:
     cached: int | None
     # Those that another of the runs knows, and this one does not.
     missing_classes: list[str]
-    # Only for multi-label runs, whose `accuracy` is exact match. The first needs a run's own photos to be the common ones.
+    # Only for multi-label runs, whose `accuracy` is exact match. The first is None unless all its photos are common.
     mean_average_precision: float | None = field(default=None, metadata=UNLESS_DEFAULT)
     macro_f1: float | None = field(default=None, metadata=UNLESS_DEFAULT)
 

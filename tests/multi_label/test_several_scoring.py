@@ -48,6 +48,7 @@ def test_mistakes_name_the_label_at_fault_and_the_evaluation_is_reused(trained, 
     (row,) = csv.DictReader(io.StringIO(scene("mistakes", "--csv").out))
     assert (row["true"], row["missed"], row["extra"]) == ("blue;red", "blue", "(none)")
     assert "blue, red  red" in scene("mistakes").out
+    assert "no confusion matrix" in scene("view", "confusion", status=2).err
 
 
 def test_few_photos_unseen_labels_and_relatives_are_owned_up_to(trained, scene):
@@ -74,7 +75,9 @@ def test_a_source_of_the_other_kind(trained, tagged):
         trained.evaluate(2, on=tagged)
     with pytest.raises(SceneError, match="cannot be compared"):
         trained.compare([1, 2], on="folders")
-    singles = write_list(Path("singles.csv"), [("tagged/001.png", ["blue"], "test"), ("tagged/003.png", ["red"], "test")])
+    singles = write_list(
+        Path("singles.csv"), [("tagged/001.png", ["blue"], "test"), ("tagged/003.png", ["red"], "test")]
+    )
     assert trained.evaluate(2, on=singles, multi_label=True).classes == ["blue", "red"]
 
 

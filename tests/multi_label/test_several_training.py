@@ -83,7 +83,14 @@ def test_a_single_label_can_be_denied_and_photos_that_all_agree_are_refused(proj
 
 def test_folds_keep_relatives_together_and_hold_out_no_guess():
     photos = [
-        Photo(n, "", f"{n:064}", label=joined(SETS[n % 7]), unit=str(n // 3), label_origin="user" if n % 5 else "suggested")
+        Photo(
+            n,
+            "",
+            f"{n:064}",
+            label=joined(SETS[n % 7]),
+            unit=str(n // 3),
+            label_origin="user" if n % 5 else "suggested",
+        )
         for n in range(90)
     ]
     folds = holdouts(LabelSetSelection(photos, []), 0, None, 0)

@@ -26,18 +26,13 @@ async def test_a_run_its_mistakes_and_new_photos(dash, tagged):
         assert '["' not in user.text
 
 
-async def test_in_review_a_letter_changes_one_label_and_keeps_the_others(dash, tagged):
-    for number in range(3):
+async def test_review_suggests_every_label_of_a_photo(dash, tagged):
+    for number in range(2):
         draw(Path(f"pool/{number}.png"), ["blue", "red"], 600 + number)
     async with dash() as user:
-        await user.press("6", "S")
-        await user.hears("only single labels")
-        await user.press("A", *"pool", "enter", sees=["0 of 3 done", "blue, red?"])
-        first, second, third = user.app.screen.cases.rows
-        await user.press("enter", "r", "/", *"dog", "enter", sees=["1 of 3 done", "blue, dog?"])
-        await user.press("enter", "r", "b", "enter", sees=["3 of 3 done", "✓ (none)"])
-        await user.press("t")
+        await user.press("6", "A", *"pool", "enter", sees=["0 of 2 done", "blue;red?"])
+        first = user.app.screen.cases.rows[0]
+        await user.press("enter", "t", sees="1 of 2 done")
         await user.hears("exact match")
     stored = {row.path: (row.label, row.label_origin) for row in tagged.images()}
     assert stored[first.path] == (["blue", "red"], "suggested")
-    assert [stored[case.path] for case in (second, third)] == [(["blue", "dog"], "user"), ([], "user")]

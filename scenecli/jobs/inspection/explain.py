@@ -66,7 +66,7 @@ def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | N
         whole_confidence=verdicts.confidence(0, explained),
         hidden_confidence=None if sure is None else float(sure[1 + deciding]),
         rendering=model.rendering.saved(),
-        nearest=nearest(job, embedding, embedding(descriptors)[0], training, neighbours)
+        nearest=nearest(job, embedding, embedding(descriptors)[0], training, neighbours, model.multi_label)
         if training and neighbours
         else [],
         lead=_lead(model, descriptors, explained),

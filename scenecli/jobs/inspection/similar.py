@@ -37,12 +37,14 @@ def descriptors_of(job: Job, embedding: Embedding, photo: Single) -> list[np.nda
     return stacks
 
 
-def nearest(job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[Photo], count: int) -> list[Match]:
+def nearest(
+    job: Job, embedding: Embedding, query: np.ndarray, photos: Sequence[Photo], count: int, multi_label: bool
+) -> list[Match]:
     """`query` is a unit vector in the embedding's space."""
     photos = embedding.described(job, photos)
     job.stage("Comparing", len(photos))
     cosines = np.concatenate([embedding(descriptors) @ query for _, descriptors in embedding.descriptors(job, photos)])
-    return [_match(photos[row], cosines[row]) for row in _best(cosines, count)]
+    return [_match(photos[row], cosines[row], multi_label) for row in _best(cosines, count)]
 
 
 def similar(
@@ -116,7 +118,7 @@ def _best(cosines: np.ndarray, count: int) -> np.ndarray:
     return rows[np.argsort(-cosines[rows], kind="stable")[:count]]
 
 
-def _match(photo: Photo, cosine: float, multi_label: bool = False) -> Match:
+def _match(photo: Photo, cosine: float, multi_label: bool) -> Match:
     return Match(
         photo.path, float(np.clip(cosine, -1, 1)), for_results(photo.label, multi_label), photo.split, photo.hash
     )

@@ -69,7 +69,12 @@ def view(
 
 
 def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -> Picture:
-    scored = Evaluation.from_json(mistakes.scored(workspace, workspace.find_run(run, dataset)).summary)
+    if (found := workspace.find_run(run, dataset)).multi_label:
+        raise UsageError(
+            f"Run {found.id} gives a photo several labels, so it has no confusion matrix. "
+            "`scene evaluate` has each label's figures."
+        )
+    scored = Evaluation.from_json(mistakes.scored(workspace, found).summary)
     caption = f"{scored.method} with {scored.classifier}: {scored.accuracy:.1%} right on {scored_on(scored)}."
     data = {"classes": scored.classes, "confusion": scored.confusion}
     return Picture("confusion", None, scored.run, scored.dataset, caption, data)

@@ -13,8 +13,8 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import Input
 from scenecli.model.model import Model
 from scenecli.model.model_file import read_model
-from scenecli.model.precision import NEVER
 from scenecli.results.scoring import Classification, Unreadable
+from scenecli.wording import some
 from store import runs
 
 
@@ -117,10 +117,9 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         note("This model had too few photos to calibrate, so it states no confidence.")
     elif chosen.decision.assumed:
         note("This model had too few photos to calibrate, so its confidence is assumed, and only a rough guide.")
-    if choice.min_confidence is None and chosen.decision.threshold == NEVER:
-        note(
-            "This model could not promise its target precision, so it accepts no answer. --min-confidence 0 takes all."
-        )
+    if choice.min_confidence is None and (withheld := chosen.decision.withheld(chosen.classes)):
+        outcome = f"never gives {some(withheld, 10)}" if chosen.multi_label else "accepts no answer"
+        note(f"This model could not promise its target precision, so it {outcome}. --min-confidence 0 takes all.")
     familiarity = chosen.decision.familiarity
     if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
         note("This model had too few different photos to tell which are unfamiliar.")

@@ -114,7 +114,7 @@ def _f1_by_label(answers: Sequence[Prediction]) -> dict[str, float]:
 
 
 def _with_label_figures(run: ComparedRun, answers: Sequence[Prediction], stored: StoredEvaluation) -> ComparedRun:
-    """Average precision needs every score, and only answers are stored. So it cannot be had for a part of the photos."""
+    """Only answers are stored, and no scores, so average precision cannot be had for a part of the photos."""
     f1 = _f1_by_label(answers)
     precision = stored.summary["mean_average_precision"] if run.images == len(answers) else None
     return replace(run, macro_f1=fmean(f1.values()) if f1 else None, mean_average_precision=precision)
