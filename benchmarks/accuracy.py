@@ -2,8 +2,8 @@
 
     python -m benchmarks.accuracy DATA [--only TEXT]... [--keep DIR]
 
-DATA holds scene15, sun8, backgrounds5, places100 and aerial21. Each row starts from an empty store, unless --keep names
-a project to share.
+DATA holds scene15, sun8, backgrounds5, places100, aerial21 and tags5. Each row starts from an empty store, unless
+--keep names a project to share.
 """
 
 import argparse
@@ -39,6 +39,7 @@ ROWS = [
     ),
     ("places100", "clip+dinov2 --set name_weight=0"),
     ("places100", "best"),
+    ("tags5", "clip+dinov2"),
 ]
 
 
@@ -53,6 +54,8 @@ def row(data: Path, dataset: str, method: str, folder: Path) -> str:
         trained = scene(folder, "train", data / dataset, "--method", *method.split(), "--seed", seed, "--json")
         scored = scene(folder, "evaluate", trained.json["run"], "--json")
         results.append(scored.json)
+    if "exact_match" in results[0]:
+        return multi_label_row(dataset, method, results[0], f"{trained.seconds:.0f} s + {scored.seconds:.0f} s")
     figures = [result[figure] for result in results]
     bounds = results[0][interval] if len(results) == 1 else (min(figures), max(figures))
     errors = [result["calibration_error"] for result in results]
@@ -67,6 +70,14 @@ def row(data: Path, dataset: str, method: str, folder: Path) -> str:
         f"{trained.json['computed']} computed",
     ]
     return f"| {' | '.join(cells)} |"
+
+
+def multi_label_row(dataset: str, method: str, result: dict, seconds: str) -> str:
+    cells = [
+        f"{result[key] * 100:.2f} ({' to '.join(f'{bound * 100:.1f}' for bound in result[f'{key}_interval'])})"
+        for key in ("mean_average_precision", "macro_f1", "exact_match")
+    ]
+    return f"| {dataset} | `{method}` | {' | '.join(cells)} | {result['excluded']} excluded | {seconds} |"
 
 
 def main() -> None:
