@@ -9,6 +9,7 @@ import io
 import json
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import overload
 
 # In a table or a list: the photo has none of the labels.
 NO_LABELS = "(none)"
@@ -36,6 +37,10 @@ def for_results(label: str | None, multi_label: bool) -> str | list[str] | None:
     return list(members(label)) if label and multi_label else label
 
 
+@overload
+def as_cell(label: str | Iterable[str]) -> str: ...
+@overload
+def as_cell(label: None) -> None: ...
 def as_cell(label: str | Iterable[str] | None) -> str | None:
     """`forest;river`, which a list reads back under the header `labels`. A name with a semicolon is quoted."""
     if label is None or isinstance(label, str):

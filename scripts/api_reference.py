@@ -13,6 +13,7 @@ from typing import Any, get_args
 import scenecli
 from scenecli.model.model import Model
 from scenecli.project.scoring import ModelChoice
+from scenecli.results.label_sets import MultiLabelEvaluation
 from scenecli.results.scoring import Classification, Evaluation, Guess, Unreadable
 from scenecli.results.training import Extracted, Trained
 from scenecli.sources.reading import ReadingFlags
@@ -20,7 +21,7 @@ from scenecli.sources.reading import ReadingFlags
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 WIDTH = 116
 # The results that most programs read. Of the others, only the fields are named.
-EXPLAINED = (Classification, Guess, Unreadable, Trained, Evaluation, Extracted)
+EXPLAINED = (Classification, Guess, Unreadable, Trained, Evaluation, MultiLabelEvaluation, Extracted)
 
 PREFACE = """\
 # Python reference

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scenecli.config.settings import format_value
-from scenecli.label_sets import NO_LABELS
 from scenecli.results.scoring import Scored
 from scenecli.wording import percent, short_path
 
@@ -27,11 +26,6 @@ def scored_on(evaluation: Scored) -> str:
 def flattered(evaluation: Scored) -> str:
     """The mark that goes wherever a figure from --keep-duplicates does."""
     return ", duplicates kept" if evaluation.keep_duplicates else ""
-
-
-def label_line(label: str | Sequence[str]) -> str:
-    """A class, or a photo's several."""
-    return label if isinstance(label, str) else ", ".join(label) or NO_LABELS
 
 
 def answer_text(label: str, unfamiliar: bool | None) -> str:

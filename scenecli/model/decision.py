@@ -15,6 +15,8 @@ from scenecli.model.precision import NEVER
 
 # The most confidence under an assumed temperature. A few photos cannot show that a model is right more often.
 SUREST_ASSUMED = 0.95
+# A label's own regression seldom claims a stranger this surely, while a new mix of known labels can look like one.
+SURELY_KNOWN = 0.9
 
 
 @dataclass(frozen=True)
@@ -135,13 +137,15 @@ class SeveralLabels(Decision):
     precise_from: Sequence[float] | None = None
 
     def __call__(self, scores: np.ndarray, vectors: np.ndarray, descriptors: Sequence[np.ndarray]) -> Verdicts:
-        unfamiliar = self.familiarity.unfamiliar(vectors, descriptors) if self.familiarity else None
+        shares = self.confidences(scores)
+        unlike = self.familiarity.unfamiliar(vectors, descriptors) if self.familiarity else None
+        unfamiliar = None if unlike is None else unlike & (shares.max(axis=1) < SURELY_KNOWN)
         known = np.ones(len(scores), bool) if unfamiliar is None else ~unfamiliar
         likely, sure = self.likely(scores), self.given(scores)
         return Verdicts(
             ranking=np.argsort(-scores, axis=1, kind="stable"),
             scores=scores,
-            confidences=self.confidences(scores),
+            confidences=shares,
             unfamiliar=unfamiliar,
             given=sure & known[:, None],
             # "None of the labels" is an answer too, unless it is only what is left of unsure ones.

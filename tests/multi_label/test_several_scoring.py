@@ -47,19 +47,19 @@ def test_mistakes_name_the_label_at_fault_and_the_evaluation_is_reused(trained, 
     assert len(trained.show().evaluations) == 1
     (row,) = csv.DictReader(io.StringIO(scene("mistakes", "--csv").out))
     assert (row["true"], row["missed"], row["extra"]) == ("blue;red", "blue", "(none)")
-    assert "blue, red  red" in scene("mistakes").out
+    assert "blue;red  red" in scene("mistakes").out
     assert "no confusion matrix" in scene("view", "confusion", status=2).err
 
 
 def test_few_photos_unseen_labels_and_relatives_are_owned_up_to(trained, scene):
     rows = [(draw(Path(f"new/{n}.png"), ["red"], 700 + n), ["RED", "dog"][: 1 + n % 2], "test") for n in range(6)]
     source = write_list(Path("new.csv"), [*rows, ("tagged/003.png", ["red"], "test")])
-    scored = trained.evaluate(on=source)
+    scored = trained.evaluate(on=source, multi_label=True)
     assert (scored.images, scored.excluded, scored.exact_match) == (6, 1, 0.5)
     assert (scored.unseen_classes, scored.untested_classes) == (["dog"], ["blue", "green"])
     assert (scored.macro_f1, scored.mean_average_precision) == (0.5, 0.75)
     assert scored.mean_average_precision_interval[0] < 0.4
-    printed = scene("evaluate", "--on", source).out
+    printed = scene("evaluate", "--on", source, "--multi-label").out
     assert all(words in printed for words in ("50% of 6", "no photos of blue, green", "dog, counted as missed"))
 
 
@@ -91,7 +91,7 @@ def test_compare_and_report_pair_the_photos(trained, scene):
     assert comparison.tests[0].difference == pytest.approx(scored[1].exact_match - scored[0].exact_match)
     assert "F1 of label" in scene("compare", 1, 2, "--no-worse-than", 0, status=4).out
 
-    page = Path(trained.report([1, 2]).out).read_text(encoding="utf-8")
+    page = Path(trained.report([1, 2], out="report.html").out).read_text(encoding="utf-8")
     assert "Mean average precision" in page
     assert "Confusion" not in page
     assert "[&#34;" not in page
@@ -109,6 +109,6 @@ def test_sweeps_and_repeats_say_what_they_measure(trained, scene):
     assert repeat.sizes[0].mean_average_precision > 0.95
     assert repeat.sizes[0].mean_class_accuracy is None
     assert "Macro F1" in scene("repeat", "--draws", 2, "--train", "30,60", "--method", "color").out
-    assert "Exact match" in Path(trained.report(["folds"]).out).read_text(encoding="utf-8")
+    assert "Exact match" in Path(trained.report(["folds"], out="report.html").out).read_text(encoding="utf-8")
     with pytest.raises(UsageError, match="Leave out --per-class"):
         trained.repeat(train=5, per_class=True, method="color")

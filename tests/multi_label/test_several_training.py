@@ -12,7 +12,7 @@ from scenecli import SceneError, UsageError
 from scenecli.jobs.training.selection import LabelSetSelection, holdouts
 from scenecli.label_sets import joined, members
 from scenecli.model.decision import SeveralLabels
-from store import runs
+from store import images, runs
 from store.images import Photo
 from tests.tagged_photos import SETS, draw, write_list
 
@@ -36,7 +36,7 @@ def test_photos_get_every_label_that_they_show_also_from_an_exported_model(train
 
     lines = scene("classify", paths[0], paths[-1]).out.splitlines()
     assert lines[1].startswith("(none)")
-    assert sorted(lines[2].replace(",", "").split()[:2]) == ["green", "red"]
+    assert sorted(lines[2].split()[0].split(";")) == ["green", "red"]
 
 
 def test_the_csv_of_answers_can_be_added_as_guesses(trained, scene):
@@ -48,7 +48,7 @@ def test_the_csv_of_answers_can_be_added_as_guesses(trained, scene):
     trained.add("answers.csv", dataset="answers")
     rows = trained.images(dataset="answers")
     assert sorted(tuple(row.label) for row in rows) == sorted(SETS)
-    assert {row.label_origin for row in rows} == {"suggested"}
+    assert all(photo.guessed for photo in images.find(trained.open_store(), 2))
 
 
 @pytest.mark.parametrize("asked", [{"method": "color", "classifier": "svm"}, {"method": "cnn"}])
@@ -129,7 +129,7 @@ def test_explain_finds_the_patch_of_the_label_asked_for(trained, scene):
     assert blue["labels"] == ["blue", "red"]
     assert blue["region"]["left"] < 0.3 < 0.7 < red["region"]["right"]
     assert all(isinstance(match["label"], list) for match in blue["nearest"])
-    assert "blue, red" in scene("explain", path).out
+    assert "blue;red" in scene("explain", path).out
 
 
 @pytest.mark.parametrize("link", [False, True])

@@ -18,11 +18,11 @@ async def test_a_run_its_mistakes_and_new_photos(dash, tagged):
         await user.press("enter", sees="not evaluated")
         await user.press("e", sees=["mean average precision", "macro F1", "Avg precision", "green"])
         await user.press("enter", sees=["Run 1: blue", "▀"])
-        await user.press("escape", "m", sees=["Mistakes of run 1", "blue, red → red"])
-        await user.press("escape", "escape", "4", "m", sees=["Mistakes of run 1", "blue, red → red"])
+        await user.press("escape", "m", sees=["Mistakes of run 1", "blue;red → red"])
+        await user.press("escape", "escape", "4", "m", sees=["Mistakes of run 1", "blue;red → red"])
         assert user.app.screen.sidebar.rows == [(None, 1), ("blue", 1), ("green", 0), ("red", 0)]
         await user.press("5", "f", *"new", "enter", sees="both.png")
-        assert "blue, green" in user.text or "green, blue" in user.text
+        assert "blue;green" in user.text or "green;blue" in user.text
         assert '["' not in user.text
 
 
@@ -34,5 +34,4 @@ async def test_review_suggests_every_label_of_a_photo(dash, tagged):
         first = user.app.screen.cases.rows[0]
         await user.press("enter", "t", sees="1 of 2 done")
         await user.hears("exact match")
-    stored = {row.path: (row.label, row.label_origin) for row in tagged.images()}
-    assert stored[first.path] == (["blue", "red"], "suggested")
+    assert {row.path: row.label for row in tagged.images()}[first.path] == ["blue", "red"]

@@ -16,8 +16,9 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from scenecli.documents.captions import confidence_text, label_line
+from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError, UnreadableImage
+from scenecli.label_sets import as_cell
 from scenecli.project import Project
 from scenecli.results.label_sets import AnyPrediction
 from scenecli.tui.project_app import ProjectApp
@@ -42,7 +43,7 @@ class Tile(NamedTuple):
     @classmethod
     def of_prediction(cls, row: AnyPrediction) -> "Tile":
         wrong = row.true != row.predicted
-        caption = label_line(row.true) + (f" → {label_line(row.predicted)}" if wrong else "")
+        caption = as_cell(row.true) + (f" → {as_cell(row.predicted)}" if wrong else "")
         sure = "" if row.confidence is None else f" {confidence_text(row.confidence)}"
         return cls(row.path, row.hash, caption, caption + sure, wrong)
 

@@ -6,8 +6,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from scenecli.documents.captions import confidence_text, label_line, run_title
+from scenecli.documents.captions import confidence_text, run_title
 from scenecli.documents.explanation_picture import heat_overlay, photo_at
+from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Explanation, Lead, Region
 from scenecli.views.inspection.similar import matches_view
 from scenecli.views.photo import SHADES, PhotoView, has_colour
@@ -25,7 +26,7 @@ def explanation_view(explanation: Explanation) -> RenderableType:
         ("Run", run_title(explanation)),
         ("Photo", short_path(explanation.path)),
         ("Label", verdict) if explanation.labels is None else ("Closest label", verdict),
-        *([] if explanation.labels is None else [("All its labels", label_line(explanation.labels))]),
+        *([] if explanation.labels is None else [("All its labels", as_cell(explanation.labels))]),
         ("Confidence", sure),
         ("Decided by", _deciding(explanation)),
         *([("Evidence", _evidence(explanation.explained, explanation.lead))] if explanation.lead else []),

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import confidence_text, label_line
+from scenecli.documents.captions import confidence_text
+from scenecli.label_sets import as_cell
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import Lines, label_text, plain, table
@@ -22,7 +23,7 @@ def label_view(result: Classification | Unreadable) -> Text:
         return plain("unreadable", "red")
     if not (result.unfamiliar or result.accepted):
         return plain(f"unsure: {result.label}", "yellow")
-    return label_text(result.label if result.unfamiliar else label_line(result.labels), result.unfamiliar)
+    return label_text(result.label if result.unfamiliar else as_cell(result.labels), result.unfamiliar)
 
 
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
@@ -43,7 +44,7 @@ def _cells(result: Classification | Unreadable, every_guess: bool) -> dict[str, 
     return {
         "Label": label_view(result),
         "Group": plain(result.group if result.group and result.accepted else ""),
-        ">Confidence": plain(", ".join(map(confidence_text, sure))),
+        ">Confidence": plain(";".join(map(confidence_text, sure))),
         "Or else": plain(", ".join(map(_guess, others)), "dim"),
         "Photo": plain(short_path(result.path)),
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from scenecli.documents.captions import confidence_text, label_line
+from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.label_sets import AnyPrediction, MultiLabelPrediction
 from scenecli.views.text import Lines, plain
@@ -20,8 +20,8 @@ def mistakes_view(mistakes: Sequence[AnyPrediction], most: int | None = None) ->
         return plain("No mistakes.")
     rows = [
         [
-            plain(label_line(each.true)),
-            plain("unknown" if each.unfamiliar and not each.predicted else label_line(each.predicted), "red"),
+            plain(as_cell(each.true)),
+            plain("unknown" if each.unfamiliar and not each.predicted else as_cell(each.predicted), "red"),
             plain(confidence_text(each.confidence)),
             plain(short_path(each.path)),
         ]
