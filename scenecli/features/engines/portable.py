@@ -1,7 +1,5 @@
 """A backbone in standard ONNX operators: from a photo of any size to the network's output."""
 
-import contextlib
-import io
 import math
 import warnings
 from dataclasses import replace
@@ -19,6 +17,10 @@ from scenecli.parallel import one_blas_thread
 _FILTERS = {Resampling.BILINEAR: "linear", Resampling.BICUBIC: "cubic"}
 # With these, Resize is Pillow's, but for rounding.
 _AS_PILLOW: dict[str, Any] = {"antialias": 1, "cubic_coeff_a": -0.5, "exclude_outside": 1}
+
+
+class NotPortable(Exception):
+    """Why torch cannot write a network in standard operators."""
 
 
 def add_framing(graph: Graph, image: str, framing: Framing) -> str:
@@ -73,7 +75,7 @@ def torch_export(network: Network, module: Any, size: tuple[int, int]) -> Any:
         def forward(self, batch: Any) -> Any:
             return network.forward(self.module, batch)
 
-    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+    with warnings.catch_warnings(action="ignore"):
         try:
             example = (torch.zeros(1, 3, *size),)
             program = torch.onnx.export(Whole().eval(), example, opset_version=OPSET, dynamo=True, verbose=False)
@@ -81,10 +83,6 @@ def torch_export(network: Network, module: Any, size: tuple[int, int]) -> Any:
             raise NotPortable(" ".join(str(error.__cause__ or error).split())[:120]) from error
     assert program is not None
     return program.model_proto
-
-
-class NotPortable(Exception):
-    """Why torch cannot write a network in standard operators."""
 
 
 def _add_module(graph: Graph, pixels: str, size: tuple[int, int], network: Network, weights: Path) -> str:
