@@ -75,6 +75,10 @@ def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Pat
             arrays: Arrays = {key: _checked(file, key, checksums) for key in checksums if key not in carried}
             weights = _unpack_weights(file, carried, weights_home or cache_folder() / "weights") if carried else None
     except (safetensors.SafetensorError, _Damaged) as error:
+        if name.lower().endswith(".onnx"):
+            raise SceneError(
+                f"scene writes ONNX for other programs, and cannot read {name}. Use a .scene file."
+            ) from None
         raise SceneError(f"{name} is damaged, or is not a model from `scene export` ({error}).") from None
     own = {key.removeprefix("model/"): array for key, array in arrays.items() if key.startswith("model/")}
     model = Model.restore(header["model"], own, replace(runtime, weights=runtime.weights or weights))

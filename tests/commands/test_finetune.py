@@ -89,6 +89,11 @@ def test_a_tuned_model_learns_and_works_like_any_other(project, tune, tinted, tm
     assert report["weights"] not in tuned_folders()
 
 
+def test_an_onnx_file_holds_the_tuned_backbone(project, tune):
+    agreement = project.export(tune().run, "tuned.onnx").agreement
+    assert agreement.images == 20 and agreement.same_label >= 19 and agreement.probability_gap < 0.03
+
+
 def test_the_frozen_model_is_kept_when_tuning_does_harm(project, tune, tinted, scene):
     before = tuned_folders()
     trained = tune(judged=True, learning_rate=1, epochs=1)

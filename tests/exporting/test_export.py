@@ -111,6 +111,19 @@ def test_an_imported_run_gives_the_same_bytes_and_is_checked_on_drawn_scenes(sce
     scene("import", "model.scene")
     assert "No held-out photos are at hand" in scene("export", 2, "second.ONNX").out
     assert Path("first.onnx").read_bytes() == Path("second.ONNX").read_bytes()
+    assert "for other programs" in scene("import", "first.onnx", status=1).err
+
+
+def test_several_labels(scene, sample):
+    rows = [
+        f"{photo},{photo.parent.name};{'built' if 'city' in photo.parts else 'wild'}" for photo in sample.glob("*/*")
+    ]
+    Path("tags.csv").write_text("\n".join(["path,labels", *sorted(rows)]))
+    scene("train", "tags.csv", "--multi-label", *QUICK)
+    exported = scene("export", 1, "model.onnx", "--json").json
+    assert exported["agreement"]["same_label"] == exported["agreement"]["images"]
+    labels = onnx_file.OnnxModel(Path("model.onnx").read_bytes())(np.asarray(draw_scene("forest", 90)))["labels"]
+    assert np.array(exported["classes"])[labels].tolist() == ["forest", "wild"]
 
 
 def test_a_released_model_in_float32(scene):
@@ -154,8 +167,9 @@ def test_other_methods_are_refused_by_name(scene, sample, flags, named):
     assert not os.path.exists("model.onnx")
 
 
-def test_a_model_past_the_limit_is_refused(scene, sample, monkeypatch):
-    scene("train", sample, *QUICK)
+@pytest.mark.parametrize("flags", [QUICK, ["--method", "timm", "--per-class", 2]])
+def test_a_model_past_the_limit_is_refused(scene, sample, monkeypatch, flags):
+    scene("train", sample, *flags)
     monkeypatch.setattr(graph, "MOST_BYTES", 10**6)
     assert "2 GB" in scene("export", 1, "model.onnx", status=1).err
     assert not os.path.exists("model.onnx")

@@ -90,6 +90,8 @@ def _add_module(graph: Graph, pixels: str, size: tuple[int, int], network: Netwo
     module = network.module(weights)
     graph.check_room(sum(parameter.nbytes for parameter in module.parameters()))
     exported = torch_export(network, module, size).graph
+    if foreign := [node.op_type for node in exported.node if node.domain]:
+        raise NotPortable(f"{foreign[0]} is no standard operator")
     for part in (*exported.node, *exported.initializer):
         # torch notes each one's place in its source, with the paths of this machine.
         part.ClearField("metadata_props")
