@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from scenecli.errors import UsageError
 from scenecli.features.base import TextFeature
+from scenecli.features.unit import unit_rows
 from scenecli.jobs.scoring.classify import Choice, chosen_model
 from scenecli.jobs.workspace import Workspace
 from scenecli.keywords.merging import BUILT_IN, CUSTOM
@@ -14,6 +15,8 @@ from scenecli.model.model import Model
 # The least confidence, unless the user or the model has another. Built-in scenes share theirs with close kin.
 LEAST_BUILT_IN = 0.5
 LEAST_TRAINED = 0.8
+# From this cosine on, a built-in scene is no rival of a word: "aquarium" must not beat "fish tank".
+SAME_MEANING = 0.5
 
 
 def keyword_models(workspace: Workspace, choice: Choice, with_builtin: bool) -> dict[str, Model]:
@@ -48,7 +51,11 @@ def _with_threshold(model: Model, least: float) -> Model:
 
 
 def _against_builtin(workspace: Workspace, model: Model) -> Model:
-    """Some word is always the closest. It counts only if it fits better than every built-in scene and non-scene."""
+    """Some word is always the closest. It counts only if it fits better than the built-in scenes and non-scenes."""
     (reader,) = model.transform.features
     assert isinstance(reader, TextFeature)
-    return replace(model, decision=OneLabel(others=builtin.entry_vectors(reader, workspace.progress)))
+    entries = builtin.entry_vectors(reader, workspace.progress)
+    # All texts lie close together, so they are compared about their centre.
+    centre = unit_rows(entries).mean(axis=0)
+    likeness = unit_rows(unit_rows(entries) - centre) @ unit_rows(model.fitted["texts"] - centre).T
+    return replace(model, decision=OneLabel(others=entries[likeness.max(axis=1) < SAME_MEANING]))
