@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from scenecli.keywords.packet import Field, Packet
 
@@ -38,6 +39,7 @@ def plain(word: str) -> str:
     return unicodedata.normalize("NFKC", word).replace("\\", "/")
 
 
+@lru_cache(4096)
 def identity(keyword: Keyword) -> Keyword:
     return tuple(map(plain, keyword))
 
@@ -49,6 +51,7 @@ def distinct(keywords: Iterable[Keyword]) -> list[Keyword]:
     return list(first.values())
 
 
+@lru_cache(4096)
 def levels(text: str, field: Field) -> Keyword:
     return tuple(level.strip() for level in text.split(field.separator) if level.strip())
 
