@@ -176,6 +176,12 @@ def test_builtin_scenes_and_a_run_share_descriptors_and_keep_to_their_branches(p
     assert (neither.unfamiliar, keywords(BEACH)) == (True, [])
 
 
+def test_a_near_synonym_is_no_rival_of_a_word(project, data):
+    aquarium = shutil.copy(min(data.glob("sun8/aquarium/*.jpg")), "tank.jpg")
+    (tagged,) = project.classify_to_sidecars(aquarium, labels=["fish tank", "kitchen"], builtin=True)
+    assert tagged.keywords == ["Auto scenes|Custom|fish tank", "Auto scenes|Built-in|culture|aquarium"]
+
+
 def test_the_manuals_command_embeds_keywords_and_loses_none(scene, model, library, exiftool):
     page = (Path(__file__).parents[2] / "docs/keywords.md").read_text("utf-8")
     command = re.search(r"^exiftool .*?(?=```)", page, re.DOTALL | re.MULTILINE)[0].replace("Pictures", "library")
