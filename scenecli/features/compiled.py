@@ -5,25 +5,40 @@ import contextlib
 import functools
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
+
+from scenecli.user_cache import cache_folder
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Serial and without the GIL, for use on a pool of threads. Arithmetic stays in the order written.
 
-    Machine code is kept beside the source or, if that is read-only, in the user's cache folder. Where neither can be
-    written, each process compiles anew.
+    Machine code is kept in the user's cache folder or, in a clone, beside the source. Where no place can be written,
+    each process compiles anew.
     """
     compiled: Any = njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
-    with contextlib.suppress(RuntimeError):
+    with contextlib.suppress(RuntimeError), _outside_the_install(Path(function.__code__.co_filename)):
         compiled.enable_caching()
         # Numba watches only the kernel's own file, though the helpers and constants of others are compiled in.
         compiled._cache._cache_file._source_stamp = _checksum(function.__module__)
     return compiled
+
+
+@contextlib.contextmanager
+def _outside_the_install(source: Path) -> Iterator[None]:
+    """pip does not uninstall files that it did not put there, and their folders would then hide an editable install."""
+    settings: Any = config
+    chosen = settings.CACHE_DIR
+    if not chosen and {"site-packages", "dist-packages"} & set(source.parts):
+        settings.CACHE_DIR = str(cache_folder() / "numba")
+    try:
+        yield
+    finally:
+        settings.CACHE_DIR = chosen
 
 
 @functools.cache

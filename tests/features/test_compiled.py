@@ -22,6 +22,16 @@ def test_kernels_run_where_the_install_cannot_be_written(tmp_path, home_is_writa
     assert any(tmp_path.rglob("*.nbc")) == home_is_writable
 
 
+def test_an_installed_copy_keeps_its_kernels_in_the_users_cache(tmp_path):
+    (installed := tmp_path / "site-packages").mkdir()
+    source = "from scenecli.features.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+    (installed / "program.py").write_text(source + "print(double(21), len(double.stats.cache_hits))")
+    environment = os.environ | {"SCENE_CACHE": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    runs = [subprocess.check_output([sys.executable, installed / "program.py"], env=environment) for _ in range(2)]
+    assert [printed.split() for printed in runs] == [[b"42", b"0"], [b"42", b"1"]]
+    assert os.listdir(installed) == ["program.py"] and any((tmp_path / "cache").rglob("*.nbc"))
+
+
 def test_a_kernel_is_cached_until_a_file_that_it_uses_changes(tmp_path):
     header = "from scenecli.features.compiled import kernel\n"
     sources = {
