@@ -67,3 +67,10 @@ def test_removing_and_restoring_a_picture_by_any_of_its_files(scene, project):
     scene("rm", "image", "albums/beach/103.jpg", "--restore")
     assert len(project.images()) == 11
     assert labels_in(project) == LABELLED
+
+
+def test_a_picture_in_several_folders_is_scored_once_with_all_its_labels(tagged):
+    tagged.train(method="tiny")
+    albums()
+    scored = tagged.evaluate(on="albums", keep_duplicates=True)
+    assert (scored.images, [row.images for row in scored.per_class]) == (11, [6, 5, 5])

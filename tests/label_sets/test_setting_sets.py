@@ -146,3 +146,16 @@ def test_a_single_label_folder_joins_and_stays_while_the_list_is_away(tagged, ph
     shutil.move("ds", "away")
     assert tagged.add(photos).multi_label
     assert labels_in(tagged)["city-003.jpg"] == ["city"]
+
+
+def test_suggested_sets_are_read_back_as_guesses(tagged, scene):
+    tagged.train(method="tiny")
+    for number in range(3):
+        put_photo(f"pool/{number}.jpg", 40 + number)
+    tagged.add("pool", dataset="ds", unlabelled=True)
+    expected = {Path(each.path).name: each.suggested for each in tagged.suggest(3) if not each.unfamiliar}
+    Path("guesses.csv").write_text(scene("label", "--suggest", 3, "--csv").out)
+    tagged.add("guesses.csv", dataset="ds")
+    assert (
+        expected and {name: names for name, names in labels_in(tagged).items() if names is not None} == TRUTH | expected
+    )

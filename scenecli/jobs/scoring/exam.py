@@ -10,6 +10,7 @@ from pathlib import Path
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.add import present_photos, refresh
+from scenecli.jobs.datasets.albums import once_each
 from scenecli.jobs.datasets.facts import vouched
 from scenecli.jobs.datasets.scanning import names_in, scan_source
 from scenecli.jobs.datasets.units import units_of
@@ -196,7 +197,7 @@ def _from_source(job: Job, run: Run, source: Source, scratch: Path) -> list[Phot
             group_name=entry.group,
             label_origin="suggested" if entry.suggested else "source",
         )
-        for path, entry in entries.items()
+        for path, entry in once_each(scanned, hashes).items()
         if path in hashes
     ]
     return _of_own_kind(job, run, photos, scanned.multi_label)
