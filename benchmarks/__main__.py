@@ -17,6 +17,12 @@ SUITE = {
     "end_to_end": ["DATA train", "DATA builtin", "DATA cold"],
     "exported": ["DATA speed", "DATA agreement"],
     "accuracy": ["DATA"],
+    "finetuning": [
+        "DATA accuracy aerial21",
+        "DATA accuracy backgrounds5 --per-class 400",
+        "DATA accuracy places100",
+        "DATA speed aerial21",
+    ],
     "sweeps": ["DATA"],
     "answers": ["DATA calibration", "DATA unfamiliar", "DATA explain", "DATA zero-shot"],
     "everyday": ["DATA builtin", "DATA scores", "DATA none-of-these", "DATA all-classes"],

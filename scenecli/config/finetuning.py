@@ -20,9 +20,9 @@ class Switch:
 @dataclass(frozen=True)
 class Finetuning:
     blocks: int = setting(4, "With finetune: how many of the backbone's last blocks are trained", least=1)
-    epochs: int = setting(4, "With finetune: passes over the training photos", least=1, most=1000)
-    learning_rate: float = setting(1e-4, "With finetune: the largest step size", above=0, most=1)
-    token_share: float = setting(0.25, "With finetune: the share of a photo's patches in each step", above=0, most=1)
+    epochs: int = setting(3, "With finetune: passes over the training photos", least=1, most=1000)
+    learning_rate: float = setting(5e-5, "With finetune: the largest step size", above=0, most=1)
+    token_share: float = setting(0.5, "With finetune: the share of a photo's patches in each step", above=0, most=1)
 
 
 def obstacle(method: str, classifier: str) -> str | None:

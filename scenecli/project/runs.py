@@ -161,7 +161,7 @@ class Runs(Workspace):
         return remove_images(self, paths, dataset, restore, dry_run)
 
     def gc(self, dry_run: bool = False) -> Collected:
-        """Remove the cached descriptors, vocabularies and thumbnails that no run, photo or live job uses."""
+        """Remove the cached descriptors, vocabularies, thumbnails and checkpoints that no run, photo or job uses."""
         return gc(self.open_store(), dry_run)
 
     def status(self, check: bool = False) -> Status:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 
@@ -75,8 +76,14 @@ def test_a_tuned_model_learns_and_works_like_any_other(project, tune, tinted, tm
     assert np.mean([answer.label == path.parent.name for answer, path in zip(own, tests, strict=True)]) >= 0.8
     project.export(trained.run, tmp_path / "tuned.scene")
     assert [answer.top for answer in scenecli.load("tuned.scene").classify(tests)] == [answer.top for answer in own]
-    assert 0 <= sum(answer.unfamiliar for answer in own) <= 5
+    assert sum(answer.unfamiliar for answer in own) <= 5
     assert project.explain(tests[0], run=trained.run).label == own[0].label
+
+    project.export(trained.run, tmp_path / "tuned.onnx")
+    session, classes = onnxruntime.InferenceSession("tuned.onnx"), trained.details["classes"]
+    for path, answer in zip(tests, own, strict=True):
+        (shares,) = session.run(["probabilities"], {"image": np.asarray(Image.open(path))})
+        assert shares[classes.index(answer.label)] == pytest.approx(answer.confidence, abs=0.1)
 
     code = "import scenecli, sys; scenecli.load('tuned.scene', device='cpu').classify(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code, tests[0]], capture_output=True, text=True, check=True)

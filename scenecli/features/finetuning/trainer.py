@@ -1,8 +1,9 @@
 """Train a backbone's last blocks together with a linear head, an epoch at a time.
 
 The logits are unit(descriptor − centre)·weightsᵀ + bias, as in the frozen model that the head comes from. Each step
-sees the class token and a random few of the patch tokens, which is both quicker and a guard against overfitting. The
-optimiser is AdamW. Its step size rises linearly, then falls as a cosine.
+sees the class token and a random few of the patch tokens, which is both quicker and a guard against overfitting. Up
+to half of those come from another photo, whose label counts for the same share of the loss (after CutMix: Yun et al.,
+2019). The optimiser is AdamW. Its step size rises linearly, then falls as a cosine.
 
 All chance in an epoch comes from the seed and the epoch's number, so training that is resumed ends as if unbroken.
 """
@@ -77,7 +78,10 @@ class Trainer:
         totals = torch.zeros(2, device=self.device)
         for step, batch in enumerate(batches):
             some = _some_patches(tokens.read(learned.rows[(batch + number) % views, batch]), self.settings, rng)
-            loss, right = self._judge(some, learned, batch)
+            mixed, share = _mixed(some, rng)
+            logits = self._logits(mixed)
+            own_loss, right = self._judge(logits, learned, batch)
+            loss = (1 - share) * own_loss + share * self._judge(logits, learned, np.roll(batch, 1))[0]
             self._step(loss / len(batch), done=(number + (step + 0.5) / len(batches)) / self.settings.epochs)
             totals += torch.stack([loss.detach(), right])
             progress.advance(len(batch))
@@ -110,12 +114,14 @@ class Trainer:
                     )
             self.epochs = [Epoch(**epoch) for epoch in json.loads(file.metadata()["epochs"])]
 
-    def _judge(self, tokens: np.ndarray, examples: Examples, batch: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        """The batch's total loss, and how many of its photos are right."""
+    def _logits(self, tokens: np.ndarray) -> torch.Tensor:
         short = self.precision != "float32"
         with torch.autocast(self.device.type, getattr(torch, self.precision) if short else None, enabled=short):
             descriptors = self.half(self._tensor(tokens))
-        logits = normalize(descriptors - self._centre) @ self._weights.T + self._bias
+        return normalize(descriptors - self._centre) @ self._weights.T + self._bias
+
+    def _judge(self, logits: torch.Tensor, examples: Examples, batch: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """The batch's total loss, and how many of its photos are right."""
         labels = torch.tensor(examples.labels[batch], dtype=torch.int64, device=self.device)
         losses, right = (_one_label if labels.ndim == 1 else _several_labels)(logits, labels)
         return losses @ self._tensor(examples.weights[batch]), right.float().sum()
@@ -135,8 +141,8 @@ class Trainer:
     @torch.no_grad()
     def _validate(self, tokens: Tokens, held: Examples) -> list[float]:
         rows = held.rows[0]
-        sums = [torch.stack(self._judge(tokens.read(rows[own]), held, own)) for own in _batches(np.arange(len(rows)))]
-        return (torch.stack(sums).sum(dim=0) / len(rows)).tolist()
+        logits = torch.cat([self._logits(tokens.read(own)) for own in _batches(rows)])
+        return [float(total) / len(rows) for total in self._judge(logits, held, np.arange(len(rows)))]
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
@@ -164,3 +170,11 @@ def _some_patches(tokens: np.ndarray, settings: Finetuning, rng: np.random.Gener
     ranks[:, 0] = -1
     kept = ranks.argsort(axis=1)[:, : 1 + math.ceil(settings.token_share * (count - 1))]
     return tokens[np.arange(photos)[:, None], kept]
+
+
+def _mixed(tokens: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Each photo with its last patch tokens taken from the photo before it, and their share of its patches."""
+    patches = tokens.shape[1] - 1
+    own = 1 + patches - int(rng.random() * patches / 2)
+    mixed = np.concatenate([tokens[:, :own], np.roll(tokens[:, own:], 1, axis=0)], axis=1)
+    return mixed, (1 + patches - own) / patches
