@@ -15,8 +15,20 @@ def checkpoints(store: Store) -> Path:
     return store.beside("finetuning")
 
 
+def abandoned_checkpoints(store: Store, remove: bool) -> list[Usage]:
+    """While a job runs, any of them may be in use."""
+    files = list(checkpoints(store).glob("*"))
+    if not files or any(job.status == "running" for job in jobs.recent(store)):
+        return []
+    usage = Usage("fine-tuning checkpoints", len(files), sum(file.stat().st_size for file in files))
+    if remove:
+        shutil.rmtree(checkpoints(store))
+    return [usage]
+
+
 def forget(tunings: Iterable[str]) -> None:
     """Remove the converted networks of these tuned weights. Whoever still needs one makes it again."""
+    # An imported model's record could say anything, so no path is made from it.
     wanted = set(tunings)
     for folder in (cache_folder() / TUNED).glob("*"):
         if folder.name in wanted:
@@ -29,18 +41,3 @@ def following_models(store: Store) -> Iterator[None]:
     before = runs.tunings(store)
     yield
     forget(before - runs.tunings(store))
-
-
-def unused(store: Store, remove: bool) -> list[Usage]:
-    """The checkpoints, and the networks that no model here has. While a job runs, any of them may be in use."""
-    if any(job.status == "running" for job in jobs.recent(store)):
-        return []
-    used = runs.tunings(store)
-    tunings = {folder.name for folder in (cache_folder() / TUNED).glob("*")} - used
-    networks = [file for tuning in tunings for file in (cache_folder() / TUNED / tuning).glob("*/*")]
-    files = {"fine-tuning checkpoints": list(checkpoints(store).glob("*")), "fine-tuned networks": networks}
-    found = [Usage(what, len(own), sum(file.stat().st_size for file in own)) for what, own in files.items() if own]
-    if remove:
-        shutil.rmtree(checkpoints(store), ignore_errors=True)
-        forget(tunings)
-    return found

@@ -56,6 +56,12 @@ def tune(project, tinted, monkeypatch):
     return run
 
 
+class Interrupting(Progress):
+    def epoch(self, epoch):
+        if epoch.epoch == 2:
+            raise KeyboardInterrupt
+
+
 def tuned_folders():
     return {folder.name for folder in (cache_folder() / TUNED).glob("*")}
 
@@ -90,8 +96,6 @@ def test_a_tuned_model_learns_and_works_like_any_other(project, tune, tinted, tm
     assert "torch" not in loaded.stdout.split()
 
     assert report["weights"] in tuned_folders()
-    project.gc()
-    assert report["weights"] in tuned_folders()
     project.remove(runs=[trained.run])
     assert report["weights"] not in tuned_folders()
 
@@ -116,11 +120,6 @@ def test_the_frozen_model_is_kept_when_tuning_does_harm(project, tune, tinted, s
 
 
 def test_the_same_command_goes_on_after_an_interruption_and_ends_alike(project, tune):
-    class Interrupting(Progress):
-        def epoch(self, epoch):
-            if epoch.epoch == 2:
-                raise KeyboardInterrupt
-
     notes, project.progress = project.progress, Interrupting()
     with pytest.raises(KeyboardInterrupt):
         tune()
@@ -132,6 +131,14 @@ def test_the_same_command_goes_on_after_an_interruption_and_ends_alike(project, 
     unbroken = tune()
     assert resumed.details["finetuning"] == unbroken.details["finetuning"]
     assert project.show(resumed.run).epochs == project.show(unbroken.run).epochs
+
+
+def test_gc_frees_the_checkpoint_of_an_abandoned_run(project, tune):
+    project.progress = Interrupting()
+    with pytest.raises(KeyboardInterrupt):
+        tune()
+    assert "fine-tuning checkpoints" in [each.what for each in project.gc().unused]
+    assert not project.open_store().beside("finetuning").exists()
 
 
 def test_several_labels_are_tuned_with_a_loss_for_each(project, tinted, tmp_path):
@@ -147,7 +154,7 @@ def test_several_labels_are_tuned_with_a_loss_for_each(project, tinted, tmp_path
 
 def test_a_full_disk_is_named_before_any_epoch(project, tune, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
-    with pytest.raises(SceneError, match=r"Fine-tuning needs 0\.5 GB on the disk"):
+    with pytest.raises(SceneError, match=r"Fine-tuning needs 4\d MB on the disk"):
         tune()
 
 

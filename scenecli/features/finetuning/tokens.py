@@ -9,15 +9,15 @@ import numpy as np
 
 from scenecli.errors import SceneError
 
-# Left free for the store and the checkpoint.
-SPARE_BYTES = 500_000_000
-
 
 class Tokens:
-    """Room for `count` photos in a file that has no name, so it goes however the process ends."""
+    """Room for `count` photos in a file that has no name, so it goes however the process ends.
 
-    def __init__(self, folder: Path, count: int) -> None:
-        self._folder, self._count = folder, count
+    The disk must have `spare` bytes more.
+    """
+
+    def __init__(self, folder: Path, count: int, spare: int) -> None:
+        self._folder, self._count, self._spare = folder, count, spare
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._shape: tuple[int, ...] = ()
 
@@ -29,7 +29,7 @@ class Tokens:
         short = tokens.astype(np.float16)
         if not self._shape:
             self._shape = short.shape[1:]
-            self._check_room(self._count * short[0].nbytes + SPARE_BYTES)
+            self._check_room(self._count * short[0].nbytes + self._spare)
         self._file.write(short.tobytes())
 
     def read(self, rows: Iterable[int]) -> np.ndarray:
@@ -43,6 +43,6 @@ class Tokens:
     def _check_room(self, needed: int) -> None:
         if needed > (free := shutil.disk_usage(self._folder).free):
             raise SceneError(
-                f"Fine-tuning needs {needed / 1e9:,.1f} GB on the disk of {self._folder} while it runs, and "
-                f"{free / 1e9:,.1f} GB are free. Make room, or use fewer photos with --per-class."
+                f"Fine-tuning needs {needed / 1e6:,.0f} MB on the disk of {self._folder} while it runs, and "
+                f"{free / 1e6:,.0f} MB are free. Make room, or use fewer photos with --per-class."
             )

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
 from scenecli.config.finetuning import Finetuning
@@ -25,7 +25,7 @@ from scenecli.config.hardware import NumberFormat
 from scenecli.errors import SceneError
 from scenecli.features.finetuning.halves import TrainedHalf
 from scenecli.features.finetuning.tokens import Tokens
-from scenecli.files import drafting
+from scenecli.files import replacing
 from scenecli.progress import Epoch, Progress
 
 BATCH = 16
@@ -92,14 +92,19 @@ class Trainer:
         self.epochs.append(Epoch(number + 1, mean_loss, accuracy, held_loss, held_accuracy))
         return self.epochs[-1]
 
+    @property
+    def checkpoint_bytes(self) -> int:
+        """AdamW keeps two running means of each parameter."""
+        return 3 * sum(tensor.nbytes for tensor in self._parameters.values())
+
     def save(self, path: Path) -> None:
         tensors = {f"{name}/value": tensor for name, tensor in self._parameters.items()}
         for name, tensor in self._parameters.items():
             tensors |= {f"{name}/{kind}": state for kind, state in self._optimiser.state[tensor].items()}
         plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
         path.parent.mkdir(exist_ok=True)
-        with drafting(path) as draft:
-            save_file(plain, draft, {"epochs": json.dumps([asdict(epoch) for epoch in self.epochs])})
+        with replacing(path) as file:
+            file.write(save(plain, {"epochs": json.dumps([asdict(epoch) for epoch in self.epochs])}))
 
     @torch.no_grad()
     def restore(self, path: Path) -> None:

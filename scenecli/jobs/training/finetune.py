@@ -41,21 +41,22 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
         settings=settings,
         seed=frozen.seed,
     )
+    tuning = ""
     try:
         changes = learning.learn()
         extractors = [replace(each, codebook=changes) if each.method == part else each for each in frozen.extractors]
+        tuning = "".join(each.feature.tuning or "" for each in extractors)
         views = [Descriptors(job, extractors, view) for view in range(len(frozen.views))]
         selection = selection.described_by(views)
         job.stage(f"Fitting ({frozen.recipe.classifier})")
         after = replace(judged, selection=selection, extractors=extractors, views=views, cache=SweepCache()).run()
-    except KeyboardInterrupt:
+    except BaseException:
+        tuned_files.forget([tuning])
         if learning.checkpoint.exists():
             job.note("The finished epochs are saved. The same command goes on from there.")
         raise
     learning.checkpoint.unlink(missing_ok=True)
 
-    tuning = next(each.feature.tuning for each in extractors if each.method == part)
-    assert tuning
     report = Finetuned(backbone=part, photos=len(selection.held), frozen=_figures(before), tuned=_figures(after))
     if is_better(report["tuned"], than=report["frozen"]):
         return _noting(after, report | {"kept": True, "weights": tuning}), views

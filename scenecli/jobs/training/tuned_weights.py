@@ -74,7 +74,8 @@ class TunedWeights:
         rows = np.arange(len(shown))
         learning = self._examples(learned, rows[: -len(held)])
         judging = self._examples(held, rows[-len(held) :])
-        with closing(Tokens(self.job.store.path.parent, len(shown))) as tokens:
+        # A new checkpoint is written before the old one goes.
+        with closing(Tokens(self.job.store.path.parent, len(shown), spare=2 * trainer.checkpoint_bytes)) as tokens:
             self.job.stage("Running the frozen blocks", len(shown))
             read = partial(self._tokens, frozen_half(self._backbone, self.settings.blocks))
             for own in parallel_map(read, batched(shown, self._backbone.batch_size)):
