@@ -130,3 +130,10 @@ def test_an_archive_whose_names_would_overwrite_each_other_is_refused(case_blind
         archive.write("photos/beach/beach-000.jpg", "beach/a.jpg")
         archive.write("photos/beach/beach-001.jpg", "beach/A.jpg")
     assert "beach/A.jpg in two cases" in scene("add", "all.zip", status=1).err
+
+
+def test_a_photo_in_another_case_has_the_same_sidecar(case_blind, scene):
+    scene("train", "photos", "--method", "tiny")
+    for name in ("CITY-001.JPG", "City-001.jpg"):
+        scene("classify", f"photos/city/{name}", "--xmp")
+    assert [path.name for path in Path("photos/city").glob("*.xmp")] == ["city-001.jpg.xmp"]

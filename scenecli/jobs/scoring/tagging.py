@@ -39,7 +39,9 @@ def photos_to_tag(paths: Paths, progress: Progress) -> list[str]:
     for path in named:
         folder, name = os.path.split(path)
         if folder not in closed:
-            photos.setdefault(spell(os.path.join(real[folder], name)), path)
+            own = spell(os.path.join(real[folder], name))
+            # Sidecars go by the name on the disk, in whatever case it was typed.
+            photos.setdefault(own, path.removesuffix(name) + os.path.basename(own))
     if closed:
         inside = sum(os.path.dirname(path) in closed for path in named)
         progress.note(f"Passed over {counted(inside, 'photo')} in an Apple library, which only its own app may change.")
