@@ -19,7 +19,7 @@ TARGET = Path(__file__).parents[1] / "tests" / "formats" / f"labels-{REVISION}"
 
 
 def shown(project: Project) -> dict[str, list[str | None]]:
-    return {os.path.relpath(row.path): [row.label, row.split] for row in project.images()}
+    return {Path(os.path.relpath(row.path)).as_posix(): [row.label, row.split] for row in project.images()}
 
 
 def write() -> None:

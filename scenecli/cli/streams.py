@@ -35,7 +35,8 @@ def prepare_streams() -> None:
         # Python writes to the console in Unicode. Bytes that went straight to it would be read in its code page.
         return
     notes = io.BufferedWriter(_Notes(sys.stderr.fileno(), "w", closefd=False))
-    sys.stderr = io.TextIOWrapper(notes, sys.stderr.encoding, "backslashreplace", line_buffering=True)
+    encoding = "utf-8" if command_line.WINDOWS else sys.stderr.encoding
+    sys.stderr = io.TextIOWrapper(notes, encoding, "backslashreplace", line_buffering=True)
 
 
 def piped_lines() -> Iterator[str]:

@@ -87,7 +87,7 @@ def test_a_list_in_another_case_corrects_the_photo_and_adds_none(case_blind, pro
 def test_a_folder_that_is_renamed_to_another_case_keeps_its_dataset(case_blind, project):
     project.add("photos")
     first = next(iter(labels(project))).removeprefix("photos/")
-    os.rename("photos", "Photos")
+    Path("photos").rename("between").rename("Photos")
     project.label(f"Photos/{first}", "dunes")
     assert project.add("Photos").added == 0
     assert len(project.datasets()) == 1

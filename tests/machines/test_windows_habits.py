@@ -6,6 +6,7 @@ import re
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -153,6 +154,19 @@ def test_a_cancelled_job_has_not_failed_whatever_its_exit_status(project, monkey
     launch.cancel()
     ended(launch)
     assert launch.status == "interrupted"
+
+
+def test_memory_is_checked_where_the_swap_cannot_be_measured(monkeypatch):
+    from scenecli.features.engines.torch_network import timm_module
+
+    def refuse():
+        raise RuntimeError("Performance counters may be disabled.")
+
+    monkeypatch.setattr("psutil.swap_memory", refuse)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=0))
+    Path("weights").write_bytes(b"too large")
+    with pytest.raises(MemoryError):
+        timm_module("resnet18", Path("weights"))
 
 
 def test_the_source_calls_nothing_that_windows_lacks():

@@ -64,7 +64,11 @@ def timm_module(name: str, tensors: Path, **options: Any) -> Any:
     from safetensors.torch import load_file
 
     # timm holds the weights twice while it loads them, and Linux kills a process that overreaches, with no error.
-    if 2 * tensors.stat().st_size > psutil.virtual_memory().available + psutil.swap_memory().free:
+    free = psutil.virtual_memory().available
+    # Windows cannot tell its swap where the performance counters are switched off.
+    with contextlib.suppress(RuntimeError):
+        free += psutil.swap_memory().free
+    if 2 * tensors.stat().st_size > free:
         raise MemoryError
     source = {"state_dict": load_file(tensors), "custom_load": False}
     with torch.device("meta"):
