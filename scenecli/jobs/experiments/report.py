@@ -18,7 +18,7 @@ from scenecli.jobs.runs.show import detail_of
 from scenecli.jobs.scoring.compare import MOST_COMPARED, compare
 from scenecli.jobs.scoring.mistakes import scored
 from scenecli.jobs.workspace import Workspace
-from scenecli.label_sets import as_cell, names_of
+from scenecli.label_sets import as_cell, for_results, names_of
 from scenecli.model.extractor import File, open_image
 from scenecli.outputs import output_path, writing_output
 from scenecli.parallel import parallel_map
@@ -102,9 +102,15 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
             if name in given:
                 right[name].append(Example(each.path, each.hash, None, each.confidence))
             else:
-                missed[name].append(Example(each.path, each.hash, as_cell(given), each.confidence))
+                missed[name].append(
+                    Example(
+                        each.path, each.hash, as_cell(for_results(each.predicted, run.multi_label)), each.confidence
+                    )
+                )
         for name in set(given) - set(true):
-            taken_in[name].append(Example(each.path, each.hash, as_cell(true), each.confidence))
+            taken_in[name].append(
+                Example(each.path, each.hash, as_cell(for_results(each.label, run.multi_label)), each.confidence)
+            )
     evaluation = evaluation_from(scored.summary)
     by_class = {
         name: ClassExamples(
