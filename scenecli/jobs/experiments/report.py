@@ -98,19 +98,14 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
             training[name].append(Example(image.path, image.hash))
     for each in made:
         true, given = names_of(each.label, run.multi_label), names_of(each.predicted, run.multi_label)
+        true_text, given_text = (as_cell(for_results(own, run.multi_label)) for own in (each.label, each.predicted))
         for name in true:
             if name in given:
                 right[name].append(Example(each.path, each.hash, None, each.confidence))
             else:
-                missed[name].append(
-                    Example(
-                        each.path, each.hash, as_cell(for_results(each.predicted, run.multi_label)), each.confidence
-                    )
-                )
+                missed[name].append(Example(each.path, each.hash, given_text, each.confidence))
         for name in set(given) - set(true):
-            taken_in[name].append(
-                Example(each.path, each.hash, as_cell(for_results(each.label, run.multi_label)), each.confidence)
-            )
+            taken_in[name].append(Example(each.path, each.hash, true_text, each.confidence))
     evaluation = evaluation_from(scored.summary)
     by_class = {
         name: ClassExamples(
