@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
 
 from scenecli.results.label_sets import AnyPrediction
 from scenecli.tui.screens.page import Subpage
@@ -24,7 +25,7 @@ class Gallery(Subpage):
         self.grid.border_title = plain(title)
 
     def body(self) -> ComposeResult:
-        yield self.grid
+        yield Horizontal(self.grid, self.grid.preview)
 
     def on_mount(self) -> None:
         self.app.read(self, lambda: Album.of([Tile.of_prediction(row) for row in self._find()]), self.grid.fill)

@@ -54,7 +54,7 @@ class Photos(Page):
 
     def body(self) -> ComposeResult:
         yield self.filters
-        yield Horizontal(self.sidebar, self.grid)
+        yield Horizontal(self.sidebar, self.grid, self.grid.preview)
 
     def sync(self) -> None:
         if (dataset := self.app.dataset) is None:

@@ -101,8 +101,8 @@ class Photo(Widget):
     ALLOW_SELECT: ClassVar[bool] = False
     app: ProjectApp
 
-    def __init__(self) -> None:
-        super().__init__(id="photo", classes="panel")
+    def __init__(self, id: str = "photo") -> None:
+        super().__init__(id=id, classes="panel")
         self.tile: Tile | None = None
         # The one that is drawn, which lags while a photo is read.
         self.shown: Tile | None = None
@@ -119,8 +119,9 @@ class Photo(Widget):
             self.tile = tile
             self.border_title = plain(tile.about if tile else "")
             self.border_subtitle = plain(os.path.basename(tile.path) if tile else "")
-            self.set_timer(STALE_SECONDS, self.refresh)
-            self._load()
+            if self.size:
+                self.set_timer(STALE_SECONDS, self.refresh)
+                self._load()
 
     def _load(self) -> None:
         tile, size, ground, app = self.tile, self.size, self.rich_style, self.app

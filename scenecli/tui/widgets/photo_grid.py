@@ -1,6 +1,7 @@
 """Small photos in rows. Only those in sight are read and drawn, so their number does not matter."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -10,13 +11,17 @@ from textual.strip import Strip
 
 from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.widgets.cells import Cells
-from scenecli.tui.widgets.photo import OPEN, Tile, drawn, open_original
+from scenecli.tui.widgets.photo import OPEN, Photo, Tile, drawn, open_original
 from scenecli.views.text import plain
 from scenecli.wording import short_path
 
 PAGE = 500
-# About how many columns a photo takes at each zoom.
-WIDTHS = (14, 18, 24, 32, 48, 72)
+# About how many columns a photo takes.
+NARROWEST, SHORT_SCREEN_WIDTH, USUAL_WIDTH = 10, 20, 26
+# Three high by four wide, a line being as high as two columns are wide.
+LINES_A_COLUMN = 3 / 8
+# So few photos are drawn as large as a preview would be.
+FEW = 4
 
 
 class Album:
@@ -37,6 +42,8 @@ class Album:
 
 
 class PhotoGrid(Cells):
+    """Its `preview` shows the photo under the cursor, and is for the screen to place."""
+
     app: ProjectApp
     BINDINGS: ClassVar[list[BindingType]] = [
         *Cells.SIDEWAYS,
@@ -50,33 +57,52 @@ class PhotoGrid(Cells):
         super().__init__(id="grid", title=title)
         self.album = Album.of([])
         self.tiles: dict[int, tuple[Tile, list[Strip]]] = {}
-        self._zoom: int | None = None
+        self.preview = Photo(id="preview")
+        self.preview.add_class("-needless")
+        # How many are in a row, once the user has zoomed.
+        self._across: int | None = None
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._forget))
 
     def fill(self, album: Album, empty: str = "No photos match.") -> None:
         self.album, self.empty, self.tiles = album, empty, {}
+        self.preview.set_class(album.count <= FEW, "-needless")
         self.fit()
         self.go(0)
 
-    @property
-    def zoom(self) -> int:
-        return self._zoom if self._zoom is not None else 2 if self.size.height < 30 else 3
-
     def action_zoom(self, by: int) -> None:
-        self._zoom = max(0, min(self.zoom + by, len(WIDTHS) - 1))
+        self._across = max(1, min(self.across - by, self.room // NARROWEST))
         self.on_resize()
 
     def fit(self) -> None:
-        across = max(1, round(self.room / WIDTHS[self.zoom]))
-        width = max(2, self.room // across)
-        # Three high by four wide, a line being as high as two columns are wide; and a line for the caption.
-        rows = max(1, round(self.size.height / ((width - 1) * 3 / 8 + 1)))
-        cell = Size(width, max(2, self.size.height // rows))
+        """Unless the user has zoomed, photos that can all be in sight at once are as large as that allows."""
+        count, height = self.album.count, self.size.height
+        across = self._across or max(1, round(self.room / (USUAL_WIDTH if height >= 30 else SHORT_SCREEN_WIDTH)))
+        rows = max(1, round(height / ((max(2, self.room // across) - 1) * LINES_A_COLUMN + 1)))
+        if self._across is None and 0 < count <= across * rows:
+            across = max(range(1, count + 1), key=self._photo_width)
+            rows = math.ceil(count / across)
+        cell = Size(max(2, self.room // across), max(2, height // rows))
         if cell != self.cell:
             self.tiles = {}
-        self.lay_out(self.album.count, across, cell, Offset())
+        self.lay_out(count, across, cell, Offset())
+        # The lines that are left over stay empty, and must not stop the last row from scrolling into place.
+        self.virtual_size += (0, height % cell.height)
+
+    def _photo_width(self, across: int) -> float:
+        """If all the photos were in sight, in rows of `across`."""
+        lines = self.size.height // math.ceil(self.album.count / across) - 1
+        return min(self.room // across - 1, lines / LINES_A_COLUMN)
+
+    def validate_scroll_y(self, value: float) -> float:
+        """By whole rows, so that no photo is cut."""
+        return super().validate_scroll_y(math.ceil(value / self.cell.height) * self.cell.height)
+
+    @property
+    def _in_sight(self) -> range:
+        top, rows = self.scroll_offset.y // self.cell.height, max(1, self.size.height // self.cell.height)
+        return range(top * self.across, min(self.count, (top + rows) * self.across))
 
     def go(self, place: int) -> None:
         super().go(place)
@@ -100,10 +126,7 @@ class PhotoGrid(Cells):
         """Those in sight, and then a row to either side."""
         if not self.size:
             return
-        top, bottom = (
-            y // self.cell.height for y in (self.scroll_offset.y, self.scroll_offset.y + self.size.height - 1)
-        )
-        seen = range(top * self.across, min(self.count, (bottom + 1) * self.across))
+        seen = self._in_sight
         near = range(max(0, seen.start - self.across), min(self.count, seen.stop + self.across))
         wanted = [place for place in seen if place not in self.tiles] or [p for p in near if p not in self.tiles]
         album, cell, ground, app = self.album, self.cell, self.rich_style, self.app
@@ -125,16 +148,18 @@ class PhotoGrid(Cells):
 
     def _describe(self) -> None:
         place = f"{self.cursor + 1:,} of {self.count:,}" if self.count else ""
-        if self.cursor in self.tiles:
-            tile = self.tiles[self.cursor][0]
+        tile = self.tiles[self.cursor][0] if self.cursor in self.tiles else None
+        self.preview.show(tile)
+        if tile:
             place += f"  {tile.about}  {short_path(tile.path).rpartition('/')[2]}"
         self.border_subtitle = plain(place)
 
     def draw(self, y: int) -> Strip:
         row, line = divmod(y + self.scroll_offset.y, self.cell.height)
         parts, width = [], self.cell.width - 1
+        seen = self._in_sight
         for place in range(row * self.across, (row + 1) * self.across):
-            if place not in self.tiles:
+            if place not in self.tiles or place not in seen:
                 parts.append(Strip.blank(width, self.rich_style))
             elif line < len((found := self.tiles[place])[1]):
                 parts.append(found[1][line])
