@@ -19,6 +19,10 @@ class Spread(NamedTuple):
     mean: float
     deviation: float
 
+    def edge(self, side: int) -> float:
+        """So many deviations from the mean, as far as a share can go."""
+        return min(1.0, max(0.0, self.mean + side * self.deviation))
+
 
 @dataclass(frozen=True)
 class LinePlot:

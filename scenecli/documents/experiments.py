@@ -86,9 +86,7 @@ def _multi_label_repeat_table(repeat: Repeat) -> tuple[list[str], list[list[str]
 def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
     rows = [("Method", f"{repeat.method} with {repeat.classifier}")]
     if repeat.folds:
-        right = sum(each.label == each.predicted for each in repeat.predictions) / max(1, len(repeat.predictions))
-        rows.append(("Photos", f"all splits together, in {repeat.folds} folds"))
-        rows.append(("Out of fold", f"{score(right, len(repeat.predictions))} right over all the folds together"))
+        rows += [("Photos", f"all splits together, in {repeat.folds} folds"), *_fold_facts(repeat)]
     elif any(size.train for size in repeat.sizes):
         source = (
             "from all splits together" if repeat.pool else "for training from the train split, for testing from test"
@@ -97,11 +95,26 @@ def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
     else:
         rows.append(("Photos", "the whole train split, with another seed each time"))
     rows += [("Figures", EXACT_MATCH)] if repeat.multi_label else []
-    if failed := [draw for draw in repeat.draws if draw.status == "failed"]:
-        rows.append(
-            ("Failed", f"{counted(len(failed), 'draw')}, left out below. Run {failed[0].run}: {failed[0].error}")
-        )
+    ended = [draw for draw in repeat.draws if draw.status == "failed" or repeat.status in ("finished", "failed")]
+    if failed := [draw for draw in ended if draw.accuracy is None]:
+        many = counted(len(failed), "fold" if repeat.folds else "draw")
+        rows.append(("Failed", f"{many}, left out below. Run {failed[0].run}: {failed[0].error or 'not scored'}"))
     return [*rows, ("Training time", duration(sum(draw.seconds or 0.0 for draw in repeat.draws)))]
+
+
+def _fold_facts(repeat: Repeat) -> list[tuple[str, str]]:
+    scored, rows = [draw for draw in repeat.draws if draw.accuracy is not None], []
+    if made := repeat.predictions:
+        right = sum(each.label == each.predicted for each in made) / len(made)
+        folds = "all the folds together" if len(scored) == repeat.folds else f"only {counted(len(scored), 'fold')}"
+        rows.append(("Out of fold", f"{score(right, len(made))} right over {folds}"))
+    if excluded := sum(draw.excluded or 0 for draw in scored):
+        rows.append(
+            ("Left out", f"{counted(excluded, 'photo')}, as a borrowed vocabulary had seen them or their relatives")
+        )
+    if any(draw.groups for draw in scored):
+        rows += [(f"Fold {draw.fold}", f"{score(draw.accuracy, draw.images)}: {some(draw.groups)}") for draw in scored]
+    return rows
 
 
 def _descriptors(trial: SweepTrial) -> str:

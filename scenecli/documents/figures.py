@@ -64,8 +64,8 @@ def plot_figure(plot: LinePlot, title: str = "", width: float = 6.4) -> Figure:
     axes, xs = figure.subplots(), plot.xs
     place = {x: number if plot.categorical else float(x) for number, x in enumerate(xs)}
     if plot.band:
-        x, mean, deviation = np.array(plot.band).T
-        axes.fill_between(x, mean - deviation, mean + deviation, color="C0", alpha=0.18, linewidth=0)
+        x, mean, low, high = np.array([(each.x, each.mean, each.edge(-1), each.edge(1)) for each in plot.band]).T
+        axes.fill_between(x, low, high, color="C0", alpha=0.18, linewidth=0)
         axes.plot(x, mean, "C0")
     lines: list[Any] = []
     for points, marker in zip(plot.points.values(), itertools.cycle("os^Dv")):

@@ -63,6 +63,11 @@ class Draw:
     accuracy: float | None
     mean_class_accuracy: float | None
     seconds: float | None
+    # The photos that were scored, and those left out because the run had seen them or their relatives.
+    images: int | None
+    excluded: int | None
+    # Of a fold: the groups that it holds out.
+    groups: list[str]
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class FoldPrediction:
     predicted: Label
     fold: int
     confidence: float | None
+    group: str | None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class PlotView:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         points = self.plot.points
         reach = [y for own in points.values() for _, y in own]
-        reach += [mean + side * deviation for _, mean, deviation in self.plot.band for side in (-1, 1)]
+        reach += [spread.edge(side) for spread in self.plot.band for side in (-1, 1)]
         if not reach:
             yield plain("Nothing to plot yet.", "dim")
             return
@@ -42,7 +42,7 @@ class PlotView:
             return (levels[-1] - y) / (levels[-1] - levels[0]) * (lines - 1)
 
         for side, style in ((-1, "dim"), (1, "dim"), (0, COLOURS[0])):
-            edge = [(column_of[x], line_of(mean + side * deviation)) for x, mean, deviation in self.plot.band]
+            edge = [(column_of[spread.x], line_of(spread.edge(side))) for spread in self.plot.band]
             for start, end in itertools.pairwise(edge):
                 canvas.line(start, end, style, dotted=side != 0)
         legend, joined = [], self.plot.joined and not self.plot.categorical

@@ -59,3 +59,35 @@ def test_draws_that_did_not_differ_show_no_deviation(scene, added):
     shown = scene("repeat", "--draws", 2, "--method", "tiny", "--set", "k=1").out + scene("runs").out
     assert "each time" in shown
     assert "0.0" not in "".join(line.partition("±")[2] for line in shown.splitlines() if "SD" not in line)
+
+
+def test_each_fold_names_the_groups_that_it_held_out(scene, trips):
+    groups = {row.path: row.group for row in trips.images()}
+    found = scene("repeat", "--folds", 5, "--method", "tiny", "--name", "five", "--json").json
+    held = {draw["fold"]: draw["groups"] for draw in found["draws"]}
+    assert all([each["group"]] == held[each["fold"]] == [groups[each["path"]]] for each in found["predictions"])
+    assert "trip 3" in scene("show", "five").out and "trip 3" in scene("images").out
+
+
+def test_another_grouping_of_the_same_photos_changes_no_score(trips, photos):
+    rows = [f"{path},{path.parent.name},trip {n % 4}" for n, path in enumerate(sorted(photos.glob("*/*")))]
+    Path("other.csv").write_text("\n".join(["path,label,group", *rows]))
+    trips.add("other.csv", dataset="other")
+    assert len(trips.repeat(folds=4, method="tiny", dataset="other").predictions) == 45
+
+
+def test_a_failed_fold_fails_the_command(scene, photos):
+    paths = sorted(photos.glob("*/*"))
+    rows = [f"{path},{path.parent.name},{n if n < 2 else 'rest'}" for n, path in enumerate(paths)]
+    Path("list.csv").write_text("\n".join(["path,label,group", *rows]))
+    scene("add", "list.csv")
+    outcome = scene("repeat", "--folds", 3, "--method", "tiny", "--name", "uneven", "--csv", status=1)
+    assert not outcome.out and "of uneven failed" in outcome.err
+    assert "only 2 folds" in scene("show", "uneven").out
+
+
+def test_groups_that_share_a_photo_are_named(scene, trips, photos):
+    first = min(photos.glob("*/*"))
+    Path("copy.png").write_bytes(first.read_bytes())
+    Path("list.csv").write_text(Path("list.csv").read_text() + f"\ncopy.png,{first.parent.name},trip 4")
+    assert "trip 0, trip 4 share a photo" in scene("repeat", "--folds", 5, "--method", "tiny", status=2).err

@@ -1,7 +1,7 @@
 """One SVM per class against the rest, with C chosen by the accuracy of their joint decision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -227,13 +227,16 @@ def train(
         parts.append(np.column_stack([scores[cost][:, label] for label, cost in enumerate(picked)]))
         costs = filled(picked)
 
-    progress.stage("Fitting", (len(holdouts) - tuned + 1) * classes)
-    for position in range(tuned, len(holdouts)):
-        fits = [Machines(points, training, holdouts[position].fit, regularisation)]
-        solve(fits, costs, ROUGH)
+    # Beside a val split, the final fit is the very one to validate.
+    folds = [] if len(holdouts) == 1 and np.array_equal(holdouts[0].fit, training.train) else holdouts
+    progress.stage("Fitting", (len(folds[tuned:]) + 1) * classes)
+    for position in range(tuned, len(folds)):
+        fits = [Machines(points, training, folds[position].fit, regularisation)]
+        # At a very small given C, a rough descent stops before w has any direction.
+        solve(fits, costs, ROUGH if tuned else replace(ROUGH, tolerance=FINE.tolerance))
         parts.append(held_scores(fits, position))
     final = Machines(points, training, training.train, regularisation)
     converged = solve([final], costs, FINE)
     if not converged:
         progress.note("The SVM stopped short of its optimum. The model works; a smaller C converges sooner.")
-    return Solution(final, costs, stack_scores(parts, classes), converged)
+    return Solution(final, costs, stack_scores(parts, classes) if folds else held_scores([final]), converged)

@@ -98,8 +98,12 @@ def repeat(
     with experiment_job(workspace, "repeat", name, dataset) as (job, found):
         name = _train_each(job, workspace.progress, found, name, request, recipe).name
     result = repeat_summary(job.store, find_experiment(job.store, name))
-    if not result.sizes:
-        raise SceneError(f"Every draw of {name} failed. The first said: {result.draws[0].error or 'see above.'}")
+    failed = [each for each in result.draws if each.accuracy is None]
+    # Draws can spare one of their number. Folds cannot, since each is the only one to score its photos.
+    if failed and (request.folds or not result.sizes):
+        which = f"Fold {failed[0].fold}" if request.folds else "Every draw"
+        reason = failed[0].error or "It was trained, but could not be scored."
+        raise SceneError(f"{which} of {name} failed. {reason}")
     return result
 
 

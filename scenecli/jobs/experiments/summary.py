@@ -1,6 +1,6 @@
 """What a stored sweep or repeat found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from scenecli.jobs.arguments import PathLike
@@ -9,7 +9,7 @@ from scenecli.label_sets import members
 from scenecli.outputs import output_path
 from scenecli.results.experiments import Draw, DrawSize, FoldPrediction, Repeat, Sweep, SweepTrial
 from scenecli.results.scoring import ClassScore
-from scenecli.sources.labels import class_order
+from scenecli.sources.labels import class_order, natural_order
 from store import evaluations, runs
 from store.database import Store
 from store.evaluations import StoredEvaluation
@@ -68,6 +68,7 @@ def sweep_summary(store: Store, experiment: Experiment) -> Sweep:
 
 def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
     own, request = runs.of_experiment(store, experiment.id), experiment.plan["request"]
+    groups = {run.id: _held_out_groups(store, run) for run in own if request.get("folds")}
     draws, sizes = [], []
     for count, of_size in by_size(own).items():
         scores = {run.id: stored.summary for run in of_size if (stored := _first_score(store, run))}
@@ -83,12 +84,15 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
                 accuracy=_accuracy(scores[run.id]) if run.id in scores else None,
                 mean_class_accuracy=scores.get(run.id, {}).get("mean_class_accuracy"),
                 seconds=run.seconds,
+                images=scores.get(run.id, {}).get("images"),
+                excluded=scores.get(run.id, {}).get("excluded"),
+                groups=natural_order(set(groups.get(run.id, {}).values())),
             )
             for run in of_size
         ]
         if scores:
             sizes.append(_size(count, [run for run in of_size if run.id in scores], list(scores.values())))
-    predictions = _out_of_fold(store, own) if request.get("folds") else []
+    predictions = _out_of_fold(store, own, groups) if request.get("folds") else []
     multi_label = any(run.multi_label for run in own)
     return Repeat(
         name=experiment.name,
@@ -113,7 +117,13 @@ def _first_score(store: Store, run: Run) -> StoredEvaluation | None:
     return tests[-1] if tests else None
 
 
-def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
+def _held_out_groups(store: Store, fold: Run) -> dict[str, str]:
+    """By content."""
+    tests = (image for image in runs.images_of(store, fold.id) if image.role == "test")
+    return {image.hash: image.group_name for image in tests if image.group_name}
+
+
+def _out_of_fold(store: Store, folds: Sequence[Run], groups: Mapping[int, Mapping[str, str]]) -> list[FoldPrediction]:
     made = [
         FoldPrediction(
             path=each.path,
@@ -121,6 +131,7 @@ def _out_of_fold(store: Store, folds: Sequence[Run]) -> list[FoldPrediction]:
             predicted=list(members(each.predicted)) if run.multi_label else each.predicted,
             fold=point_of(run)["fold"],
             confidence=each.confidence,
+            group=groups[run.id].get(each.hash),
         )
         for run in folds
         if (stored := _first_score(store, run))

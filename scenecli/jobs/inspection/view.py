@@ -103,7 +103,7 @@ def _picture_of(
         if found is None and workspace.exists:
             found = next(filter(suits, runs.standing_alone(workspace.open_store(), None, imports=True)), None)
         if found is None:
-            remedy = f"Train one with `scene train PHOTOS --method {suited[0]}`, or name a run with --run."
+            remedy = f"Train one with `scene train PHOTOS --method {suited[0]}`, or name a run or a sweep with --run."
             raise SceneError(f"This view needs the vocabulary of a {' or '.join(suited)} run. {remedy}")
     feature, codebook = _feature(workspace, kind, found, settings)
     seeing = found or (workspace.default_run(dataset) if workspace.exists else None)

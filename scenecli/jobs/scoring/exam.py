@@ -108,7 +108,7 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
     unfitted = ("test", "val") if (target.split, target.source) == ("val", None) else ("test",)
     used = [each for each in runs.images_of(job.store, run.id) if each.role not in unfitted]
     fitted = [Photo(0, "", each.hash, group_name=each.group_name) for each in used]
-    units, seen = _units(job, run, photos, fitted)
+    units, seen = _units(job, run, photos, fitted, elsewhere=target.source is not None)
 
     known = [photo._replace(unit=unit) for photo, unit in zip(photos, units, strict=True) if not photo.guessed]
     if not known:
@@ -125,10 +125,13 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
     )
 
 
-def _units(job: Job, run: Run, photos: Sequence[Photo], fitted: Sequence[Photo]) -> tuple[list[str], set[str]]:
-    """The unit of each photo, and the units of the `fitted` ones. Groups that were named later, or in another
-    dataset, count too, as do photos that only link others."""
-    grouped = images.groups_of(job.store, [photo.hash for photo in fitted])
+def _units(
+    job: Job, run: Run, photos: Sequence[Photo], fitted: Sequence[Photo], elsewhere: bool = False
+) -> tuple[list[str], set[str]]:
+    """The unit of each photo, and the units of the `fitted` ones. Groups that were named later count too, as do photos
+    that only link others. Other datasets may group the same photos in other ways, so their groups count only for
+    photos from `elsewhere`."""
+    grouped = images.groups_of(job.store, [photo.hash for photo in fitted]) if elsewhere else []
     context = [Photo(0, "", content, group_name=group) for content, group in grouped]
     context += images.find(job.store, run.dataset_id, state=None) if run.dataset_id else []
     units = units_of(job.store, [*photos, *fitted, *context], job)

@@ -13,7 +13,7 @@ from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare
 from scenecli.jobs.training.selection import labels_of, select
-from scenecli.label_sets import for_results
+from scenecli.label_sets import as_cell, for_results
 from scenecli.model.transform import Transform
 from scenecli.outputs import writing_output
 from scenecli.results.training import Extracted, Vectors
@@ -59,7 +59,8 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
         job.stage(f"Writing {out.name}")
         with writing_output(out) as file:
             # A file with no pickle in it can hold several labels only as text.
-            np.savez(file, **vars(replace(vectors(), labels=np.array(labels_of(photos)))))
+            arrays = vectors()
+            np.savez(file, **vars(replace(arrays, labels=np.array([as_cell(each) or "" for each in arrays.labels]))))
     return Extracted(
         dataset=dataset.name,
         method=recipe.method,

@@ -30,7 +30,12 @@ def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
 def images_view(images: Sequence[ImageRow]) -> RenderableType:
     if not images:
         return plain("No photos match.")
-    return Lines(
-        ["Class", "Split", "Photo"],
-        [[plain(as_cell(row.label)), plain(row.split), plain(short_path(row.path))] for row in images],
-    )
+    columns: dict[str, list[str | None]] = {
+        "Class": [as_cell(row.label) for row in images],
+        "Split": [row.split for row in images],
+        "Group": [row.group for row in images],
+        "Photo": [short_path(row.path) for row in images],
+    }
+    if not any(columns["Group"]):
+        del columns["Group"]
+    return Lines(list(columns), [list(map(plain, cells)) for cells in zip(*columns.values(), strict=True)])

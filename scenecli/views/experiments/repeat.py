@@ -16,4 +16,5 @@ def repeat_view(repeat: Repeat) -> RenderableType:
     about = facts([*heading("Repeat", repeat), *repeat_facts(repeat), *written(repeat)])
     headers, rows = repeat_table(repeat)
     classes: list[RenderableType] = [per_class_view(repeat.classes), ""] if repeat.classes else []
-    return Group(*plot, *classes, about, "", Lines(headers, [list(map(plain, row)) for row in rows]))
+    figures: list[RenderableType] = ["", Lines(headers, [list(map(plain, row)) for row in rows])] if rows else []
+    return Group(*plot, *classes, about, *figures)

@@ -102,9 +102,7 @@ def _notes(run: RunSummary) -> list[tuple[str, str]]:
     notes += [(f"[{tag}]", "magenta") for tag in run.tags]
     if run.trials:
         spread = "" if run.deviation is None else f", {plus_minus(run.deviation)}" if run.deviation else ", all alike"
-        notes.append(
-            (f"({counted(run.trials, 'trial' if run.experiment_kind == 'sweep' else 'draw')}{spread})", "cyan")
-        )
+        notes.append((f"({counted(run.trials, 'trial' if run.experiment_kind == 'sweep' else 'run')}{spread})", "cyan"))
     elif run.experiment or run.origin == "import":
         notes.append((f"({run.experiment or 'imported'})", "cyan"))
     notes += [(f"{key}={brief(value)}", "dim") for key, value in run.differing.items()]
