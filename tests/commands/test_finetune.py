@@ -50,7 +50,7 @@ def tune(project, tinted, monkeypatch):
     def run(judged=False, **settings):
         with monkeypatch.context() as patch:
             if not judged:
-                patch.setattr(finetune, "is_better", lambda tuned, than: True)
+                patch.setattr(finetune, "is_better", lambda *figures: True)
             return project.train(tinted, method="dinov2", finetune=True, settings=QUICK | settings)
 
     return run
@@ -117,6 +117,11 @@ def test_the_frozen_model_is_kept_when_tuning_does_harm(project, tune, tinted, s
     plain = project.train(method="dinov2", settings={"size": 28})
     assert plain.validation_accuracy == trained.validation_accuracy
     assert np.array_equal(project.model(plain.run).fitted["weights"], project.model(trained.run).fitted["weights"])
+
+
+@pytest.mark.parametrize(("accuracy", "loss", "kept"), [(0.89, 0.2, True), (0.85, 0.2, False), (0.95, 0.4, False)])
+def test_a_lower_loss_wins_unless_accuracy_clearly_falls(accuracy, loss, kept):
+    assert finetune.is_better({"accuracy": accuracy, "loss": loss}, {"accuracy": 0.9, "loss": 0.3}, 100) == kept
 
 
 def test_the_same_command_goes_on_after_an_interruption_and_ends_alike(project, tune):

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from scenecli.classifiers.temperature import LEAST_HELD_OUT
+from scenecli.classifiers.tuning import standard_error
 from scenecli.config.finetuning import Finetuning, tuned_part
 from scenecli.jobs import tuned_files
 from scenecli.jobs.descriptors import Descriptors
@@ -58,16 +61,17 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
     learning.checkpoint.unlink(missing_ok=True)
 
     report = Finetuned(backbone=part, photos=len(selection.held), frozen=_figures(before), tuned=_figures(after))
-    if is_better(report["tuned"], than=report["frozen"]):
+    if is_better(report["tuned"], report["frozen"], report["photos"]):
         return _noting(after, report | {"kept": True, "weights": tuning}), views
     tuned_files.forget([tuning])
     job.note("The backbone stays frozen: validation does not prefer the tuned one.")
     return _noting(frozen.run(), report | {"kept": False}), []
 
 
-def is_better(tuned: Validated, than: Validated) -> bool:
-    """Accuracy alone is too coarse: a few hundred photos hold only a few errors."""
-    return tuned["loss"] < than["loss"] and tuned["accuracy"] >= than["accuracy"]
+def is_better(tuned: Validated, frozen: Validated, photos: int) -> bool:
+    """The loss decides, since a few hundred photos hold only a few errors. Accuracy may fall by no more than chance."""
+    chance = standard_error(frozen["accuracy"], np.ones(photos))
+    return tuned["loss"] < frozen["loss"] and tuned["accuracy"] >= frozen["accuracy"] - chance
 
 
 def unlearned_units(selection: Selection, seed: int) -> frozenset[str]:
