@@ -21,6 +21,7 @@ INTERRUPTED = (130, -15, -2)
 class Launch:
     def __init__(self, project: Project, arguments: Sequence[str], title: str) -> None:
         self.kind, self.title, self.started = arguments[0], title, time.time()
+        self.arguments = list(arguments)
         self.status = "running"
         self.error: str | None = None
         self._notes: list[str] = []
@@ -44,7 +45,7 @@ class Launch:
                 killed = f"It was ended by signal {-code}, as happens when memory runs out."
                 self.error = notes[-1].removeprefix("Error: ") if notes and code > 0 else killed
             self.close()
-        return [json.loads(line) for line in whole.splitlines()]
+        return [json.loads(line) for line in whole.splitlines() if line.startswith((b"{", b"["))]
 
     def notes(self) -> list[str]:
         """What it has said on standard error."""
@@ -60,6 +61,9 @@ class Launch:
     def close(self) -> None:
         self._out.close()
         self._err.close()
+
+    def is_doing(self, arguments: Sequence[str]) -> bool:
+        return self.status == "running" and not self._cancelled and self.arguments == list(arguments)
 
     def owns(self, job: Job) -> bool:
         return job.pid == self._process.pid and job.started >= self.started

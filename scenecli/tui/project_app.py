@@ -1,9 +1,8 @@
-"""What screens and widgets ask of the app: it follows the store, starts jobs, and turns every fault into a message."""
+"""What screens and widgets ask of the app: it follows the store, reads and writes it, and starts jobs."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -11,20 +10,17 @@ from typing import Any, TypeVar
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-from scenecli.errors import explain, unknown
+from scenecli.errors import unknown
 from scenecli.project import Project
 from scenecli.results.datasets import DatasetSummary
 from scenecli.tui import snapshot
 from scenecli.tui.launch import Launch
 from scenecli.tui.typeahead import TypeaheadApp
-from scenecli.views.faults import EXPECTED
-from scenecli.wording import printable
 from store.jobs import Job
 
 T = TypeVar("T")
 
 POLL_SECONDS = 0.25
-ERROR_SECONDS = 10
 # Called at each look at a launch, with the lines of JSON that it has printed since the last.
 Listener = Callable[[Launch, list[Any]], object]
 
@@ -151,38 +147,22 @@ class ProjectApp(TypeaheadApp):
 
         self.run_worker(answer)  # type: ignore[arg-type]
 
+    async def written(self, work: Callable[[], T]) -> T:
+        """As `write`, for a dialog that stays open until it knows the outcome."""
+        result = await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writing, work))
+        self._stale.set()
+        return result
+
     def launch(self, arguments: Sequence[str], title: str, listener: Listener | None = None) -> Launch:
-        started = Launch(self.project, arguments, title)
+        """A command that is already under way is not started again. The new listener takes it over."""
+        twin = next((each for each in self.launches if each.is_doing(arguments)), None)
+        started = twin or Launch(self.project, arguments, title)
         self.launches[started] = listener
         self.redraw()
         return started
 
     def launch_of(self, job: Job) -> Launch | None:
         return next((launch for launch in self.launches if launch.owns(job)), None)
-
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.report(error)
-
-    def report(self, error: Exception) -> None:
-        if isinstance(error, EXPECTED):
-            self.notify(explain(error), severity="error")
-        else:
-            self.notify(f"{type(error).__name__}: {error}", title="A fault in scene", severity="error")
-
-    def notify(self, message: str, *, title: str = "", **options: Any) -> None:
-        """Messages quote users' names, so they are never markup."""
-        options = {"timeout": ERROR_SECONDS if options.get("severity") == "error" else None} | options
-        options["markup"] = False
-        super().notify(printable(message), title=printable(title), **options)
-
-    async def run_action(self, *action: Any, **options: Any) -> bool:
-        with self.reporting():
-            return await super().run_action(*action, **options)
-        return True
 
     async def action_go(self, name: str) -> None:
         while len(self.screen_stack) > 1:

@@ -7,13 +7,14 @@ would reach the screen under it, where they delete, label or quit. So each key w
 import asyncio
 
 from textual import events
-from textual.app import App
+
+from scenecli.tui.survival import SurvivingApp
 
 # No stuck widget may hold up the keyboard for good.
 PATIENCE_SECONDS = 10
 
 
-class TypeaheadApp(App[None]):
+class TypeaheadApp(SurvivingApp):
     def __init__(self) -> None:
         super().__init__()
         self.typed: asyncio.Queue[events.Event] = asyncio.Queue()
@@ -29,7 +30,9 @@ class TypeaheadApp(App[None]):
 
     async def _deliver(self) -> None:
         while True:
-            await super().on_event(await self.typed.get())
+            event = await self.typed.get()
+            with self.reporting():
+                await super().on_event(event)
             # The key rises to the app; what its action announces rises too; a screen that this opens takes the focus.
             for _ in range(3):
                 await self._drain()

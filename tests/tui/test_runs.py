@@ -52,3 +52,23 @@ async def test_evaluate_a_run_and_open_the_photos_behind_a_cell(dash, trained):
         await user.pilot.resize_terminal(80, 70)
         command = "".join(trained.show(3).command.split())
         await user.until(lambda: command in "".join(user.text.replace("│", " ").split()))
+
+
+async def test_deleting_leaves_out_marked_runs_that_the_filter_hides(dash, trained):
+    trained.train(method="tiny", settings={"size": 8})
+    async with dash() as user:
+        await user.press("3", sees="3 runs")
+        await user.press("space", "space", "space", "/", *"tiny", "enter", sees="2 of 3 runs, 3 marked")
+        await user.press("D", sees=["Delete 2 marked runs (3, 2)", "1 marked run"])
+        await user.press("y", sees="No run matches")
+        await user.press("D")
+        assert "Delete" not in user.text
+    assert [run.run for run in trained.runs()] == [1]
+
+
+async def test_a_name_that_is_refused_stays_in_its_editor(dash, trained):
+    async with dash() as user:
+        await user.press("3", sees="2 runs")
+        await user.press("r", "7", "enter", sees=["Name of run 2", "cannot be a name"])
+        await user.press("b", "enter", sees="? help")
+    assert trained.show(2).name == "7b"

@@ -64,3 +64,13 @@ def test_the_forms_command_is_one_that_scene_takes(project, photos, scene):
     assert (run.seed, run.settings["tiny.size"], run.details["images"]["train"]) == (4, 8, 18)
     with pytest.raises(UsageError, match="per_class must be at least 1"):
         form.answered(entry(form, "per_class"), "0")
+
+
+async def test_a_key_pressed_twice_starts_one_job(dash, trained):
+    Path("scenes.toml").write_text('method = "tiny"\n')
+    async with dash() as user:
+        await user.press("2", sees="--method tiny")
+        await user.press("t", "t")
+        await user.hears("on validation")
+        assert [launch.kind for launch in user.app.launches].count("train") == 1
+    assert len(trained.runs()) == 3

@@ -1,6 +1,7 @@
 """Small questions: yes or no, a line of text, one of a list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from rich.console import RenderableType
@@ -12,8 +13,11 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from scenecli.errors import explain
+from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.widgets.bars import KeyBar
 from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.views.faults import EXPECTED
 from scenecli.views.text import plain
 from scenecli.wording import printable
 
@@ -82,15 +86,31 @@ class Line(Input):
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, title: str, value: str = "", help: str = "") -> None:
+    """Enter first runs `attempt` on the text, off the screen's thread. If that refuses it, the editor stays open."""
+
+    app: ProjectApp
+
+    def __init__(
+        self, title: str, value: str = "", help: str = "", attempt: Callable[[str], object] | None = None
+    ) -> None:
         super().__init__(title)
-        self.line, self.help = Line(value), help
+        self.line, self.help, self.attempt = Line(value), help, attempt
+        self.refusal = Static(classes="refusal")
+        self.refusal.display = False
 
     def parts(self) -> Sequence[Widget]:
-        return [self.line, *([Static(plain(self.help, "dim"))] if self.help else [])]
+        return [self.line, *([Static(plain(self.help, "dim"))] if self.help else []), self.refusal]
 
-    def on_input_submitted(self) -> None:
-        self.answer(self.line.value.strip())
+    async def on_input_submitted(self) -> None:
+        text = self.line.value.strip()
+        try:
+            if self.attempt is not None and self.is_active:
+                await self.app.written(partial(self.attempt, text))
+        except EXPECTED as error:
+            self.refusal.update(plain(explain(error)))
+            self.refusal.display = True
+        else:
+            self.answer(text)
 
 
 class Choice(NamedTuple, Generic[T]):

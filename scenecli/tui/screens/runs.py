@@ -148,6 +148,10 @@ class Runs(Page):
         runs = {run.run: run for run in self.app.snapshot.runs}
         return [runs[number] for number in dict.fromkeys(numbers) if number in runs]
 
+    def _marked_in_sight(self) -> list[int]:
+        listed = {run.run for run in self.table.rows}
+        return [number for number in self.marked if number in listed]
+
     @property
     def _here(self) -> list[int]:
         return [] if self.table.current is None else [self.table.current.run]
@@ -167,20 +171,24 @@ class Runs(Page):
         if (run := self.table.current) is None:
             return
 
-        def answered(name: str) -> None:
+        def rename(name: str) -> None:
             if name != printable(run.name or ""):
-                self.app.write(partial(self.app.project.rename, run.run, name or None), lambda _: None)
+                self.app.project.rename(run.run, name or None)
 
-        self.app.ask(Prompt(f"Name of run {run.run}", run.name or "", "An empty line takes the name away."), answered)
+        about = "An empty line takes the name away."
+        self.app.push_screen(Prompt(f"Name of run {run.run}", run.name or "", about, rename))
 
     def action_delete(self) -> None:
-        if not (numbers := self.marked or self._here):
+        marked = self._marked_in_sight()
+        if not (numbers := marked or self._here):
             return
-        named = f"run {run_title(self.table.current)}" if not self.marked else f"{counted(len(numbers), 'marked run')}"
-        listed = f" ({some([str(number) for number in numbers], 10)})" if self.marked else ""
+        named = counted(len(numbers), "marked run") if marked else f"run {run_title(self._numbered(numbers)[0])}"
+        listed = f" ({some([str(number) for number in numbers], 10)})" if marked else ""
 
         def answered(_: bool) -> None:
             self.app.write(partial(self.app.project.remove, runs=numbers), lambda _: self.notify(f"Deleted {named}."))
 
         question = f"Delete {named}{listed}? Models and evaluations cannot be brought back."
+        if hidden := len(self.marked) - len(marked):
+            question += f" This leaves out the {counted(hidden, 'marked run')} that the filter hides."
         self.app.ask(Confirm("Delete", question), answered)
