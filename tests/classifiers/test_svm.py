@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -164,3 +166,12 @@ def test_raw_counts_survive_copies_a_lone_photo_and_an_absurd_c():
     for cost in (1e-6, 1e9):
         fit, scores = fitted(Svm, training_of(counts, labels, "counts"), C=cost)
         assert np.isfinite(fit.held_scores).all() and np.array_equal(scores(counts[14:]).argmax(1), labels[14:])
+
+
+@pytest.mark.parametrize("settings", [{"lambda": 100}, {}])
+def test_val_is_scored_by_the_model_that_is_kept(settings):
+    vectors, labels = sample([30, 30, 30], kind="histogram")
+    folded = training_of(vectors, labels, kind="histogram", folds=1)
+    (val,) = folded.holdouts
+    fit, scores = fitted(Svm, replace(folded, train=val.fit), **settings)
+    assert np.allclose(fit.held_scores, scores(vectors[val.held]), rtol=1e-4, atol=1e-4)

@@ -141,10 +141,3 @@ def test_an_accuracy_that_turns_out_to_have_leaked_is_withdrawn(project, photos)
     with pytest.raises(SceneError, match="or a relative"):
         project.evaluate()
     assert project.runs()[0].accuracy is None
-
-
-def test_a_barely_fitted_svm_validates_as_it_scores(project, photos):
-    project.add(photos)
-    project.split({"val": 30})
-    trained = project.train(method="color", settings={"lambda": 100})
-    assert trained.validation_accuracy == project.evaluate(split="val").accuracy
