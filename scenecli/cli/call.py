@@ -30,6 +30,8 @@ class Session:
     store: str | None = None
     dataset: str | None = None
     run: int | None = None
+    # The store that the command in hand named, for the commands that its error suggests.
+    last_store: str | None = None
     projects: dict[tuple[Any, ...], "Project"] = field(default_factory=dict)
 
     def project(self, **flags: Any) -> "Project":
@@ -58,13 +60,14 @@ class Call:
         if len({flags["store"], context.find_root().params.get("store")} - {None}) > 1:
             raise UsageError("--store is given twice, with different values. Give one.")
         self.store: str | None = self.session.store if flags["store"] is None else flags["store"]
+        self.session.last_store = self.store
         self._project_flags = flags
 
     @functools.cached_property
     def progress(self) -> "TerminalProgress":
         from scenecli.cli.progress import TerminalProgress
 
-        return TerminalProgress(console(stderr=True))
+        return TerminalProgress(console(stderr=True), self.store)
 
     @functools.cached_property
     def project(self) -> "Project":
@@ -86,7 +89,24 @@ class Call:
         elif self.csv:
             self.write_csv(map(as_json, result if rows is None else rows), columns)
         else:
-            console().print(view(result), crop=False)
+            self.print(view(result))
+
+    def print(self, view: "RenderableType", stderr: bool = False) -> None:
+        from scenecli.cli.printing import print_view
+
+        print_view(console(stderr), view, self.store)
+
+    def flags_again(self, *names: str) -> list[str]:
+        """Those of these options that were given, as words for a command that is suggested next."""
+        words: list[str] = []
+        for option in self.context.command.params:
+            given = self.context.params.get(option.name or "") if option.name in names else None
+            if isinstance(given, bool):
+                words += option.opts[:1] if given else option.secondary_opts[:1]
+            elif given is not None:
+                values = given if isinstance(given, list | tuple) else [given]
+                words += [word for value in values for word in (option.opts[0], str(value))]
+        return words
 
     def show_photos(
         self,
@@ -105,9 +125,9 @@ class Call:
 
     def say(self, result: Any, line: str) -> None:
         """As `show`, for a result whose view is one line."""
-        from scenecli.views.text import plain
+        from scenecli.views.hints import hint
 
-        self.show(result, lambda _: plain(line))
+        self.show(result, lambda _: hint(line))
 
     def write_csv(self, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None) -> None:
         from scenecli.documents.spreadsheet import csv_lines
@@ -126,7 +146,7 @@ class Call:
 def console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:

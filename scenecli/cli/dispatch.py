@@ -29,17 +29,18 @@ def dispatch(root: Any, arguments: Sequence[str], session: Session) -> int:
         console(stderr=True).print("Nothing was changed.")
         return FAILED
     except EXPECTED as error:
-        return fail(error)
+        return fail(error, session.last_store)
     if status == INTERRUPTED:
         console(stderr=True).print("Interrupted. Finished work is kept, and the same command resumes.")
     return status
 
 
-def fail(error: BaseException) -> int:
+def fail(error: BaseException, store: str | None = None) -> int:
     """Print the error's line, and give its exit status."""
-    from scenecli.views.text import Unbroken, plain
+    from rich.text import Text
 
-    line = plain("")
-    line.append("Error: ", "bold red").append(plain(explain(error)))
-    console(stderr=True).print(Unbroken(line), crop=False)
+    from scenecli.cli.printing import print_view
+    from scenecli.views.hints import hint
+
+    print_view(console(stderr=True), Text.assemble(("Error: ", "bold red"), hint(explain(error))), store)
     return USAGE if isinstance(error, UsageError) else FAILED

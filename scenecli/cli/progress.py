@@ -7,8 +7,10 @@ from rich.console import Console
 from rich.table import Column
 from rich.text import Text
 
+from scenecli.cli.printing import print_view
 from scenecli.progress import Epoch, Progress
-from scenecli.views.text import Unbroken, counts_line, plain
+from scenecli.views.hints import hint
+from scenecli.views.text import counts_line, plain
 from scenecli.wording import percent
 
 LOG_SECONDS = 10
@@ -22,8 +24,8 @@ class _Counts(bars.ProgressColumn):
 class TerminalProgress(Progress):
     """One live bar on a terminal. In a log, a line every few seconds."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console, store: str | None = None) -> None:
+        self._console, self._store = console, store
         self._bars = bars.Progress(
             bars.SpinnerColumn(),
             bars.TextColumn("{task.description}", markup=False),
@@ -51,7 +53,7 @@ class TerminalProgress(Progress):
                 self.note(f"{task.description}: {counts_line(int(task.completed), task.total, task.elapsed or 0.0)}")
 
     def note(self, text: str) -> None:
-        self._console.print(Unbroken(plain(text)), style="dim", crop=False)
+        print_view(self._console, hint(text, "dim"), self._store)
 
     def epoch(self, epoch: Epoch) -> None:
         line = f"Epoch {epoch.epoch:>3}  loss {epoch.loss:.3f}  accuracy {percent(epoch.accuracy)}"

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -47,7 +48,8 @@ def evaluate(
     result = call.project.evaluate(
         run or named_run, split=split, on=on, keep_duplicates=keep_duplicates, dataset=dataset, **call.reading
     )
-    call.show(result, evaluation_view, result.per_class)
+    photo_flags = call.flags_again("split", "on", "keep_duplicates", *READING)
+    call.show(result, partial(evaluation_view, photo_flags=photo_flags), result.per_class)
 
 
 @command(TABLE, READING, RUNTIME)

@@ -1,5 +1,6 @@
 """train, extract and methods."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -51,7 +52,8 @@ def train(
         target_precision=target_precision,
         **call.reading,
     )
-    call.show(trained, trained_view)
+    splits = next(each.splits for each in call.project.datasets() if each.dataset == trained.dataset)
+    call.show(trained, partial(trained_view, can_be_scored=not use_all and bool(splits["test"] or splits["val"])))
 
 
 @command(JSON, RUNTIME, CLUSTER)

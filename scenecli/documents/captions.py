@@ -28,8 +28,18 @@ def flattered(evaluation: Scored) -> str:
     return ", duplicates kept" if evaluation.keep_duplicates else ""
 
 
+def extraction(computed: int, cached: int) -> str:
+    return f"{computed:,} extracted, {cached:,} from the cache"
+
+
 def answer_text(label: str, unfamiliar: bool | None) -> str:
     return f"unknown (closest: {label})" if unfamiliar else label
+
+
+def answer_confidence(confidence: float | None, unfamiliar: bool | None) -> str:
+    """What stands beside an answer. A confidence only weighs the model's classes against each other, so beside
+    "unknown" it would mislead."""
+    return "" if unfamiliar or confidence is None else confidence_text(confidence)
 
 
 def confidence_text(confidence: float | None) -> str:

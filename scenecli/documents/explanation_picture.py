@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from scenecli.analysis.occlusion import box_of
-from scenecli.documents.captions import answer_text, confidence_text
+from scenecli.documents.captions import answer_confidence, answer_text
 from scenecli.errors import UnreadableImage
 from scenecli.images.rendering import Rendering
 from scenecli.model.extractor import Input, open_image
@@ -69,8 +69,8 @@ def write_picture(explanation: Explanation, source: Input, path: Path) -> None:
         axes.set_axis_off()
 
     verdict = answer_text(explanation.label, explanation.unfamiliar)
-    sure = "" if explanation.confidence is None else f", {confidence_text(explanation.confidence)}"
-    draw(0, slice(NEIGHBOURS_DRAWN), photo, verdict + sure)
+    sure = answer_confidence(explanation.confidence, explanation.unfamiliar)
+    draw(0, slice(NEIGHBOURS_DRAWN), photo, f"{verdict}, {sure}" if sure else verdict)
     overlay = heat_overlay(photo, explanation, outline=1 + photo.width // 300)
     draw(0, slice(NEIGHBOURS_DRAWN, None), overlay, f"What speaks for {explanation.explained}")
     for place, match in enumerate(nearest):

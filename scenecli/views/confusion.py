@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from scenecli.documents.confusion import most_confused
-from scenecli.views.text import plain
+from scenecli.views.text import plain, prose
 
 RIGHT = ((22, 70, 48), (30, 150, 85))
 WRONG = ((250, 225, 170), (215, 48, 39))
@@ -43,7 +43,7 @@ class ConfusionMatrix:
         some = (
             "" if len(shown) == len(self.classes) else f", for the {len(shown)} most confused of {len(names)} classes"
         )
-        yield Text.assemble(("Confusion", "bold"), (f"  true class by row, predicted by column{some}", "dim"))
+        yield prose("").append("Confusion", "bold").append(f"  true class by row, predicted by column{some}", "dim")
         yield Text(" " * (digits + name_width + 2) + "".join(f"{place + 1:>{cell - 1}} " for place in shown), "dim")
         for true in shown:
             names[true].truncate(name_width, overflow="ellipsis", pad=True)

@@ -6,79 +6,90 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import brief
-from scenecli.views.text import plain, table
-from scenecli.wording import counted, interval, percent, score, share, some
-from store.records import LabelFit, Promise, SeveralLabelsFit
+from scenecli.documents.captions import brief, extraction
+from scenecli.views.text import plain, prose, table, with_interval
+from scenecli.wording import counted, percent, score, share, some
+from store.records import LabelFit, Promise
 
 
 def fit_facts(
     details: Mapping[str, Any], training_error: float | None, validation: float | None
 ) -> list[tuple[str, Any]]:
-    """What both `train` and `show` say of a finished fit."""
+    """All that `show` says of a finished fit."""
+    solver = {key: value for key, value in details["classifier"].items() if key != "per_class"}
+    rows = [*photo_facts(details), ("Descriptor length", f"{details['length']:,} values")]
+    rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in solver.items()]
+    if not knows_one_class(details):
+        rows.append(("Training error", percent(training_error)))
+    return rows + validation_facts(details, validation) + answer_facts(details)
+
+
+def knows_one_class(details: Mapping[str, Any]) -> bool:
+    return len(details["classes"]) == 1 and "several_labels" not in details
+
+
+def photo_facts(details: Mapping[str, Any]) -> list[tuple[str, Any]]:
     photos = f"{details['images']['train']:,} in {counted(len(details['classes']), 'class')}"
     if "several_labels" in details:
         photos = f"{details['images']['train']:,}, each with any of {counted(len(details['classes']), 'label')}"
     if details["images"]["val"]:
         photos += f", and {details['images']['val']:,} for validation"
-    described = (
-        f"{details['length']:,} values each; {details['computed']:,} computed, {details['cached']:,} from the cache"
-    )
-    rows: list[tuple[str, Any]] = [("Photos", photos), ("Descriptors", described)]
-    own = {key: value for key, value in details["classifier"].items() if key != "per_class"}
-    rows += [(key.replace("_", " ").capitalize(), brief(value)) for key, value in own.items()]
-    if "finetuning" in details:
-        rows.append(("Fine-tuning", _finetuning(details["finetuning"])))
-    several = details.get("several_labels")
-    if len(details["classes"]) == 1 and not several:
-        return [
-            *rows,
-            ("Answers", "this class, or unknown for a photo that is unlike these"),
-            ("Validation", "none: with no other class, how many strangers get in cannot be measured"),
-        ]
-    rows.append(("Training error", percent(training_error)))
+    return [("Photos", photos), ("Descriptors", extraction(details["computed"], details["cached"]))]
+
+
+def validation_facts(details: Mapping[str, Any], validation: float | None) -> list[tuple[str, Any]]:
+    """The fit's result, the chief figure first."""
+    if knows_one_class(details):
+        return [("Validation", prose("none: with one class, there are no strangers to measure it on"))]
     if validation is None:
-        rows.append(("Validation", "none: too few photos to hold any out"))
-    else:
-        bounds = f" ({interval(details['validation_interval'])})" if "validation_interval" in details else ""
-        figure = score(validation, details["validation_images"])
-        if several:
-            rows.append(("Validation", _several_labels_view(several, details)))
-            rows.append(("Exact match", f"{figure}{bounds}"))
-        else:
-            rows.append(("Validation", Text.assemble((figure, "bold"), f" on {details['validated_on']}{bounds}")))
-    if not details["calibrated"]:
-        rows.append(("Confidence", "none: too few photos to calibrate"))
-    elif details.get("confidence_assumed"):
-        rows.append(("Confidence", "assumed: too few photos to calibrate, so it is a rough guide"))
+        return [("Validation", "none: too few photos to hold any out")]
+    photos = details["validation_images"]
+    right = with_interval(score(validation, photos), details.get("validation_interval"))
+    measured = ("Validated on", f"{details['validated_on']} ({counted(photos, 'photo')})")
+    if not (several := details.get("several_labels")):
+        return [("Validation accuracy", right), measured]
+    return [
+        ("Mean average precision", with_interval(share(several["mean_average_precision"], photos))),
+        ("Macro F1", with_interval(share(several["macro_f1"], photos))),
+        ("Exact match", right),
+        measured,
+    ]
+
+
+def answer_facts(details: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """What to know before relying on the model's answers."""
+    rows: list[tuple[str, Any]] = []
     if "promise" in details:
         rows.append(("Precision", _promise_view(details["promise"])))
-    if several and (promises := {name: own["promise"] for name, own in several["labels"].items() if own["promise"]}):
+    labels = details["several_labels"]["labels"] if "several_labels" in details else {}
+    if promises := {name: own["promise"] for name, own in labels.items() if own["promise"]}:
         rows.append(("Precision", _promises_view(promises)))
+    if "finetuning" in details:
+        rows.append(("Fine-tuning", prose(_finetuning(details["finetuning"]))))
+    if knows_one_class(details):
+        rows.append(("Answers", prose("this class, or unknown for a photo that is unlike these")))
+    elif not details["calibrated"]:
+        rows.append(("Confidence", "none: too few photos to calibrate"))
+    elif details.get("confidence_assumed"):
+        rows.append(("Confidence", prose("assumed: too few photos to calibrate, so it is a rough guide")))
     if "warning" in details:
-        rows.append(("Warning", plain(details["warning"], "yellow")))
+        rows.append(("Warning", prose(details["warning"], "yellow")))
     return rows
-
-
-def _several_labels_view(fit: SeveralLabelsFit, details: Mapping[str, Any]) -> Text:
-    precision, f1 = (share(fit[key], details["validation_images"]) for key in ("mean_average_precision", "macro_f1"))
-    on = f"on {details['validated_on']}, {counted(details['validation_images'], 'photo')}"
-    return Text.assemble((precision, "bold"), " mean average precision and ", (f1, "bold"), f" macro F1 {on}")
 
 
 def _promises_view(promises: Mapping[str, Promise]) -> Text:
     first = next(iter(promises.values()))
     target = f"{first['target'] * 100:g}%"
     if not (unkept := [name for name, promise in promises.items() if promise["threshold"] is None]):
-        return plain(f"{target} for each label, from its threshold")
+        return prose(f"{target} for each label, from its threshold")
     reason = f"it takes {first['needed']:,} held-out photos of a label that are both confident and right"
-    return plain(f"{target} cannot be promised for {some(unkept, 10)}, so these are never given: {reason}.", "yellow")
+    return prose(f"{target} cannot be promised for {some(unkept, 10)}, so these are never given: {reason}.", "yellow")
 
 
 def _promise_view(promise: Promise) -> Text:
     target = f"{promise['target'] * 100:g}%"
     if promise["threshold"] is not None:
-        return plain(
+        return prose(
             f"{target} from a confidence of {promise['threshold']:.4g}, which keeps {promise['kept']:.0%} of held-out "
             f"photos; {percent(promise['precision'])} of those were right"
         )
@@ -88,7 +99,7 @@ def _promise_view(promise: Promise) -> Text:
         )
     else:
         reason = f"too few photos were both confident and right to promise {target}"
-    return plain(f"{reason}. This model accepts no answer. Add photos, or ask for less.", "yellow")
+    return prose(f"{reason}. This model accepts no answer. Add photos, or ask for less.", "yellow")
 
 
 def _finetuning(report: Mapping[str, Any]) -> str:

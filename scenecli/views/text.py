@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from scenecli.documents.captions import answer_text
-from scenecli.wording import ABSENT, duration, printable
+from scenecli.wording import ABSENT, duration, interval, printable
 
 NARROWEST_TEXT = 12
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -21,6 +21,15 @@ STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "inter
 
 def plain(value: object, style: str = "") -> Text:
     return Text(ABSENT if value is None else printable(str(value)), style)
+
+
+def prose(sentence: str, style: str = "") -> Text:
+    """Text that holds no path and no command, and so may be wrapped at its spaces. No other is, outside a table."""
+    return Text(printable(sentence), style, no_wrap=False, overflow="fold")
+
+
+def with_interval(figure: str, bounds: Sequence[float] | None = None) -> Text:
+    return Text.assemble((figure, "bold"), f"  ({interval(bounds)})" if bounds else "")
 
 
 def counts_line(done: int, total: float | None, seconds: float) -> str:
@@ -99,24 +108,23 @@ class Lines:
                 yield Segment("\n" if place == len(row) else "  " if header.startswith(">") else gap + "  ")
 
 
-@dataclass(frozen=True)
-class Unbroken:
-    """A line that is left to the terminal to wrap, so that it can be copied whole."""
+def facts(rows: Iterable[tuple[str, Any]]) -> RenderableType:
+    """Names and values, one pair a line."""
+    return _Facts([(plain(name, "dim"), _cell(value)) for name, value in rows])
 
-    text: Text
+
+@dataclass(frozen=True)
+class _Facts:
+    rows: Sequence[tuple[Text, Text]]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield from self.text.render(console, end="\n")
-
-
-def facts(rows: Iterable[tuple[str, Any]]) -> Table:
-    """Names and values, one pair a line."""
-    made = Table.grid(padding=(0, 2))
-    made.add_column(style="dim", overflow="fold")
-    made.add_column(overflow="fold")
-    for name, value in rows:
-        made.add_row(plain(name), _cell(value))
-    return made
+        indent = 2 + max((name.cell_len for name, _ in self.rows), default=0)
+        beside = options.update_width(max(NARROWEST_TEXT, options.max_width - indent))
+        for name, value in self.rows:
+            margin = Segment(name.plain.ljust(indent), console.get_style(name.style))
+            for line in Segment.split_lines(console.render(value, beside)):
+                yield from (margin, *line, Segment.line())
+                margin = Segment(" " * indent)
 
 
 def _cell(value: Any) -> Text:

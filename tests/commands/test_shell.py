@@ -92,7 +92,7 @@ sys.meta_path.insert(0, PressingCtrlC())
 main()
 """
     shell = pexpect.spawn(sys.executable, ["-c", program], env=terminal, encoding="utf-8", timeout=120)
-    for outcome in ("Interrupted", "Settings"):
+    for outcome in ("Interrupted", "Next"):
         shell.expect("photos.*>")
         shell.sendline("train -m mlp --set epochs=1")
         assert shell.expect([outcome, "Traceback", "Error", pexpect.EOF]) == 0

@@ -145,7 +145,7 @@ def test_a_stranger_shows_as_unknown_and_an_exported_model_agrees(scene, trained
     assert (stranger["unfamiliar"], own["unfamiliar"]) == (True, False)
     assert (stranger["labels"], stranger["accepted"]) == ([], False)
     assert (own["labels"], own["accepted"]) == ([own["label"]], True)
-    assert f"unknown (closest: {stranger['label']})" in scene("classify", *paths).out
+    assert scene("classify", *paths).out.splitlines()[1].split() == ["unknown", stranger["label"], "stranger.png"]
     assert "unknown" not in scene("classify", *paths, "--no-unfamiliar").out
     trained.export(1, "model.scene")
     shutil.rmtree(photos.parent / ".scenes")

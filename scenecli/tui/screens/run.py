@@ -3,7 +3,6 @@
 from functools import partial
 from typing import ClassVar
 
-from rich.console import Group, RenderableType
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -26,7 +25,7 @@ from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
-from scenecli.views.text import STATUS_STYLES, Unbroken, plain
+from scenecli.views.text import STATUS_STYLES, plain
 from scenecli.wording import percent, score, share
 
 ROOMY = Size(120, 36)
@@ -97,7 +96,7 @@ class RunPage(Subpage):
 
     def _show(self, detail: RunDetail) -> None:
         self.detail, evaluation = detail, detail.own_evaluation
-        self.facts.update(_wrapped(run_view(detail)))
+        self.facts.update(run_view(detail))
         self.curves.show(detail.run, detail.epochs)
         newly_scored = evaluation != self.evaluation
         if evaluation is not None and newly_scored:
@@ -198,10 +197,3 @@ class RunPage(Subpage):
     def _open(self, title: str, true: str, predicted: str | None) -> None:
         find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, rescan=False)
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))
-
-
-def _wrapped(view: RenderableType) -> RenderableType:
-    """A line that the view leaves for the terminal to wrap would be cut off in a panel."""
-    if isinstance(view, Group):
-        return Group(*map(_wrapped, view.renderables))
-    return view.text if isinstance(view, Unbroken) else view

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
 from scenecli.views.text import Lines, label_text, plain, table
@@ -46,7 +46,7 @@ def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
     rows = [
         [
             label_text(as_cell(each.suggested) or "", each.unfamiliar),
-            plain(confidence_text(each.confidence)),
+            plain(answer_confidence(each.confidence, each.unfamiliar)),
             plain(short_path(each.path)),
         ]
         for each in suggestions

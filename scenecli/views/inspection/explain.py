@@ -12,7 +12,7 @@ from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Explanation, Lead, Region
 from scenecli.views.inspection.similar import matches_view
 from scenecli.views.photo import SHADES, PhotoView, has_colour
-from scenecli.views.text import facts, label_text, plain
+from scenecli.views.text import facts, plain, prose
 from scenecli.wording import short_path
 
 PHOTO_COLUMNS = 48
@@ -20,20 +20,28 @@ PHOTO_LINES = 18
 
 
 def explanation_view(explanation: Explanation) -> RenderableType:
-    verdict = label_text(explanation.label, explanation.unfamiliar)
-    sure = "too few photos to calibrate" if explanation.confidence is None else confidence_text(explanation.confidence)
     rows = [
         ("Run", run_title(explanation)),
         ("Photo", short_path(explanation.path)),
-        ("Label", verdict) if explanation.labels is None else ("Closest label", verdict),
-        *([] if explanation.labels is None else [("All its labels", as_cell(explanation.labels))]),
-        ("Confidence", sure),
-        ("Decided by", _deciding(explanation)),
-        *([("Evidence", _evidence(explanation.explained, explanation.lead))] if explanation.lead else []),
+        *_answer(explanation),
+        ("Decided by", prose(_deciding(explanation))),
+        *([("Evidence", prose(_evidence(explanation.explained, explanation.lead)))] if explanation.lead else []),
         *([("Picture", short_path(explanation.picture))] if explanation.picture else []),
     ]
     nearest = Group("", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False))
     return Group(facts(rows), "", _Heat(explanation), nearest if explanation.nearest else Group())
+
+
+def _answer(explanation: Explanation) -> list[tuple[str, Text | str]]:
+    if explanation.unfamiliar:
+        closest = f"{explanation.label}. The figures below hold only if the photo is of one of the model's classes."
+        unknown = plain("unknown: the photo is unlike those that the model learned from", "yellow")
+        return [("Label", unknown), ("Closest", prose(closest))]
+    sure = "too few photos to calibrate" if explanation.confidence is None else confidence_text(explanation.confidence)
+    if explanation.labels is None:
+        return [("Label", plain(explanation.label, "bold")), ("Confidence", sure)]
+    closest_label = ("Closest label", plain(explanation.label, "bold"))
+    return [closest_label, ("Confidence", sure), ("All its labels", as_cell(explanation.labels))]
 
 
 def _deciding(explanation: Explanation) -> str:

@@ -7,8 +7,9 @@ from scenecli.documents.curves import epoch_curve
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.runs import RunDetail
 from scenecli.views.fit import fit_facts, layers_view, per_class_fit
+from scenecli.views.hints import command_text
 from scenecli.views.plot import PlotView
-from scenecli.views.text import STATUS_STYLES, Unbroken, facts, plain, table
+from scenecli.views.text import STATUS_STYLES, facts, plain, prose, table
 from scenecli.wording import duration, score, share
 
 
@@ -21,7 +22,7 @@ def run_view(run: RunDetail) -> RenderableType:
         ("Part of", run.experiment and f"the {run.experiment_kind} {run.experiment}: {settings_line(run.differing)}"),
         ("Status", plain(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
         ("Imported" if run.origin == "import" else "Started", run.created[:19].replace("T", " ")),
-        ("Settings", settings_line(run.settings, details.get("tuned", ()))),
+        ("Settings", prose(settings_line(run.settings, details.get("tuned", ())))),
         ("Seed", str(run.seed)),
     ]
     if run.status == "finished":
@@ -32,8 +33,8 @@ def run_view(run: RunDetail) -> RenderableType:
         rows += fit_facts(details, run.training_error, run.validation_accuracy)
         rows += [
             (test, "not evaluated yet" if run.accuracy is None else score(run.accuracy, run.test_images)),
-            ("Time", duration(run.seconds) + (f" ({stages})" if stages else "")),
-            ("Versions", ", ".join(f"{name} {number}" for name, number in details["versions"].items())),
+            ("Time", prose(duration(run.seconds) + (f" ({stages})" if stages else ""))),
+            ("Versions", prose(", ".join(f"{name} {number}" for name, number in details["versions"].items()))),
         ]
     measures = [">Mean average precision", ">Macro F1"] if run.multi_label else [">Accuracy", ">Mean per class"]
     scored = [
@@ -49,7 +50,7 @@ def run_view(run: RunDetail) -> RenderableType:
         *(evaluations if scored else []),
         *_epochs_view(run),
         plain("To train it again:" if run.dataset else "Its photos are not in this store. To train it again:", "dim"),
-        Unbroken(plain(run.command)),
+        command_text(run.command),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import confidence_text
+from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import as_cell
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
@@ -15,7 +15,7 @@ from scenecli.wording import counted, short_path
 
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
 WORTH_SHOWING = 0.05
-HEADERS = ("Label", "Group", ">Confidence", "Or else", "Photo")
+HEADERS = ("Label", "Group", ">Confidence", "Next closest", "Photo")
 
 
 def label_view(result: Classification | Unreadable) -> Text:
@@ -24,6 +24,14 @@ def label_view(result: Classification | Unreadable) -> Text:
     if not (result.unfamiliar or result.accepted):
         return plain(f"unsure: {result.label}", "yellow")
     return label_text(result.label if result.unfamiliar else as_cell(result.labels), result.unfamiliar)
+
+
+def confidence_view(result: Classification | Unreadable) -> Text:
+    """One for each label that the answer names, and none for an unknown photo."""
+    if isinstance(result, Unreadable):
+        return Text()
+    named = (guess for guess in result.top if guess.label in _named(result))
+    return plain(";".join(filter(None, (answer_confidence(guess.confidence, result.unfamiliar) for guess in named))))
 
 
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
@@ -36,18 +44,26 @@ def classifications_view(results: Sequence[Classification | Unreadable], every_g
 def _cells(result: Classification | Unreadable, every_guess: bool) -> dict[str, Text]:
     if isinstance(result, Unreadable):
         return {"Label": label_view(result), "Photo": plain(f"{short_path(result.path)}: {result.error}")}
-    # The confidences go with the labels in the first column, which shows the closest where it cannot accept any.
-    named = result.labels if result.accepted else [result.label]
-    sure = [guess.confidence for guess in result.top if guess.label in named and guess.confidence is not None]
-    rest = [guess for guess in result.top if guess.label not in named]
-    others = [guess for guess in rest if every_guess or (guess.confidence or 0) >= WORTH_SHOWING]
     return {
-        "Label": label_view(result),
+        "Label": plain("unknown", "yellow") if result.unfamiliar else label_view(result),
         "Group": plain(result.group if result.group and result.accepted else ""),
-        ">Confidence": plain(";".join(map(confidence_text, sure))),
-        "Or else": plain(", ".join(map(_guess, others)), "dim"),
+        ">Confidence": confidence_view(result),
+        "Next closest": plain(_runners_up(result, every_guess), "dim"),
         "Photo": plain(short_path(result.path)),
     }
+
+
+def _named(result: Classification) -> list[str]:
+    """The labels that the answer names. Where none is accepted, it is the closest."""
+    return result.labels if result.accepted else [result.label]
+
+
+def _runners_up(result: Classification, every_guess: bool) -> str:
+    """An unknown photo is of none of the classes, so their shares of the confidence are left out."""
+    if result.unfamiliar:
+        return ", ".join(guess.label for guess in result.top[: None if every_guess else 1])
+    rest = [guess for guess in result.top if guess.label not in _named(result)]
+    return ", ".join(_guess(guess) for guess in rest if every_guess or (guess.confidence or 0) >= WORTH_SHOWING)
 
 
 def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool) -> RenderableType:

@@ -1,85 +1,116 @@
 """An evaluation in the terminal."""
 
+import math
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.documents.captions import run_title, scored_on
+from scenecli.documents.label_sets import headline_figures, remarks
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.views.confusion import ConfusionMatrix
-from scenecli.views.scoring.label_sets import label_set_facts, per_label_view
-from scenecli.views.text import bar, facts, plain, table
-from scenecli.wording import counted, interval, score, share, some
+from scenecli.views.hints import classify_next, next_step
+from scenecli.views.scoring.label_sets import per_label_view
+from scenecli.views.text import bar, facts, plain, prose, table, with_interval
+from scenecli.wording import counted, score, share, some
 
 PAIRS_SHOWN = 5
 
+Fact = tuple[str, str | Text]
 
-def evaluation_view(evaluation: AnyEvaluation) -> RenderableType:
-    """The headline comes last, where it stays on the screen."""
+
+def evaluation_view(evaluation: AnyEvaluation, photo_flags: Sequence[str] = ()) -> RenderableType:
+    """The result comes first, and again at the end, since the tables between can fill many screens.
+
+    `photo_flags` chose the photos. The suggested command needs them too.
+    """
     if isinstance(evaluation, MultiLabelEvaluation):
-        return Group(per_label_view(evaluation.per_class), "", headline_view(evaluation))
-    if _knows_one_class(evaluation):
-        return headline_view(evaluation)
-    matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
+        tables, right = [per_label_view(evaluation.per_class)], evaluation.exact_match
+        result = f"mean average precision {score(evaluation.mean_average_precision, evaluation.images)}"
+    elif _knows_one_class(evaluation):
+        return Group(headline_view(evaluation), "", classify_next(evaluation.run))
+    else:
+        matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
+        tables = [per_class_view(evaluation.per_class), matrix, *_confused(evaluation), *_by_confidence(evaluation)]
+        result, right = f"accuracy {score(evaluation.accuracy, evaluation.images)}", evaluation.accuracy
+    # `mistakes` does not reach the splits of another dataset.
+    can_list = right < 1 and not (evaluation.split and evaluation.source)
+    mistakes = next_step("see the photos that it got wrong", "mistakes", evaluation.run, *photo_flags)
     return Group(
-        per_class_view(evaluation.per_class), "", matrix, "", *_confused(evaluation), headline_view(evaluation)
+        *(part for each in (headline_view(evaluation), *tables) for part in (each, "")),
+        plain(f"Run {evaluation.run}: {result} on {scored_on(evaluation)}.", "bold"),
+        mistakes if can_list else classify_next(evaluation.run),
     )
 
 
 def headline_view(evaluation: AnyEvaluation) -> RenderableType:
+    """The figures, what they were measured on, and then the remarks."""
+    figures: Sequence[Fact]
+    said: Sequence[Fact]
+    if isinstance(evaluation, MultiLabelEvaluation):
+        figures = [(name, with_interval(figure, bounds)) for name, figure, bounds in headline_figures(evaluation)]
+        said = [(name, prose(remark)) for name, remark in remarks(evaluation)]
+    elif _knows_one_class(evaluation):
+        figures = [("Unknown", f"{evaluation.unfamiliar or 0:,} of {counted(evaluation.images, 'photo')}")]
+        said = [("Accuracy", "none: the model has no other class to choose")]
+    else:
+        figures, said = _figures(evaluation), _remarks(evaluation)
+    return facts([*figures, ("Run", run_title(evaluation)), *_photos(evaluation), *said])
+
+
+def _photos(evaluation: AnyEvaluation) -> list[Fact]:
     photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
     if evaluation.independent < evaluation.images:
-        photos += f", which count as {evaluation.independent:,} unrelated ones"
-    if evaluation.excluded:
-        photos += f"; {evaluation.excluded:,} excluded, as the model had seen them or their relatives"
-    rows: list[tuple[str, str | Text]] = [("Run", run_title(evaluation)), ("Photos", photos)]
-    if isinstance(evaluation, MultiLabelEvaluation):
-        return facts([*rows, *label_set_facts(evaluation)])
-    if _knows_one_class(evaluation):
-        return facts([*rows, *_single_class_facts(evaluation)])
-    rows += [
-        ("Accuracy", _with_interval(score(evaluation.accuracy, evaluation.images), evaluation.accuracy_interval)),
-        (
-            "Mean per class",
-            _with_interval(share(evaluation.mean_class_accuracy, evaluation.images), evaluation.mean_class_interval),
-        ),
+        photos += f" ({evaluation.independent:,} unrelated)"
+    excluded = prose(f"{counted(evaluation.excluded, 'photo')}, as the model had seen them or their relatives")
+    return [("Photos", photos), *([("Excluded", excluded)] if evaluation.excluded else [])]
+
+
+def _figures(evaluation: Evaluation) -> list[Fact]:
+    photos = evaluation.images
+    mean = share(evaluation.mean_class_accuracy, photos)
+    rows: list[Fact] = [
+        ("Accuracy", with_interval(score(evaluation.accuracy, photos), evaluation.accuracy_interval)),
+        ("Mean per class", with_interval(mean, evaluation.mean_class_interval)),
     ]
     if accepted := evaluation.accepted:
-        kept = f"{counted(accepted.images, 'photo')} ({accepted.images / evaluation.images:.0%})"
+        kept = f"{counted(accepted.images, 'photo')} ({accepted.images / photos:.0%})"
         right = f", of which {share(accepted.precision, accepted.images)} are right" if accepted.images else ""
-        rows.append(("Accepted", f"{kept}{right}; the target is {accepted.target * 100:g}%"))
+        rows.append(("Accepted", prose(f"{kept}{right}; the target is {accepted.target * 100:g}%")))
+    return rows
+
+
+def _remarks(evaluation: Evaluation) -> list[Fact]:
+    photos = evaluation.images
+    rows: list[Fact] = []
     if evaluation.untested_classes:
-        rows.append(("Not measured", f"no photos of {some(evaluation.untested_classes, 10)}"))
-    if evaluation.top_k:
-        rows.append(
-            (
-                "In the top k",
-                ", ".join(f"{share(right, evaluation.images)} at {k}" for k, right in evaluation.top_k.items()),
-            )
-        )
-    if evaluation.calibration_error is None:
-        rows.append(("Confidence", "none: the model had too few photos to calibrate"))
-    else:
-        rows.append(("Calibration error", f"{evaluation.calibration_error:.3f}"))
-    if partial := [row for row in evaluation.coverage if row.coverage < 1]:
-        lines = [
-            f"{share(r.accuracy, round(r.coverage * evaluation.images))} right "
-            f"on the {r.coverage:.0%} with confidence ≥ {r.confidence:.3f}"
-            for r in partial
-        ]
-        rows.append(("Most confident", Text("\n".join(lines))))
-    if evaluation.unfamiliar is not None:
-        rows.append(
-            (
-                "Unfamiliar",
-                f"{counted(evaluation.unfamiliar, 'photo')} ({evaluation.unfamiliar / evaluation.images:.1%})",
-            )
-        )
+        rows.append(("Not measured", prose(f"no photos of {some(evaluation.untested_classes, 10)}")))
     if evaluation.suggested_labels:
         rows.append(("Left out", f"{counted(evaluation.suggested_labels, 'photo')} whose label is a model's guess"))
-    return facts(rows)
+    if evaluation.unfamiliar is not None:
+        rows.append(("Unknown", f"{counted(evaluation.unfamiliar, 'photo')} ({evaluation.unfamiliar / photos:.1%})"))
+    rows += [(f"Right in top {k}", share(right, photos)) for k, right in evaluation.top_k.items()]
+    if evaluation.calibration_error is None:
+        return [*rows, ("Confidence", "none: the model had too few photos to calibrate")]
+    return [*rows, ("Calibration error", f"{evaluation.calibration_error:.3f}")]
+
+
+def _by_confidence(evaluation: Evaluation) -> list[RenderableType]:
+    """The confidences are as --min-confidence takes them."""
+    rows = []
+    for row in evaluation.coverage:
+        if row.coverage < 1:
+            kept = round(row.coverage * evaluation.images)
+            rows.append([_least(row.confidence), f"{kept:,} ({row.coverage:.0%})", share(row.accuracy, kept)])
+    return [table([">Confidence at least", ">Photos kept", ">Right"], rows)] if rows else []
+
+
+def _least(confidence: float) -> str:
+    """Rounded down, so that "at least" is true. Near 1 it has the digits that tell it from certainty."""
+    digits = next((digits for digits in range(3, 9) if confidence < 1 - 10 ** (1 - digits)), 9)
+    return f"{math.floor(confidence * 10**digits) / 10**digits:.{digits}f}"
 
 
 def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:
@@ -103,21 +134,10 @@ def _knows_one_class(evaluation: Evaluation) -> bool:
     return len(evaluation.classes) - len(evaluation.unseen_classes) == 1
 
 
-def _single_class_facts(evaluation: Evaluation) -> list[tuple[str, str]]:
-    return [
-        ("Accuracy", "none: the model has no other class to choose"),
-        ("Unknown", f"{evaluation.unfamiliar or 0:,} of {counted(evaluation.images, 'photo')}"),
-    ]
-
-
 def _confused(evaluation: Evaluation) -> list[RenderableType]:
     totals = {row.class_: row.images for row in evaluation.per_class}
     rows = [
         [plain(f"{true} → {predicted}"), count, share(count / totals[true], totals[true])]
         for true, predicted, count in evaluation.confused_pairs()[:PAIRS_SHOWN]
     ]
-    return [table(["Most confused (true → predicted)", ">Photos", ">Of class"], rows), ""] if rows else []
-
-
-def _with_interval(figure: str, bounds: list[float]) -> Text:
-    return Text.assemble((figure, "bold"), f"  ({interval(bounds)})")
+    return [table(["Most confused (true → predicted)", ">Photos", ">Of class"], rows)] if rows else []

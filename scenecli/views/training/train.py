@@ -1,22 +1,40 @@
 """The outcome of training, or its plan, in the terminal."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rich.console import Group, RenderableType
 
 from scenecli.documents.captions import run_title, settings_line
 from scenecli.results.training import DryRun, Trained
-from scenecli.views.fit import fit_facts, layers_view, per_class_fit
+from scenecli.views.fit import answer_facts, knows_one_class, layers_view, photo_facts, validation_facts
+from scenecli.views.hints import classify_next, hint, next_step
 from scenecli.views.text import facts, plain
 from scenecli.wording import counted, duration
 
 
-def trained_view(result: Trained) -> RenderableType:
-    rows = [
-        ("Run", plain(run_title(result), "bold")),
-        ("Settings", settings_line(result.settings, result.details["tuned"])),
-    ]
-    rows += fit_facts(result.details, result.training_error, result.validation_accuracy)
+def trained_view(result: Trained, can_be_scored: bool) -> RenderableType:
+    """`can_be_scored` says whether the dataset has photos that the run did not learn from."""
+    details = result.details
+    rows = [*validation_facts(details, result.validation_accuracy), *answer_facts(details)]
+    rows += [("Run", run_title(result)), *photo_facts(details)]
     rows += [("Skipped", counted(len(result.skipped), "file"))] if result.skipped else []
-    return Group(*per_class_fit(result.details), facts([*rows, ("Time", duration(result.seconds))]))
+    rows.append(("Time", duration(result.seconds)))
+    if can_be_scored and not knows_one_class(details):
+        following = next_step("score it on photos that it did not learn from", "evaluate", result.run)
+    else:
+        following = classify_next(result.run)
+    return Group(facts(rows), "", hint(f"`scene show {result.run}` has {_left_to_show(details)}.", "dim"), following)
+
+
+def _left_to_show(details: Mapping[str, Any]) -> str:
+    if "several_labels" in details:
+        return "the settings, and each label's threshold and figures"
+    if details.get("layers"):
+        return "the settings, the training error and the network's layers"
+    if details["classifier"].get("per_class"):
+        return "the settings, the training error and each class's SVM"
+    return "the settings and the details of the fit"
 
 
 def dry_run_view(plan: DryRun) -> RenderableType:
