@@ -1,4 +1,4 @@
-"""A confusion matrix, shaded by each cell's share of its row, that fits the width it is given."""
+"""A confusion matrix, shaded by each cell's count, that fits the width it is given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,20 +10,26 @@ from rich.text import Text
 from scenecli.documents.confusion import most_confused
 from scenecli.views.text import plain, prose
 
-RIGHT = ((22, 70, 48), (30, 150, 85))
-WRONG = ((250, 225, 170), (215, 48, 39))
+# From the smallest count to the largest, by whether the background is dark and whether the answers are right.
+RAMPS = {
+    (True, True): ((18, 36, 28), (80, 205, 125)),
+    (True, False): ((44, 24, 24), (255, 125, 85)),
+    (False, True): ((232, 247, 236), (20, 125, 60)),
+    (False, False): ((255, 240, 232), (205, 45, 25)),
+}
 SHORTEST_NAME = 10
 LONGEST_NAME = 20
 
 
-def shade(count: int, row_total: int, right: bool) -> str:
-    """A cell's style. Mistakes are mostly small shares, so the square root spreads them over the scale."""
+def shade(count: int, largest: int, right: bool, dark: bool = True) -> str:
+    """A cell's style: the larger its count, the more it stands out. The square root spreads the small counts."""
     if not count:
         return "dim"
-    share = count / row_total if right else min(1.0, 2 * count / row_total) ** 0.5
-    low, high = RIGHT if right else WRONG
-    red, green, blue = (round(start + (end - start) * share) for start, end in zip(low, high, strict=True))
-    return f"{'bold #ffffff' if right or share > 0.75 else '#000000'} on #{red:02x}{green:02x}{blue:02x}"
+    strength = (count / largest) ** 0.5
+    faint, strong = RAMPS[dark, right]
+    red, green, blue = (round(start + (end - start) * strength) for start, end in zip(faint, strong, strict=True))
+    bright = 0.3 * red + 0.59 * green + 0.11 * blue > 128
+    return f"{'#000000' if bright else '#ffffff'} on #{red:02x}{green:02x}{blue:02x}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,8 @@ class ConfusionMatrix:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         digits = len(str(len(self.classes)))
-        cell = 1 + max(2, digits, len(str(max(map(max, self.counts)))))
+        largest = max(map(max, self.counts))
+        cell = 1 + max(2, digits, len(str(largest)))
         room = options.max_width - digits - 2
         shown = most_confused(self.counts, max(2, (room - SHORTEST_NAME) // cell))
         names = [plain(name) for name in self.classes]
@@ -50,5 +57,5 @@ class ConfusionMatrix:
             line = Text.assemble((f"{true + 1:>{digits}} ", "dim"), names[true], " ", no_wrap=True, overflow="crop")
             row = self.counts[true]
             for predicted in shown:
-                line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], sum(row), true == predicted))
+                line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], largest, true == predicted))
             yield line

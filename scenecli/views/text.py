@@ -15,7 +15,6 @@ from scenecli.documents.captions import answer_text
 from scenecli.wording import ABSENT, duration, interval, printable
 
 NARROWEST_TEXT = 12
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
 
 
@@ -43,11 +42,11 @@ def counts_line(done: int, total: float | None, seconds: float) -> str:
 
 
 def bar(fraction: float | None, width: int, style: str | None = None) -> Text:
-    """Unless a style is given, it is coloured as an accuracy."""
+    """Unless a style is given, it is coloured as an accuracy. It is thinner than a line, to stand clear of the next."""
     fraction = fraction or 0.0
-    full, part = divmod(round(fraction * width * 8), 8)
+    full, half = divmod(max(fraction > 0, round(fraction * width * 2)), 2)
     colour = style or ("green" if fraction >= 0.8 else "yellow" if fraction >= 0.5 else "red")
-    return Text(("█" * full + _EIGHTHS[part].strip()).ljust(width), colour, no_wrap=True, overflow="crop")
+    return Text(("━" * full + "╸" * half).ljust(width), colour, no_wrap=True, overflow="crop")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> RenderableType:

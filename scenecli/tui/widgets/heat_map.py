@@ -1,5 +1,6 @@
 """A confusion matrix with a cursor. It scrolls both ways, under headings that stay."""
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -14,6 +15,8 @@ from scenecli.views.text import plain
 from scenecli.wording import counted, percent
 
 WIDEST_CELL = 7
+MOST_TIERS = 4
+MARKED = "bold cyan"
 
 
 class HeatMap(Cells):
@@ -40,7 +43,8 @@ class HeatMap(Cells):
         flat = [count for row in counts for count in row]
         wrong = (place for place, count in enumerate(flat) if count and place % (len(names) + 1))
         self._worst = sorted(wrong, key=lambda place: -flat[place])
-        self._digits = len(str(max([len(names), *flat])))
+        self._largest = max(flat, default=0)
+        self._digits = len(str(self._largest))
         self.fit()
         self.go(next(iter(self._worst), 0))
 
@@ -53,13 +57,16 @@ class HeatMap(Cells):
         if not (classes := len(self.names)):
             self.lay_out(0, 1, Size(1, 1), Offset())
             return
-        number, cell = len(str(classes)) + 1, 1 + max(2, self._digits)
+        cell = 1 + max(2, self._digits)
         longest = min(LONGEST_NAME, max(plain(name).cell_len for name in self.names))
-        spare = self.room - number - 1 - cell * classes
-        left = number + 1 + min(longest, spare if spare >= SHORTEST_NAME else max(SHORTEST_NAME, self.room // 5))
+        spare = self.room - 1 - cell * classes
+        left = 1 + max(SHORTEST_NAME, min(longest, spare if spare >= SHORTEST_NAME else self.room // 5))
         cell = max(cell, min(WIDEST_CELL, (self.room - left) // classes))
-        tall = max(1, min(cell // 2, (self.size.height - 1) // classes))
-        self.lay_out(classes * classes, classes, Size(cell, tall), Offset(left, 1))
+        # A name is wider than its column, so neighbours take turns on several lines.
+        self._tiers = max(1, min(math.ceil((longest + 2) / cell), self.size.height // 5, MOST_TIERS, classes))
+        top = 1 + self._tiers
+        tall = max(1, min(cell // 2, (self.size.height - top) // classes))
+        self.lay_out(classes * classes, classes, Size(cell, tall), Offset(left, top))
 
     def go(self, place: int) -> None:
         super().go(place)
@@ -73,24 +80,37 @@ class HeatMap(Cells):
         return f"{figure:>{max(2, self._digits)}} ".center(self.cell.width)
 
     def draw(self, y: int) -> Strip:
-        (width, tall), (at_true, at_predicted) = self.cell, divmod(self.cursor, self.across)
-        first, cut = divmod(self.scroll_offset.x, width)
-        columns = range(first, min(self.across, first + self.room // width + 2))
-        true, line = divmod(y - 1 + self.scroll_offset.y, tall)
+        first, cut = divmod(self.scroll_offset.x, self.cell.width)
+        columns = range(first, min(self.across, first + self.room // self.cell.width + 2))
+        true, line = divmod(y - self.headings.y + self.scroll_offset.y, self.cell.height)
         name, cells = Text(), Text()
         if y == 0:
-            name = Text("true ↓  predicted →" if self.headings.x > 20 else "true ↓", "dim")
-            for column in columns:
-                cells.append(self._centred(column + 1), "bold cyan" if column == at_predicted else "dim")
+            cells, cut = Text.assemble(("predicted ", "bold"), plain(self.current[1], MARKED)), 0
+        elif y < self.headings.y:
+            name, cells = Text("true" if y == self._tiers else "", "bold"), self._column_names(columns, tier=y - 1)
         elif true < self.across:
-            row, written = self.counts[true], line == (tall - 1) // 2
-            total = sum(row)
+            written = line == (self.cell.height - 1) // 2
             if written:
-                number = f"{true + 1:>{len(str(self.across))}} "
-                name = Text.assemble((number, "dim"), plain(self.names[true], "bold cyan" * (true == at_true)))
-            for column in columns:
-                here = (true, column) == (at_true, at_predicted)
-                style = self.cursor_style if here else shade(row[column], total, true == column)
-                cells.append(self._centred((row[column] or "·") if written else ""), style)
+                name = plain(self.names[true], MARKED if true == self.cursor // self.across else "")
+            cells = self._row(true, columns, written)
         name.truncate(self.headings.x - 1, overflow="ellipsis", pad=True)
         return Strip.join([self.strip(name + " "), self.strip(cells).crop(cut)])
+
+    def _column_names(self, columns: range, tier: int) -> Text:
+        """Each begins at the left edge of its column, and runs on over the columns that are named on other lines."""
+        own = [column for column in columns if column % self._tiers == tier]
+        line = Text(" " * self.cell.width * (own[0] - columns.start) if own else "")
+        for column in own:
+            name = plain(self.names[column], MARKED if column == self.cursor % self.across else "")
+            to_edge = self.room - self.headings.x - (column * self.cell.width - self.scroll_offset.x)
+            name.truncate(max(1, min(self._tiers * self.cell.width, to_edge) - 1), overflow="ellipsis", pad=True)
+            line += Text.assemble(("▏", "dim"), name)
+        return line
+
+    def _row(self, true: int, columns: range, written: bool) -> Text:
+        cells, dark = Text(), self.app.current_theme.dark
+        for column in columns:
+            count, here = self.counts[true][column], true * self.across + column == self.cursor
+            style = self.cursor_style if here else shade(count, self._largest, true == column, dark)
+            cells.append(self._centred((count or "·") if written else ""), style)
+        return cells

@@ -1,0 +1,55 @@
+from itertools import pairwise
+
+import pytest
+from rich.style import Style
+
+from scenecli.tui.widgets.heat_map import HeatMap
+from scenecli.tui.widgets.photo_grid import Album
+from scenecli.views.confusion import shade
+from scenecli.views.text import bar
+
+
+@pytest.mark.parametrize("dark", [True, False])
+def test_a_larger_count_stands_out_more_whether_right_or_wrong(dark):
+    def brightness(count, right):
+        red, green, blue = Style.parse(shade(count, 200, right, dark)).bgcolor.triplet
+        return (0.3 * red + 0.59 * green + 0.11 * blue) * (1 if dark else -1)
+
+    for fewer, more in pairwise([1, 10, 50, 200]):
+        assert max(brightness(fewer, True), brightness(fewer, False)) < min(
+            brightness(more, True), brightness(more, False)
+        )
+
+
+def test_a_bar_is_a_thin_line_and_shows_any_share_above_nothing():
+    assert [bar(share, 4).plain for share in (0, 0.001, 0.625, 1)] == ["    ", "╸   ", "━━╸ ", "━━━━"]
+
+
+async def test_each_column_of_the_heat_map_is_named_where_it_begins(dash, trained):
+    names = [f"room {number:02}" for number in range(40)]
+    counts = [[100 + column for column in range(40)] for _ in names]
+    async with dash() as user:
+        await user.press("3", sees="2 runs")
+        await user.press("enter", sees="predicted")
+        user.app.screen.query_one(HeatMap).fill(names, counts)
+        for key, columns in (("g", range(8)), ("G", range(30, 39))):
+            await user.press(key, sees=f"▏{names[columns[0]]}")
+            for column in columns:
+                (heading,) = (line.index(f"▏{names[column]}") for line in user.lines if f"▏{names[column]}" in line)
+                assert user.lines[-5][heading : heading + 3] == str(100 + column)
+
+
+async def test_few_photos_fill_the_grid_and_many_have_a_preview_beside_it(dash, trained):
+    async with dash((160, 45)) as user:
+        await user.press("4", sees=["1 of 45", "▀"])
+        grid = user.app.screen.grid
+        await user.press("G")
+        await user.until(lambda: grid.preview.shown and grid.preview.shown.path == trained.images()[-1].path)
+        assert grid.preview.region.x >= grid.region.right
+        assert grid.preview.size.width > 1.5 * grid.cell.width
+        assert grid.scroll_offset.y % grid.cell.height == 0
+
+        small, tiles = grid.cell.width, [grid.album.at(place) for place in range(3)]
+        grid.fill(Album.of(tiles))
+        await user.until(lambda: not grid.preview.display and grid.cell.width > 2 * small and len(grid.tiles) == 3)
+        assert grid.max_scroll_y == 0
