@@ -22,6 +22,7 @@ def dash(
     call: Call,
     dataset: options.Dataset = None,
     light: Annotated[bool, Option("--light", help="Open in the light theme.")] = False,
+    blocks: Annotated[bool, Option("--blocks", help="Draw photos in blocks, not with Sixel or Kitty.")] = False,
 ) -> None:
     """Open the dashboard: watch jobs, train, and browse runs and photos."""
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
@@ -36,7 +37,7 @@ def dash(
 
         project = call.project
         project.progress = Progress()
-        app = Dashboard(project, dataset, light)
+        app = Dashboard(project, dataset, light=light, blocks=blocks)
         app.run()
     finally:
         gc.set_threshold(*usual)

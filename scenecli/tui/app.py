@@ -12,7 +12,7 @@ from textual.screen import Screen
 from scenecli.errors import SceneError
 from scenecli.project import Project
 from scenecli.tui import themes
-from scenecli.tui.project_app import ProjectApp
+from scenecli.tui.graphics.picture_app import PictureApp
 from scenecli.tui.screens.dialogs import Choice, Notice, Picker
 from scenecli.tui.screens.help import help_view
 from scenecli.tui.screens.job_list import cancel_any
@@ -30,7 +30,7 @@ def _page(name: str) -> Screen[None]:
     return pkgutil.resolve_name(f"scenecli.tui.screens.{name}:{name.title()}")()
 
 
-class Dashboard(ProjectApp):
+class Dashboard(PictureApp):
     TITLE = "scene"
     CSS_PATH = "dashboard.tcss"
     MODES: ClassVar = {name: partial(_page, name) for name in PAGES}
@@ -48,8 +48,8 @@ class Dashboard(ProjectApp):
         Binding("ctrl+c", "quit", show=False),
     ]
 
-    def __init__(self, project: Project, dataset: str | None = None, light: bool = False) -> None:
-        super().__init__(project, dataset)
+    def __init__(self, project: Project, dataset: str | None = None, light: bool = False, blocks: bool = False) -> None:
+        super().__init__(project, dataset, blocks)
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)

@@ -36,7 +36,7 @@ class Gallery(Subpage):
 
 
 class Viewer(Subpage):
-    HELP = "One photo, as large as the terminal allows. A smaller font gives a sharper picture."
+    HELP = "One photo, as large as the terminal allows. In blocks, a smaller font gives a sharper picture."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h,up,k", "step(-1)", "previous"),
         Binding("right,l,down,j,space", "step(1)", "next"),

@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Hashable
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from PIL import Image
@@ -12,7 +14,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -21,6 +23,7 @@ from scenecli.errors import SceneError, UnreadableImage
 from scenecli.label_sets import as_cell
 from scenecli.project import Project
 from scenecli.results.label_sets import AnyPrediction
+from scenecli.tui.graphics.slots import ShowsPhotos, Slot
 from scenecli.tui.project_app import ProjectApp
 from scenecli.views.photo import PhotoView
 from scenecli.views.text import plain
@@ -48,26 +51,32 @@ class Tile(NamedTuple):
         return cls(row.path, row.hash, caption, caption + sure, wrong)
 
 
-def picture_of(project: Project, tile: Tile, size: Size) -> Image.Image:
+def picture_of(project: Project, tile: Tile, pixels: Size) -> Image.Image:
     """The stored thumbnail where that is large enough or the file is gone, and else the file."""
     from scenecli.images.decode import decode, read_file
 
     data = project.thumbnails([tile.hash]).get(tile.hash) if tile.hash else None
     small = Image.open(io.BytesIO(data)) if data else None
-    if small and (small.width >= size.width or small.height >= 2 * size.height):
+    if small and (small.width >= pixels.width or small.height >= pixels.height):
         return small
     try:
-        return decode(read_file(tile.path), min(size.width, 2 * size.height))
+        return decode(read_file(tile.path), min(pixels))
     except UnreadableImage:
         if small is None:
             raise
         return small
 
 
+def slot_of(project: Project, tile: Tile, room: Region, showing: Hashable) -> Slot:
+    """A file that the store does not know may have changed, so its picture serves for one `showing` only."""
+    return Slot(room, (tile.path, tile.hash or showing), partial(picture_of, project, tile))
+
+
 def drawn(project: Project, tile: Tile, size: Size, console: Console, ground: Style) -> list[Strip]:
     """Lines that fill `size`, with the photo in their middle, or else why it cannot be shown."""
     try:
-        view: PhotoView | Text = PhotoView(picture_of(project, tile, size), size.width, size.height)
+        picture = picture_of(project, tile, Size(size.width, 2 * size.height))
+        view: PhotoView | Text = PhotoView(picture, size.width, size.height)
     except UnreadableImage as error:
         view = plain(error, "red")
     options = console.options.update(width=size.width, height=None)
@@ -97,7 +106,7 @@ def open_original(app: ProjectApp, path: str) -> None:
         app.notify(path, title="No desktop here, so the path is copied")
 
 
-class Photo(Widget):
+class Photo(ShowsPhotos, Widget):
     ALLOW_SELECT: ClassVar[bool] = False
     app: ProjectApp
 
@@ -107,6 +116,7 @@ class Photo(Widget):
         # The one that is drawn, which lags while a photo is read.
         self.shown: Tile | None = None
         self._lines: list[Strip] = []
+        self._showing = object()
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._load))
@@ -116,7 +126,7 @@ class Photo(Widget):
 
     def show(self, tile: Tile | None) -> None:
         if tile != self.tile:
-            self.tile = tile
+            self.tile, self._showing = tile, object()
             self.border_title = plain(tile.about if tile else "")
             self.border_subtitle = plain(os.path.basename(tile.path) if tile else "")
             if self.size:
@@ -132,6 +142,9 @@ class Photo(Widget):
 
         if size:
             app.read(self, lambda: drawn(app.project, tile, size, app.console, ground) if tile else [], loaded)
+
+    def slots(self) -> list[Slot]:
+        return [slot_of(self.app.project, self.tile, self.content_region, self._showing)] if self.tile else []
 
     def render_line(self, y: int) -> Strip:
         if y < len(self._lines) and self.shown == self.tile:

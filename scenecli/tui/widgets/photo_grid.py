@@ -9,15 +9,17 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
 
-from scenecli.tui.project_app import ProjectApp
+from scenecli.tui.graphics.picture_app import PictureApp
+from scenecli.tui.graphics.slots import ShowsPhotos, Slot
 from scenecli.tui.widgets.cells import Cells
-from scenecli.tui.widgets.photo import OPEN, Photo, Tile, drawn, open_original
+from scenecli.tui.widgets.photo import OPEN, Photo, Tile, drawn, open_original, slot_of
 from scenecli.views.text import plain
 from scenecli.wording import short_path
 
 PAGE = 500
 # About how many columns a photo takes.
-NARROWEST, SHORT_SCREEN_WIDTH, USUAL_WIDTH = 10, 20, 26
+# Blocks need more than a real picture, where the screen has room.
+NARROWEST, USUAL_WIDTH, BLOCKS_WIDTH = 10, 20, 32
 # Three high by four wide, a line being as high as two columns are wide.
 LINES_A_COLUMN = 3 / 8
 # So few photos are drawn as large as a preview would be.
@@ -41,10 +43,10 @@ class Album:
         return page[place % PAGE] if place % PAGE < len(page) else None
 
 
-class PhotoGrid(Cells):
+class PhotoGrid(ShowsPhotos, Cells):
     """Its `preview` shows the photo under the cursor, and is for the screen to place."""
 
-    app: ProjectApp
+    app: PictureApp
     BINDINGS: ClassVar[list[BindingType]] = [
         *Cells.SIDEWAYS,
         Binding("enter", "choose", "view"),
@@ -78,7 +80,8 @@ class PhotoGrid(Cells):
     def fit(self) -> None:
         """Unless the user has zoomed, photos that can all be in sight at once are as large as that allows."""
         count, height = self.album.count, self.size.height
-        across = self._across or max(1, round(self.room / (USUAL_WIDTH if height >= 30 else SHORT_SCREEN_WIDTH)))
+        width = USUAL_WIDTH if self.app.has_pictures or height < 30 else BLOCKS_WIDTH
+        across = self._across or max(1, round(self.room / width))
         rows = max(1, round(height / ((max(2, self.room // across) - 1) * LINES_A_COLUMN + 1)))
         if self._across is None and 0 < count <= across * rows:
             across = max(range(1, count + 1), key=self._photo_width)
@@ -153,6 +156,14 @@ class PhotoGrid(Cells):
         if tile:
             place += f"  {tile.about}  {short_path(tile.path).rpartition('/')[2]}"
         self.border_subtitle = plain(place)
+
+    def slots(self) -> list[Slot]:
+        slots, corner = [], self.content_region.offset - self.scroll_offset
+        for place in filter(self.tiles.__contains__, self._in_sight):
+            row, column = divmod(place, self.across)
+            room = Region(column * self.cell.width, row * self.cell.height, self.cell.width - 1, self.cell.height - 1)
+            slots.append(slot_of(self.app.project, self.tiles[place][0], room.translate(corner), self.album))
+        return slots
 
     def draw(self, y: int) -> Strip:
         row, line = divmod(y + self.scroll_offset.y, self.cell.height)
