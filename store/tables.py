@@ -173,6 +173,15 @@ label_edits = _numbered(
     Column("old_merges", JSON(none_as_null=True)),
 )
 
+# The key that gives each class in the dashboard's Review. A row outlives its class, in case that comes back.
+shortcuts = Table(
+    "shortcuts",
+    metadata,
+    _owner("dataset_id", "datasets", primary_key=True),
+    _required("key", Text, primary_key=True),
+    _required("class", AnyText),
+)
+
 vocabularies = _numbered(
     "vocabularies",
     _required("key", Text, unique=True),

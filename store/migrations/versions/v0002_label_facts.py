@@ -51,6 +51,12 @@ def upgrade() -> None:
         sa.Column("encoding", sa.Text(), nullable=False),
         sa.Column("levels", sa.JSON()),
     )
+    op.create_table(
+        "shortcuts",
+        sa.Column("dataset_id", sa.Integer(), sa.ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("class", sa.Text(), nullable=False),
+    )
     connection = op.get_bind()
     _find_merges(connection)
     mend_windows_paths(connection)
