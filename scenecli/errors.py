@@ -20,13 +20,19 @@ class UnreadableImage(SceneError):
     """One file is not a usable photo. The message is the reason, without the path."""
 
 
+def nearest_name(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` could be a slip for."""
+    spelled = {each.lower(): each for each in known}
+    swapped = [each for each in spelled if sorted(each) == sorted(name.lower())]
+    nearest = swapped or difflib.get_close_matches(name.lower(), spelled, n=1)
+    return spelled[nearest[0]] if nearest else None
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = list(known)
-    spelled = {each.lower(): each for each in names}
-    swapped = [each for each in spelled if sorted(each) == sorted(name.lower())]
-    if nearest := swapped or difflib.get_close_matches(name.lower(), spelled, n=1):
-        hint = f"Did you mean '{spelled[nearest[0]]}'?"
+    if (nearest := nearest_name(name, names)) is not None:
+        hint = f"Did you mean '{nearest}'?"
     elif names:
         hint = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}."
     else:

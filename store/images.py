@@ -98,6 +98,23 @@ def with_hashes(store: Store, dataset_id: int, hashes: Sequence[str]) -> list[Ph
     return _photos(store, rows)
 
 
+def at_paths(store: Store, dataset_id: int, paths: Sequence[str]) -> list[Photo]:
+    """A dataset's photos at these absolute paths, the removed ones too."""
+    query = select(*_COLUMNS).where(images.c.dataset_id == dataset_id, images.c.state != "replaced")
+    groups = in_groups([store.portable(path) for path in paths])
+    with store.read() as connection:
+        rows = [row for group in groups for row in connection.execute(query.where(images.c.path.in_(group)))]
+    return _photos(store, rows)
+
+
+def in_split(store: Store, dataset_id: int, hashes: Sequence[str], split: str) -> set[str]:
+    """Those of the contents that a dataset has in this split."""
+    own = (images.c.dataset_id + 0 == dataset_id, images.c.state.not_in(["removed", "replaced"]))
+    query = select(images.c.hash).distinct().where(*own, images.c.split == split)
+    with store.read() as connection:
+        return {each for some in in_groups(hashes) for each in connection.scalars(query.where(images.c.hash.in_(some)))}
+
+
 def _photos(store: Store, rows: Sequence[Any]) -> list[Photo]:
     return [Photo._make((number, store.located(path), *rest, "")) for number, path, *rest in rows]
 

@@ -12,7 +12,7 @@ def of_dataset(store: Store, dataset_id: int) -> dict[str, str]:
     """Classes by their key."""
     query = select(shortcuts.c["key"], shortcuts.c["class"]).where(shortcuts.c.dataset_id == dataset_id)
     with store.read() as connection:
-        return {key: name for key, name in connection.execute(query)}
+        return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def save(store: Store, dataset_id: int, classes: Mapping[str, str]) -> None:

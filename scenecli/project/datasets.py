@@ -18,7 +18,16 @@ from scenecli.jobs.arguments import (
 from scenecli.jobs.datasets.init import init
 from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
 from scenecli.jobs.workspace import Workspace
-from scenecli.results.datasets import Added, DatasetSummary, ExportedLabels, ImageRow, Labelled, Resplit, Suggestion
+from scenecli.results.datasets import (
+    Added,
+    DatasetSummary,
+    ExportedLabels,
+    ImageRow,
+    Labelled,
+    Resplit,
+    Standing,
+    Suggestion,
+)
 from scenecli.sources.reading import AUTO, Reading, ReadingFlags
 from scenecli.typechecks import checked_methods
 from store import images
@@ -85,6 +94,25 @@ class Datasets(Workspace):
         """A dataset's photos by path; with `missing`, those that are absent from the disk."""
         return list_images(self.open_store(), self.find_dataset(dataset), label, split, missing, limit, offset)
 
+    def standings(self, paths: Paths, *, dataset: str | None = None) -> dict[str, Standing]:
+        """By path, each photo's label and split in `dataset`, or else in another that has it. A photo that is in no
+        dataset is left out."""
+        from scenecli.jobs.datasets.standing import standings
+
+        return standings(self.open_store(), listed(paths), dataset) if self.exists else {}
+
+    def spare_copies(self, *, dataset: str | None = None) -> list[Standing]:
+        """Of each set of identical files with one label, all but one. A copy in the test split is the one to stay."""
+        from scenecli.jobs.datasets.standing import spare_copies
+
+        return spare_copies(self.open_store(), self.find_dataset(dataset))
+
+    def class_shortcuts(self, keys: str, *, dataset: str | None = None) -> dict[str, str]:
+        """The classes by their key, each one of the letters in `keys`. It is stored, so that a class keeps its key."""
+        from scenecli.jobs.datasets.shortcuts import class_shortcuts
+
+        return class_shortcuts(self.open_store(), self.find_dataset(dataset), keys)
+
     def thumbnails(self, hashes: Sequence[str]) -> dict[str, bytes]:
         """A small JPEG for each content hash that the store knows."""
         return images.thumbnails(self.open_store(), hashes)
@@ -115,6 +143,20 @@ class Datasets(Workspace):
         with labelling(self, dataset, rescan) as labels:
             return labels.set(listed(paths), label, suggested, "add" if add else "remove" if remove else "set")
 
+    def label_each(
+        self,
+        labels: Mapping[str, str | Sequence[str]],
+        *,
+        dataset: str | None = None,
+        suggested: bool = False,
+        rescan: bool = True,
+    ) -> Labelled:
+        """As `label`, with a label of its own for each path. One `undo_label` takes them all back."""
+        from scenecli.jobs.datasets.label import labelling
+
+        with labelling(self, dataset, rescan) as known:
+            return known.set_each(labels, suggested)
+
     def merge_classes(self, classes: str | Iterable[str], into: str, *, dataset: str | None = None) -> Labelled:
         """Rename classes to `into`, which may exist or be new. Later photos of theirs follow."""
         from scenecli.jobs.datasets.label import labelling
@@ -122,12 +164,15 @@ class Datasets(Workspace):
         with labelling(self, dataset, True) as labels:
             return labels.merge([classes] if isinstance(classes, str) else list(classes), into)
 
-    def undo_label(self, *, dataset: str | None = None, rescan: bool = True) -> Labelled:
-        """Take back the dataset's latest change of labels. Call it again for the one before."""
+    def undo_label(self, *, dataset: str | None = None, rescan: bool = True, only_of: Paths | None = None) -> Labelled:
+        """Take back the dataset's latest change of labels. Call it again for the one before.
+
+        With `only_of`, it refuses if that change was to other photos than these.
+        """
         from scenecli.jobs.datasets.label import labelling
 
         with labelling(self, dataset, rescan) as labels:
-            return labels.undo()
+            return labels.undo(None if only_of is None else listed(only_of))
 
     def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
         """Write the labelled photos as a CSV list that `add` takes."""

@@ -62,6 +62,11 @@ class Runs(Workspace):
         """Rank rows from `runs`, the best on validation first. A sweep is there by its winner."""
         return listing.leaders(among, lambda row: row.experiment or row.run)
 
+    def adviser(self, among: Sequence[RunSummary]) -> RunSummary | None:
+        """Of one dataset's rows from `runs`, the one to ask about labels: the latest that is not clearly worse than
+        another on validation."""
+        return listing.adviser(among)
+
     def best_runs(self, among: Sequence[RunSummary] | None = None) -> list[BestRun]:
         """The table of methods by datasets: for each method, classifier and dataset, the best run on validation."""
         rows = self.runs(expand=True) if among is None else among

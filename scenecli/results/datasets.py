@@ -55,6 +55,20 @@ class ImageRow:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """What a dataset says of one photo now."""
+
+    dataset: str
+    path: str
+    hash: str
+    label: Label | None
+    split: str | None
+    removed: bool
+    # Whether it is in the test split, or an identical copy is. Such copies take a new label together.
+    tested: bool
+
+
+@dataclass(frozen=True)
 class LabelChange:
     path: str
     hash: str

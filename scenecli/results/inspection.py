@@ -137,6 +137,15 @@ class Explanation:
     # Only for a multi-label model: every label that the photo is given.
     labels: list[str] | None = field(default=None, metadata=UNLESS_DEFAULT)
 
+    @classmethod
+    def from_json(cls, printed: dict[str, Any]) -> "Explanation":
+        nested: dict[str, Any] = {
+            "region": printed["region"] and Region(**printed["region"]),
+            "nearest": [Match(**match) for match in printed["nearest"]],
+            "lead": printed["lead"] and Lead(**printed["lead"]),
+        }
+        return cls(**printed | nested)
+
 
 @dataclass(frozen=True)
 class Panel:

@@ -14,6 +14,7 @@ from scenecli.errors import unknown
 from scenecli.project import Project
 from scenecli.results.datasets import DatasetSummary
 from scenecli.tui import snapshot
+from scenecli.tui.edits import Edits
 from scenecli.tui.launch import Launch
 from scenecli.tui.typeahead import TypeaheadApp
 from store.jobs import Job
@@ -33,6 +34,7 @@ class ProjectApp(TypeaheadApp):
             raise unknown("dataset", dataset, names)
         super().__init__()
         self.project = project
+        self.edits = Edits(self)
         self.launches: dict[Launch, Listener | None] = {}
         self.chosen_dataset = dataset or next((each.dataset for each in self.snapshot.datasets), None)
         self._reading, self._writing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)

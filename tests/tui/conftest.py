@@ -13,7 +13,14 @@ from scenecli.views.faults import EXPECTED
 
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 90
-NAMES = {"?": "question_mark", "/": "slash", ":": "colon", "]": "right_square_bracket", "=": "equals_sign"}
+NAMES = {
+    "?": "question_mark",
+    "/": "slash",
+    ":": "colon",
+    "]": "right_square_bracket",
+    "=": "equals_sign",
+    "*": "asterisk",
+}
 
 
 @pytest.fixture(scope="session")

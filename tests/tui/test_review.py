@@ -1,6 +1,10 @@
+import shutil
 from pathlib import Path
 
+from PIL import Image
+
 from scenecli.images.sample import write_sample
+from scenecli.tui.screens.review import CLASS_KEYS
 from store import images
 
 
@@ -16,13 +20,13 @@ async def test_label_the_pool_undo_and_train_again(dash, trained):
         )
         first, second, third, fourth = user.app.screen.cases.rows
         # In one burst: none of the letters of the new class may be taken for a key of the screen.
-        await user.press("enter", "f", "u", "c", "/", *"dunes", "enter", "b", "u", sees=["3 of 4 done", "✓ dunes"])
+        await user.press("enter", "f", "u", "c", "L", *"dunes", "enter", "b", "u", sees=["3 of 4 done", "✓ dunes"])
         await user.press("t")
-        await user.hears("tiny on photos")
+        await user.hears(f"{trained.adviser(trained.runs()).method} on photos")
     stored = labels(trained)
-    assert stored[first.path] == (first.suggested, "suggested")
-    assert [stored[case.path] for case in (second, third)] == [("city", "user"), ("dunes", "user")]
-    assert stored[fourth.path][0] is None
+    assert stored[first.photo.path] == (first.suggested, "suggested")
+    assert [stored[case.photo.path] for case in (second, third)] == [("city", "user"), ("dunes", "user")]
+    assert stored[fourth.photo.path][0] is None
     assert "dunes" in trained.show(3).details["classes"]
 
 
@@ -35,9 +39,96 @@ async def test_keep_or_correct_a_suspect_label(dash, trained):
         await user.press("6", sees="Press P")
         await user.press("S", sees=["0 of", "▀"])
         cases = user.app.screen.cases
-        await user.press(*["down"] * [case.path for case in cases.rows].index(misfiled), sees="beach?")
+        await user.press(
+            *["down"] * [case.photo.path for case in cases.rows].index(misfiled), sees="test: city → beach?"
+        )
         await user.press("space", sees="✓ city")
         await user.press("u", sees="0 of")
-        await user.press("enter", sees="✓ beach")
+        for key in ("enter", "b", "D"):
+            await user.press(key, sees="beach-014.jpg is a test photo")
+            await user.press("n", sees="0 of")
+        assert labels(trained) == before
+        await user.press("enter", "y", sees="✓ beach")
     # Undoing a label that was only kept must leave the earlier edit alone.
     assert labels(trained) == before | {misfiled: ("beach", "suggested")}
+
+
+async def test_moving_writes_nothing_and_classes_keep_their_keys(dash, trained):
+    write_sample(Path("pool"), [50, 51], ["beach", "desert"])
+    trained.add("pool", dataset="photos", unlabelled=True)
+    for number, name in enumerate(["harbour", "lake"]):
+        trained.label(f"photos/train/forest/forest-00{number}.jpg", name)
+    before = labels(trained)
+    async with dash() as user:
+        await user.press("6", "P", sees=["0 of 4 done", "harbour"])
+        review = user.app.screen
+        assert not set(CLASS_KEYS) & set(review.active_bindings)
+        await user.press("l", "l", "h", "H")
+        assert review.cases.cursor == 1
+        assert labels(trained) == before
+        keys = dict(review.letters)
+        await user.press("L", *"bay", "down", "enter", sees="✓ bay")
+        await user.until(lambda: "bay" in review.letters.values())
+        assert review.letters.items() > keys.items()
+        keys = dict(review.letters)
+    async with dash() as user:
+        await user.press("6")
+        await user.until(lambda: user.app.screen.letters)
+        assert user.app.screen.letters == keys
+    # By name alone, `bay` would have taken it.
+    assert keys["b"] == "beach"
+
+
+async def test_the_run_is_the_sensible_one_is_named_and_can_be_changed(dash, trained):
+    weak = trained.train(dataset="photos", method="tiny", per_class=1).run
+    usual = trained.adviser(trained.runs())
+    assert usual.run != weak
+    async with dash() as user:
+        await user.press("6", sees=f"run {usual.run}: {usual.method}, validation")
+        await user.press("S", sees=f"Suspect labels, by run {usual.run}")
+        await user.answer("r", "The run to ask", f"{weak}: tiny")
+        await user.sees(f"Suspect labels, by run {weak}", f"r run {weak}: tiny")
+        await user.until(lambda: "Looking" not in user.text)
+
+
+async def test_suspects_are_accepted_in_bulk_but_for_test_photos_and_undone_at_once(dash, trained):
+    trained.remove(runs=[2])
+    wrong = {"forest/forest-000.jpg": "beach", "beach/beach-001.jpg": "forest", "city/city-012.jpg": "forest"}
+    # The last is in train, but its label would also go to the identical photo in test.
+    shutil.copy("photos/test/city/city-012.jpg", "photos/train/city")
+    trained.label_each({f"photos/train/{name}": label for name, label in wrong.items()})
+    before = labels(trained)
+    async with dash() as user:
+        await user.press("6", "S", sees=["0 of", "train+test"])
+        await user.press("*", "enter", sees=["Give 2 photos", "beach → forest", "Left out: 3 test photos"])
+        await user.press("y", sees="2 of 5 done")
+        await user.until(lambda: labels(trained) != before)
+        changed = {Path(path).name: label for path, label in labels(trained).items() - before.items()}
+        assert changed == {"forest-000.jpg": ("forest", "suggested"), "beach-001.jpg": ("beach", "suggested")}
+        await user.press("*")
+        await user.hears("Only test photos are left")
+        await user.press("u", sees="0 of 5 done")
+    assert labels(trained) == before
+
+
+async def test_copies_and_outliers_are_removed_and_no_file_is_deleted(dash, trained):
+    trained.remove(runs=[2])
+    shutil.copy("photos/test/city/city-012.jpg", "photos/train/city/leak.jpg")
+    shutil.copy("photos/test/city/city-013.jpg", "photos/test/city/twice.jpg")
+    shutil.copy("photos/train/city/city-000.jpg", "photos/train/city/twin.jpg")
+    shutil.copy("photos/train/city/city-001.jpg", "photos/train/beach/disputed.jpg")
+    Image.new("RGB", (64, 48), (255, 0, 255)).save("photos/train/city/stray.png")
+    files = set(Path("photos").rglob("*.*"))
+
+    def removed():
+        return {Path(photo.path).name for photo in images.find(trained.open_store(), 1, state="removed")}
+
+    async with dash() as user:
+        await user.press("6", "C", sees="0 of 3 done")
+        await user.press("*", "enter", sees=["Remove 2 photos", "Left out: 1 test photo"])
+        await user.press("y", sees="2 of 3 done")
+        await user.until(lambda: removed() == {"leak.jpg", "twin.jpg"})
+        await user.press("u", "O", sees=["Outliers", "stray.png", "remove?"])
+        await user.press("enter", sees="✗ removed")
+    assert removed() == {"stray.png"}
+    assert set(Path("photos").rglob("*.*")) == files

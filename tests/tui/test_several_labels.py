@@ -34,4 +34,4 @@ async def test_review_suggests_every_label_of_a_photo(dash, tagged):
         first = user.app.screen.cases.rows[0]
         await user.press("enter", "t", sees="1 of 2 done")
         await user.hears("exact match")
-    assert {row.path: row.label for row in tagged.images()}[first.path] == ["blue", "red"]
+    assert {row.path: row.label for row in tagged.images()}[first.photo.path] == ["blue", "red"]

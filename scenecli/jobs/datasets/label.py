@@ -1,7 +1,8 @@
 """Set, merge and undo labels. They live in the store, and no photo is moved or changed."""
 
 import os
-from collections.abc import Iterator, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -55,10 +56,24 @@ class Labels:
     def set(self, paths: Sequence[str], given: str | Sequence[str], suggested: bool, change: Change) -> Labelled:
         """A folder stands for the dataset's photos under it. Copies are one picture, and get the label together."""
         named, names = self._named(paths), self._names(given, change)
-        pictures = {photo.hash for photo in named}
+        return self._set(named, {photo.hash: names for photo in named}, suggested, change)
 
+    def set_each(self, given: Mapping[str, str | Sequence[str]], suggested: bool) -> Labelled:
+        """Each path gets its own label, and all of it is one change."""
+        paths = defaultdict(list)
+        for path, label in given.items():
+            paths[label if isinstance(label, str) else tuple(label)].append(path)
+        named: list[Photo] = []
+        pictures: dict[str, list[str]] = {}
+        for label, own in paths.items():
+            photos, names = self._named(own), self._names(label, "set")
+            named += photos
+            pictures |= {photo.hash: names for photo in photos}
+        return self._set(named, pictures, suggested, "set")
+
+    def _set(self, named: list[Photo], pictures: Mapping[str, list[str]], suggested: bool, change: Change) -> Labelled:
         def labelled(photo: Photo) -> Photo:
-            if photo.hash not in pictures:
+            if (names := pictures.get(photo.hash)) is None:
                 return photo
             label = _changed(photo.label, names, change) if self.dataset.multi_label else names[0]
             # Adding a label to a guess, or taking one off, says nothing of the others.
@@ -129,12 +144,17 @@ class Labels:
         ]
         return self._save(after, old | changed, "merge", old_merges={key: old.get(key) for key in changed})
 
-    def undo(self) -> Labelled:
+    def undo(self, only_of: Sequence[str] | None = None) -> Labelled:
         if (last := labels.last_batch(self.store, self.dataset.id)) is None:
             raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
         batch, edits = last[0], {edit.image_id: edit for edit in last[1]}
         # A copy that came later took the label too.
         by_picture = {photo.hash: edits[photo.id] for photo in self.photos if photo.id in edits}
+        if only_of is not None and not by_picture.keys() <= {photo.hash for photo in self._named(only_of)}:
+            raise SceneError(
+                f"The latest change to the labels of {self.dataset.name} was made elsewhere, so nothing was undone. "
+                "`scene label --undo` takes changes back, the latest first."
+            )
         earlier = self.dataset.merges | (last[1][0].old_merges or {})
         merges, after = {key: name for key, name in earlier.items() if name}, []
         for photo in self.photos:

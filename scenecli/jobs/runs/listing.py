@@ -99,6 +99,24 @@ def leaders(rows: Sequence[RunSummary], kind: Callable[[RunSummary], Hashable]) 
     return list(best.values())
 
 
+def adviser(rows: Sequence[RunSummary]) -> RunSummary | None:
+    """A later run knows more labels, so it is passed over only if it falls below another's 95% interval."""
+    finished = [row for row in rows if row.status == "finished"]
+    winners = leaders([row for row in finished if row.experiment], lambda row: row.experiment)
+    rivals = sorted([*winners, *(row for row in finished if not row.experiment)], key=lambda row: -row.run)
+    validated = [(row, row.validation_accuracy) for row in rivals if row.validation_accuracy is not None]
+    if len(validated) < 2:
+        return validated[0][0] if validated else next(iter(rivals), None)
+    from scenecli.analysis.metrics import wilson_interval
+
+    bar = max(
+        min(accuracy, wilson_interval(accuracy * photos, photos)[0])
+        for row, accuracy in validated
+        for photos in [row.validation_images or 1]
+    )
+    return next(row for row, accuracy in validated if accuracy >= bar)
+
+
 def moment(when: str | date, end: bool = False) -> float:
     """A date, a local time, or an age such as 3h, as a timestamp. With `end`, a date means the end of its day."""
     days = {"today": date.today(), "yesterday": date.today() - timedelta(1)}

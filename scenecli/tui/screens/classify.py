@@ -1,10 +1,11 @@
 """New photos, each with its top labels."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,42 +13,71 @@ from textual.containers import Horizontal, Vertical
 
 from scenecli.documents.captions import confidence_text, run_title
 from scenecli.errors import SceneError
+from scenecli.results.datasets import Standing
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Classification, Guess, Unreadable
 from scenecli.tui.launch import Launch
-from scenecli.tui.screens.dialogs import Choice, Picker
-from scenecli.tui.screens.page import Page
+from scenecli.tui.screens import saving
+from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
+from scenecli.tui.screens.editing import Scope, verdict
+from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
+from scenecli.tui.screens.run_choices import run_choices
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Bar, Column, Listing
-from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
-from scenecli.tui.widgets.run_columns import names
+from scenecli.tui.widgets.photo import Photo, Tile
 from scenecli.views.scoring.classify import label_view
 from scenecli.views.text import plain
-from scenecli.wording import counted, score, short_path
+from scenecli.wording import counted, short_path
 
 Result = Classification | Unreadable
 TOP = 3
 
 
-class Classify(Page):
-    HELP = """Labels a file, or every photo in a folder, with the dataset's latest run or another; with no run, with
-        the built-in scenes. The photos are not added to any dataset."""
+@dataclass(frozen=True)
+class Labeller:
+    """A run, the built-in scenes, or some words."""
+
+    title: str
+    # As `scene classify` is told of it.
+    flag: str
+    run: RunSummary | None = None
+
+    @classmethod
+    def of_run(cls, run: RunSummary) -> "Labeller":
+        return cls(f"run {run_title(run)}", f"--run={run.run}", run)
+
+
+BUILT_IN = Labeller("built-in scenes", "--builtin")
+# No run has this number.
+NO_RUN = 0
+
+
+class Classify(PhotoPage):
+    HELP = """Labels a file, or every photo in a folder: with the dataset's latest run or another, with the built-in
+        scenes, or with words of your own. The photos are not added to any dataset."""
     AUTO_FOCUS = "#results"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f", "choose_photos", "file or folder"),
-        Binding("r", "choose_run", "run", tooltip="choose another run"),
-        Binding("s", "sort", "sort", tooltip="the least sure first, or by path"),
-        OPEN,
+        Binding("f", "choose_photos", "choose a file or folder", show=False),
+        Binding("r", "choose_run", "choose a run, or the built-in scenes", show=False),
+        Binding("w", "choose_words", "choose among your own words", show=False),
+        Binding("s", "sort", "the least sure first, or by path", show=False),
+        Binding("S", "save", "save the answers as CSV", show=False),
+        Binding("F", "folders", "copy the photos into folders", show=False),
+        Binding("K", "keywords", "write keywords to sidecars", show=False),
     ]
 
     def body(self) -> ComposeResult:
         self.path: Path | None = None
-        self.chosen_run: int | None = None
+        self.chosen: Labeller | None = None
+        self.words = ""
+        # The one that gave the results.
+        self.used: Labeller | None = None
+        self.decided: dict[str, Standing] = {}
         self.results: list[Result] = []
         self.least_sure_first = False
         self._launch: Launch | None = None
-        self.headline, self.photo = KeyLine(id="headline"), Photo()
+        self.headline, self.legend, self.photo = KeyLine(id="headline"), KeyLine(id="legend"), Photo()
         self.table: Listing[Result] = Listing(
             [
                 Column("Photo", lambda each: os.path.basename(each.path or "")),
@@ -55,6 +85,7 @@ class Classify(Page):
                 Column(
                     ">Sure", lambda each: "" if isinstance(each, Unreadable) else confidence_text(each.confidence), 1
                 ),
+                Column("Now", self._change, 2),
             ],
             id="results",
             title="Photos",
@@ -69,23 +100,45 @@ class Classify(Page):
         self.guesses.can_focus = False
         yield self.headline
         yield Horizontal(self.table, Vertical(self.photo, self.guesses, id="right"))
+        yield self.legend
 
     @property
-    def run(self) -> RunSummary | None:
+    def labeller(self) -> Labeller:
         """The chosen one, or else the one that `scene classify` would use."""
         finished = [run for run in self.app.snapshot.runs if run.status == "finished"]
+        if self.chosen and (self.chosen.run is None or any(run.run == self.chosen.run.run for run in finished)):
+            return self.chosen
         dataset = self.app.dataset_name
         usual = (run for run in finished if run.origin == "import" or (run.origin, run.dataset) == ("train", dataset))
-        return next((run for run in finished if run.run == self.chosen_run), None) or next(usual, None)
+        return next(map(Labeller.of_run, usual), BUILT_IN)
+
+    @property
+    def scope(self) -> Scope:
+        run = (self.used or self.labeller).run
+        folder = str(self.path) if self.path and self.path.is_dir() else None
+        return Scope((run and run.dataset) or self.app.dataset_name, run.run if run else None, folder)
+
+    @property
+    def tile(self) -> Tile | None:
+        result = self.table.current
+        return Tile(result.path or "", None, "", label_view(result).plain) if result else None
 
     def sync(self) -> None:
-        run = self.run
         self.set_class(not self.results, "-empty")
-        self.headline.update(
-            hint("r", plain("run ") + plain(run_title(run) if run else "none: built-in scenes", "bold"))
-            + "   "
-            + hint("f", plain("photos ") + plain(short_path(str(self.path or "")), "bold"))
-        )
+        hints = [
+            hint("r", plain(self.labeller.title, "bold")),
+            hint("w", "words"),
+            hint("f", plain("photos ") + plain(short_path(str(self.path or "")), "bold")),
+        ]
+        self.headline.update(Text("   ").join(hints))
+        keys = {"S": "save as CSV", "F": "sort into folders", "K": "write keywords", "s": "least sure first"}
+        self.legend.update(Text("   ").join(hint(key, does) for key, does in keys.items()))
+        if self.changed("edits", self.app.edits.version):
+            self.decided = self.app.edits.decided()
+            self.table.fit()
+
+    def _change(self, result: Result) -> str:
+        return verdict(self.decided[result.path]) if result.path in self.decided else ""
 
     def action_choose_photos(self) -> None:
         def chosen(path: Path) -> None:
@@ -96,30 +149,33 @@ class Classify(Page):
         self.app.ask(PathPicker("A photo, or a folder of them", folder), chosen)
 
     def action_choose_run(self) -> None:
-        choices = [
-            Choice(run.run, f"{run_title(run)} {names(run)}", score(run.validation_accuracy, run.validation_images))
-            for run in self.app.snapshot.runs
-            if run.status == "finished"
-        ]
-        if not choices:
-            raise SceneError("There is no run yet. Press 2 to train one.")
+        runs, current = {run.run: run for run in self.app.snapshot.runs}, self.labeller.run
+        choices = [*run_choices(runs.values()), Choice(NO_RUN, BUILT_IN.title, "needs no training")]
+        picker = Picker("Run", choices, current.run if current else NO_RUN)
+        self.app.ask(picker, lambda run: self._use(BUILT_IN if run == NO_RUN else Labeller.of_run(runs[run])))
 
-        def chosen(run: int) -> None:
-            self.chosen_run = run
-            self._start()
+    def action_choose_words(self) -> None:
+        def chosen(words: str) -> None:
+            if words:
+                self.words = words
+                self._use(Labeller(f"“{words}”", f"--labels={words}"))
 
-        self.app.ask(Picker("Run", choices, self.run.run if self.run else None), chosen)
+        self.app.ask(Prompt("Words to choose among", self.words, "With commas between: beach, forest, city"), chosen)
+
+    def _use(self, labeller: Labeller) -> None:
+        self.chosen = labeller
+        self._start()
 
     def _start(self) -> None:
         if self.path is not None:
             if self._launch is not None:
                 self._launch.cancel()
-            self.results, self.table.empty = [], "Classifying…"
-            run = self.run
-            title, choice = (f"run {run.run}", ["--run", str(run.run)]) if run else ("built-in scenes", ["--builtin"])
-            self.table.border_title = f"Labels by {title}"
-            arguments = ["classify", str(self.path), *choice, "--top", str(TOP), "--jsonl"]
-            self._launch = self.app.launch(arguments, title, self._heard)
+            self.results, self.table.empty, self.used = [], "Classifying…", self.labeller
+            self.table.border_title = plain(
+                f"Labels by {f'run {self.used.run.run}' if self.used.run else self.used.title}"
+            )
+            arguments = ["classify", str(self.path), self.used.flag, "--top", str(TOP), "--jsonl"]
+            self._launch = self.app.launch(arguments, self.used.title, self._heard)
             self._list()
         self.sync()
 
@@ -144,13 +200,32 @@ class Classify(Page):
     @on(Listing.Moved, "#results")
     def show_current(self) -> None:
         result = self.table.current
-        self.photo.show(Tile(result.path or "", None, "", label_view(result).plain) if result else None)
+        self.photo.show(self.tile)
         self.guesses.empty = result.error if isinstance(result, Unreadable) else ""
         self.guesses.fill(result.top if isinstance(result, Classification) else [])
 
-    def action_open(self) -> None:
-        if self.photo.tile is not None:
-            open_original(self.app, self.photo.tile.path)
+    def action_explain(self) -> None:
+        if self.used is not None and self.used.run is None:
+            raise SceneError("Only the answer of a trained run can be explained. Press r to choose one.")
+        super().action_explain()
+
+    def _finished(self) -> list[str]:
+        """The command that gave the results, which must be all there."""
+        if self._launch is not None and self._launch.status == "running":
+            raise SceneError("It is still classifying. Try again when it has finished.")
+        if self._launch is None or self.used is None or self._launch.status != "finished":
+            raise SceneError("There is no whole list of answers yet. Press f to choose a file or a folder.")
+        return ["classify", str(self.path), self.used.flag]
+
+    def action_save(self) -> None:
+        self._finished()
+        saving.save_list(self.app, self.table.rows)
+
+    def action_folders(self) -> None:
+        saving.sort_into_folders(self.app, self._finished())
+
+    def action_keywords(self) -> None:
+        saving.write_keywords(self.app, self._finished())
 
 
 def _result(line: dict[str, Any]) -> Result:

@@ -64,12 +64,12 @@ class Confirm(Dialog[bool]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "yes", "yes"), Binding("n", "dismiss", "no")]
 
-    def __init__(self, title: str, question: str) -> None:
+    def __init__(self, title: str, *lines: str) -> None:
         super().__init__(title)
-        self.question = question
+        self.lines = lines
 
     def parts(self) -> Sequence[Widget]:
-        return [Static(plain(self.question))]
+        return [Static(plain(line)) for line in self.lines]
 
     def action_yes(self) -> None:
         self.answer(True)

@@ -9,30 +9,29 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
-from scenecli.errors import SceneError
-from scenecli.label_sets import as_cell
+from scenecli.errors import SceneError, UsageError
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.results.label_sets import AnyEvaluation
 from scenecli.results.runs import RunDetail
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Picker
-from scenecli.tui.screens.gallery import Viewer
-from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.editing import Scope, label_cell, marked
+from scenecli.tui.screens.gallery import GridPage, with_marks
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.tui.widgets.photo import Tile
-from scenecli.tui.widgets.photo_grid import Album, PhotoGrid
+from scenecli.tui.widgets.photo_grid import Album
 from scenecli.views.text import plain
 
 EVERY_CLASS = "All classes"
 
 
-class Photos(Page):
+class Photos(GridPage):
     HELP = """The dataset's photos, drawn from the store, so they show even when their drive is away. Mistakes are those
         of the latest run, each captioned true → predicted."""
     AUTO_FOCUS = "#grid"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right_square_bracket", "step(1)", "next class"),
+        Binding("right_square_bracket", "step(1)", "next class", show=False),
         Binding("left_square_bracket", "step(-1)", "previous class", show=False),
         Binding("c", "choose_class", "choose a class", show=False),
         Binding("s", "next_split", "next split", show=False),
@@ -45,7 +44,7 @@ class Photos(Page):
         self.split: str | None = None
         # While only its mistakes are shown.
         self.evaluation: AnyEvaluation | None = None
-        self.filters, self.grid = KeyLine(id="headline"), PhotoGrid()
+        self.filters = KeyLine(id="headline")
         columns: list[Column[tuple[str | None, int]]] = [
             Column("", lambda row: row[0] or plain(EVERY_CLASS, "bold")),
             Column(">", lambda row: row[1]),
@@ -56,6 +55,10 @@ class Photos(Page):
         yield self.filters
         yield Horizontal(self.sidebar, self.grid, self.grid.preview)
 
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.app.dataset_name, self.evaluation.run) if self.evaluation else super().scope
+
     def sync(self) -> None:
         if (dataset := self.app.dataset) is None:
             self.grid.fill(Album.of([]), "No photos yet. Press 2, and choose some.")
@@ -64,22 +67,29 @@ class Photos(Page):
             self.split = self.evaluation = None
         counts = self._counts(dataset)
         self.label = self.label if self.label in counts else None
-        if not self.changed("photos", dataset, self.label, self.split, self.evaluation):
+        if not self.changed("photos", dataset, self.label, self.split, self.evaluation, self.app.edits.version):
             return
         self.sidebar.fill(list(counts.items()))
         self.sidebar.go_to(self.label)
-        project, label, split, scored = self.app.project, self.label, self.split, self.evaluation
+        project, edits = self.app.project, self.app.edits
+        label, split, scored = self.label, self.split, self.evaluation
 
         def fetch(offset: int, limit: int) -> list[Tile]:
-            rows = project.images(dataset=dataset.dataset, label=label, split=split, limit=limit, offset=offset)
-            return [_tile(row, by_class=label is None) for row in rows]
+            coming = edits.unwritten()
+            try:
+                rows = project.images(dataset=dataset.dataset, label=label, split=split, limit=limit, offset=offset)
+            except UsageError:
+                # The class has just lost its last photo.
+                return []
+            return [marked(_tile(row, by_class=label is None), coming.get(row.path)) for row in rows]
 
         def album() -> Album:
             if scored is None:
                 return Album(counts[label], fetch)
-            return Album.of([*map(Tile.of_prediction, project.mistakes(scored.run, true=label, rescan=False))])
+            mistakes = project.mistakes(scored.run, true=label, rescan=False)
+            return with_marks([*map(Tile.of_prediction, mistakes)], edits, dataset.dataset)
 
-        self.app.read(self, album, self.grid.fill)
+        self.load((dataset.dataset, label, split, scored), album)
         self.grid.border_title = plain(f"Mistakes of run {scored.run}" if scored else dataset.dataset)
         states = {"c": ("class", label), "s": ("split", scored.split if scored else split)}
         hints = [hint(key, plain(f"{name}: ") + plain(value or "all", "bold")) for key, (name, value) in states.items()]
@@ -103,10 +113,6 @@ class Photos(Page):
     @on(Listing.Moved, "#sidebar")
     def class_moved(self) -> None:
         self.narrow_to(self.sidebar.current and self.sidebar.current[0])
-
-    @on(PhotoGrid.Chosen, "#grid")
-    def view_photo(self) -> None:
-        self.app.push_screen(Viewer(self.grid))
 
     @on(Listing.Chosen, "#sidebar")
     def class_chosen(self) -> None:
@@ -150,6 +156,6 @@ class Photos(Page):
 
 
 def _tile(row: ImageRow, by_class: bool) -> Tile:
-    label = as_cell(row.label) or "unlabelled"
+    label = label_cell(row.label)
     about = f"{label}, {row.split}" if row.split else label
-    return Tile(row.path, row.hash, label if by_class else os.path.basename(row.path), about)
+    return Tile(row.path, row.hash, label if by_class else os.path.basename(row.path), about, label=label)

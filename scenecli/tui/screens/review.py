@@ -1,9 +1,7 @@
-"""Labelling with one key a photo: the unlabelled photos most worth it, and the labels that the audit doubts."""
+"""Deciding with one key a photo: the unlabelled photos most worth labelling, and the audit's findings."""
 
 import os
 import string
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -18,117 +16,125 @@ from scenecli import command_line
 from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
-from scenecli.results.datasets import Labelled
-from scenecli.results.runs import RunDetail
-from scenecli.sources.label_cells import names_in_cell
-from scenecli.sources.labels import natural_order
+from scenecli.results.datasets import DatasetSummary, Standing
+from scenecli.results.runs import RunDetail, RunSummary
+from scenecli.tui.cases import KINDS, POOL, SUSPECTS, Case, Kind, cases_in
+from scenecli.tui.edits import Step
 from scenecli.tui.launch import Launch
-from scenecli.tui.screens.dialogs import Choice, Picker
-from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.bulk import apply_in_bulk
+from scenecli.tui.screens.dialogs import Picker
+from scenecli.tui.screens.editing import Scope, verdict
+from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
+from scenecli.tui.screens.run_choices import run_choices
 from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
-from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
+from scenecli.tui.widgets.photo import Photo, Tile
 from scenecli.views.inspection.audit import WEAK_AGREEMENT
 from scenecli.views.text import plain
+from scenecli.wording import score
 
-SUGGESTIONS = 50
-# The letters that do something else here.
-TAKEN = "dgGjkoqtTuxAPS"
+# All the letters but those that do something else here, and the moving keys with Caps Lock on.
+CLASS_KEYS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPST")
 BEGIN = (
-    "Press P to label the photos of the pool that would teach the model most, A to add a folder to the pool, "
-    "or S to check the labels that the other photos speak against."
+    "Press P to label the photos of the pool that would teach the model most, or A to add a folder to the pool. "
+    "To clean the dataset, press S for the labels that the other photos speak against, O for outliers, or C for copies."
 )
 
 
-@dataclass(eq=False)
-class Case:
-    path: str
-    hash: str
-    label: str | None
-    suggested: str | None
-    confidence: float | None
-    verdict: str | None = None
-
-
-@dataclass(eq=False)
-class Decision:
-    case: Case
-    before: str | None
-    # Keeping a label writes nothing, and so leaves nothing in the store to undo.
-    wrote: bool = False
-
-
-class ClassPicker(Picker[str]):
-    def matches(self, typed: str) -> list[Choice[str]]:
-        found = super().matches(typed)
-        known = not typed.strip() or any(choice.name.casefold() == typed.strip().casefold() for choice in found)
-        return found if known else [*found, Choice(typed.strip(), typed.strip(), "a new class")]
-
-
-class Review(Page):
+class Review(PhotoPage):
     HELP = """Enter accepts the suggestion, and a class's letter gives that label instead. Labels are kept in the store;
         no photo is moved. Train again now and then, and the next suggestions will be better. In a multi-label dataset,
         a letter puts its label on or takes it off, and Enter goes on."""
     AUTO_FOCUS = "#cases"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "keep", "keep", tooltip="keep it as it is, and go on"),
-        Binding("slash", "choose_class", "other", tooltip="any class by name, or a new one"),
-        Binding("u", "undo", "undo"),
-        Binding("t", "train", "train again"),
-        Binding("P", "find('pool')", "suggest labels for the pool", show=False),
-        Binding("S", "find('suspects')", "find suspect labels", show=False),
+        Binding("t", "train", "train again", show=False, tooltip="train again, as this run was"),
+        Binding("r", "choose_run", "choose another run", show=False),
+        *(Binding(key, f"find('{key}')", f"list the {kind.name}", show=False) for key, kind in KINDS.items()),
         Binding("A", "add", "add unlabelled photos", show=False),
-        OPEN,
     ]
 
     class Cases(Listing[Case]):
-        BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "screen.accept", "accept")]
+        BINDINGS: ClassVar[list[BindingType]] = [
+            *Listing.SIDEWAYS,
+            Binding("enter", "screen.accept", "accept"),
+            Binding("space", "screen.keep", "keep", tooltip="keep it as it is, and go on"),
+            Binding("asterisk", "screen.accept_all", "all", tooltip="accept many at once"),
+        ]
 
     def body(self) -> ComposeResult:
-        self.kind: str | None = None
-        self.decisions: list[Decision] = []
+        self.kind: Kind | None = None
+        self.chosen_run: int | None = None
         self.letters: dict[str, str] = {}
+        self.decided: dict[str, Standing] = {}
+        # The edits' version when the list was made, and any reason to doubt the list.
+        self._since, self._caution = 0, ""
         self._launch: Launch | None = None
-        self.headline, self.legend, self.photo = KeyLine(id="headline"), KeyLine(id="legend"), Photo()
+        self.headline, self.advice = KeyLine(id="headline"), KeyLine(id="advice")
+        self.legend, self.photo = KeyLine(id="legend"), Photo()
         columns: list[Column[Case]] = [
-            Column("Photo", lambda case: os.path.basename(case.path), 3),
-            Column("Label", _label),
-            Column("Suggested", lambda case: case.suggested or "", 1),
+            Column("Photo", lambda case: os.path.basename(case.photo.path), 3),
+            Column("Split", lambda case: plain(_split(case.photo), "bold yellow" if case.photo.tested else "dim")),
+            Column("Label", self._label),
+            Column("Suggested", self._suggestion, 1),
             Column(">Sure", lambda case: "" if case.confidence is None else confidence_text(case.confidence), 2),
         ]
         self.cases = self.Cases(columns, id="cases", title="Review")
         yield self.headline
+        yield self.advice
         yield Horizontal(self.cases, Vertical(self.photo, id="right"))
         yield self.legend
 
-    def sync(self) -> None:
-        dataset = self.app.dataset
-        if self.changed("dataset", self.app.dataset_name):
-            self.kind, self._launch, self.letters = None, None, {}
-            self._begin([], BEGIN)
-        pool, suspects = ("bold" * (self.kind == kind) for kind in ("pool", "suspects"))
-        hints = [
-            hint("P", plain(f"pool of {dataset.unlabelled if dataset else 0:,} unlabelled", pool)),
-            hint("S", plain("suspect labels", suspects)),
-            hint("A", "add to the pool"),
-        ]
-        self.headline.update(Text("   ").join(hints))
-        self._give_letters(dataset.classes if dataset else [])
+    @property
+    def dataset(self) -> DatasetSummary:
+        if self.app.dataset is None:
+            raise SceneError("There are no photos yet. Press A to add a folder of them.")
+        return self.app.dataset
 
-    def _give_letters(self, classes: Sequence[str]) -> None:
-        """A letter of its own name where one is free. Once given, a letter keeps its class."""
-        for name in classes:
-            if name not in self.letters.values():
-                own = [
-                    case(letter) for letter in name if letter in string.ascii_letters for case in (str.lower, str.upper)
-                ]
-                free = (key for key in (*own, *string.ascii_letters) if key not in self.letters and key not in TAKEN)
-                if letter := next(free, None):
-                    self.letters[letter] = name
+    @property
+    def runs(self) -> list[RunSummary]:
+        name = self.app.dataset_name
+        return [run for run in self.app.snapshot.runs if name and (run.dataset, run.status) == (name, "finished")]
+
+    @property
+    def run(self) -> RunSummary | None:
+        return next((run for run in self.runs if run.run == self.chosen_run), None) or self.app.project.adviser(
+            self.runs
+        )
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.app.dataset_name, self.run.run if self.run else None)
+
+    @property
+    def tile(self) -> Tile | None:
+        case = self.cases.current
+        return Tile(case.photo.path, case.photo.hash, "", self._question(case)) if case else None
+
+    def sync(self) -> None:
+        dataset, run = self.app.dataset, self.run
+        if self.changed("dataset", self.app.dataset_name):
+            self.kind, self._launch = None, None
+            self._show_letters(self.app.dataset_name, {})
+            self._begin([], BEGIN)
+        names = {key: kind.name for key, kind in KINDS.items()}
+        names[POOL.key] = f"pool of {dataset.unlabelled if dataset else 0:,} unlabelled"
+        hints = [hint(key, plain(name, "bold" if KINDS[key] is self.kind else "")) for key, name in names.items()]
+        self.headline.update(Text("  ").join([hints[0], hint("A", "add to it"), *hints[1:]]))
+        self.advice.update(Text("  ").join([hint("r", _run_in_use(run)), hint("t", "train again" if run else "train")]))
+        if dataset is not None and self.changed("classes", dataset.dataset, dataset.classes):
+            shortcuts = partial(self.app.project.class_shortcuts, CLASS_KEYS, dataset=dataset.dataset)
+            self.app.write(shortcuts, partial(self._show_letters, dataset.dataset))
+        if self.changed("edits", self.app.edits.version):
+            self.show_current()
+
+    def _show_letters(self, dataset: str | None, letters: dict[str, str]) -> None:
+        if dataset != self.app.dataset_name:
+            return
+        self.letters = letters
         # Spaces that do not break keep each letter on the line of its class.
-        hints = [hint(letter, plain(name)) for letter, name in self.letters.items()]
+        hints = [hint(letter, plain(name)) for letter, name in letters.items()]
         for each in hints:
             each.plain = each.plain.replace(" ", "\N{NO-BREAK SPACE}")
         self.legend.update(Text("  ").join(hints))
@@ -140,44 +146,57 @@ class Review(Page):
             for result in printed:
                 self.app.use_dataset(result["dataset"])
                 self.sync()
-                self.action_find("pool")
+                self.action_find(POOL.key)
 
         def chosen(folder: Path) -> None:
             self.app.launch(["add", str(folder), "--unlabelled", *into, "--json"], folder.name, added)
 
         self.app.ask(PathPicker("A folder of unlabelled photos", self.app.project.folder), chosen)
 
-    def action_find(self, kind: str) -> None:
-        if (dataset := self.app.dataset) is None:
-            raise SceneError("There are no photos yet. Press 2, and choose some.")
-        if kind == "suspects" and dataset.multi_label:
+    def action_choose_run(self) -> None:
+        if (run := self.run) is None:
+            raise SceneError("There is no run yet. Press t to train one.")
+
+        def chosen(number: int) -> None:
+            self.chosen_run = number
+            self.sync()
+            if self.kind is not None:
+                self.action_find(self.kind.key)
+
+        self.app.ask(Picker("The run to ask", run_choices(self.runs), run.run), chosen)
+
+    def action_find(self, key: str) -> None:
+        kind, dataset, run = KINDS[key], self.dataset, self.run
+        if kind is SUSPECTS and dataset.multi_label:
             raise SceneError("Suspect labels are sought only where a photo has one label. See `scene mistakes`.")
         if self._launch is not None:
             self._launch.cancel()
-        command = ["label", "--suggest", str(SUGGESTIONS)] if kind == "pool" else ["audit"]
         self.kind = kind
         self._begin([], "Looking through the photos…")
-        self._launch = self.app.launch([*command, "--dataset", dataset.dataset, "--json"], dataset.dataset, self._heard)
+        self.cases.border_title = kind.name.capitalize() + (f", by run {run.run}" if run else "")
+        command = [*kind.command, "--dataset", dataset.dataset, *(["--run", str(run.run)] if run else []), "--json"]
+        self._launch = self.app.launch(command, dataset.dataset, partial(self._heard, kind))
 
-    def _heard(self, launch: Launch, printed: list[Any]) -> None:
+    def _heard(self, kind: Kind, launch: Launch, printed: list[Any]) -> None:
         if launch is not self._launch:
             return
         for result in printed:
-            rows = result if self.kind == "pool" else result["suspect_labels"]
-            cases = [
-                Case(row["path"], row["hash"], row.get("label"), as_cell(row["suggested"]), row["confidence"])
-                for row in rows
-            ]
-            pool = "Every photo has a label. Press A to bring more."
-            if self.kind == "suspects" and (agreement := result["agreement"] or 1) < WEAK_AGREEMENT:
-                doubt = f"{result['method']} bears out only {agreement:.0%} of the labels, so doubt these suspects."
-                self.notify(f"{doubt} Train a stronger method first.", severity="warning", timeout=10)
-            self._begin(cases, pool if self.kind == "pool" else "The audit doubts no label.")
+            caution = _doubt(result) if kind is SUSPECTS else ""
+            found = partial(cases_in, self.app.project, kind, self.dataset.dataset, result)
+            self.app.read(self, found, partial(self._found, launch, kind, caution))
         if launch.status in ("failed", "interrupted"):
             self._begin([], launch.error or "Cancelled.")
 
-    def _begin(self, cases: list[Case], empty: str) -> None:
-        self.decisions, self.cases.empty = [], empty
+    def _found(self, launch: Launch, kind: Kind, caution: str, cases: list[Case]) -> None:
+        if launch is self._launch:
+            self._begin(cases, kind.if_none, caution)
+            if caution:
+                self.notify(f"{caution} Choose or train a stronger run first.", severity="warning", timeout=10)
+
+    def _begin(self, cases: list[Case], empty: str, caution: str = "") -> None:
+        self._since, self._caution, self.cases.empty = self.app.edits.version, caution, empty
+        if self.kind is None:
+            self.cases.border_title = "Review"
         self.cases.fill(cases)
         self.cases.go(0)
         self.set_class(not cases, "-empty")
@@ -185,128 +204,110 @@ class Review(Page):
 
     @on(Listing.Moved, "#cases")
     def show_current(self) -> None:
-        case, cases = self.cases.current, self.cases.rows
-        self.photo.show(Tile(case.path, case.hash, "", _question(case)) if case else None)
-        decided = sum(each.verdict is not None for each in cases)
-        self.cases.border_subtitle = f"{decided} of {len(cases)} done" if cases else ""
+        self.decided, total = self.app.edits.decided(self._since), len(self.cases.rows)
+        self.photo.show(self.tile)
+        self.cases.border_subtitle = f"{total - len(self.undecided):,} of {total:,} done" if total else ""
         self.cases.fit()
 
+    @property
+    def undecided(self) -> list[Case]:
+        return [case for case in self.cases.rows if case.photo.path not in self.decided]
+
     def on_key(self, event: events.Key) -> None:
-        if event.character in self.letters:
+        if event.character in self.letters and (case := self.cases.current) is not None:
             event.stop()
-            self.choose(self.letters[event.character])
+            with self.app.reporting():
+                photo, name = self.standing(), self.letters[event.character]
+                # As it was listed: a photo of the pool may have gone to test with its first letter.
+                self.confirm_if_tested(case.photo, f"Label it {name}?", lambda: self.choose_class(photo, name))
 
     def action_accept(self) -> None:
-        if (case := self.cases.current) is not None and case.verdict is not None and self.multi_label:
-            self.action_keep()
-        elif case is not None and case.suggested is not None:
-            self.decide(case.suggested, suggested=True)
+        if (case := self.cases.current) is None or self.kind is None:
+            return
+        if case.photo.path in self.decided:
+            self.cases.move_to(self.cases.cursor + 1)
+        elif self.kind.removes:
+            self.action_remove()
+        elif (label := case.suggested) is None:
+            self.action_relabel()
         else:
-            self.action_choose_class()
+            photo = self.standing()
+            accept = partial(self.give_label, photo, label, suggested=True)
+            self.confirm_if_tested(photo, f"Label it {as_cell(label)}?", accept)
 
     def action_keep(self) -> None:
-        if (case := self.cases.current) is not None and case.label is not None and case.verdict is None:
-            self.decide(case.label)
-        else:
+        if (case := self.cases.current) is None or self.kind is POOL or case.photo.path in self.decided:
             self.cases.move_to(self.cases.cursor + 1)
+        else:
+            self.app.edits.keep(case.photo, said := f"Kept {os.path.basename(case.photo.path)}.")
+            self.edited(said, done=True)
 
-    def action_choose_class(self) -> None:
-        if self.cases.current is not None and self.app.dataset is not None:
-            names = natural_order({*self.app.dataset.classes, *self.letters.values()})
-            picker = ClassPicker("Label", [Choice(name, name) for name in names], self.cases.current.suggested)
-            self.app.ask(picker, self.choose)
+    def action_accept_all(self) -> None:
+        if self.kind is None:
+            raise SceneError("There is no list yet. Press S for the suspect labels.")
+        apply_in_bulk(self.app, self.kind, self.undecided, self.cases.rows[: self.cases.cursor + 1], self._caution)
 
-    @property
-    def multi_label(self) -> bool:
-        return self.app.dataset is not None and self.app.dataset.multi_label
-
-    def choose(self, name: str) -> None:
-        if not self.multi_label:
-            self.decide(name)
-        elif (case := self.cases.current) is not None:
-            names = set(names_in_cell(case.verdict or "", ";")) ^ {name}
-            self.decide(as_cell(natural_order(names)) or "", stay=True)
-
-    def decide(self, label: str, suggested: bool = False, stay: bool = False) -> None:
-        """The screen moves on at once, and the store follows."""
-        if (case := self.cases.current) is None or self.app.dataset is None:
-            return
-        decision, project, dataset = Decision(case, case.verdict), self.app.project, self.app.dataset.dataset
-
-        def store() -> None:
-            decision.wrote = project.label(
-                case.path, label, dataset=dataset, suggested=suggested, rescan=False
-            ).undoable
-
-        self.decisions.append(decision)
-        case.verdict = label
-        self.app.write(store, lambda _: None, partial(self._take_back, decision))
-        self.cases.go(self.cases.cursor + (0 if stay else 1))
+    def edited(self, said: str, done: bool) -> None:
+        self.cases.go(self.cases.cursor + done)
         self.show_current()
-        if decision.before is None and all(each.verdict is not None for each in self.cases.rows):
-            self.notify("Press t to train again, with these labels.", title="All done")
+        if done and not self.undecided:
+            self.notify("Press t to train again, with these changes.", title="All done")
 
-    def action_undo(self) -> None:
-        if not self.decisions or self.app.dataset is None:
-            raise SceneError("There is nothing to undo here. `scene label --undo` takes back earlier labels.")
-        decision, project, dataset = self.decisions[-1], self.app.project, self.app.dataset.dataset
-
-        def undone(result: Labelled | None) -> None:
-            if result and result.changes and decision.case.path not in {change.path for change in result.changes}:
-                self.notify(
-                    "That took back a later change, made elsewhere. Press u again for this one.", severity="warning"
-                )
-                self.decisions.append(decision)
-                decision.case.verdict = verdict
-                self.show_current()
-
-        verdict = decision.case.verdict
-        self._take_back(decision)
-        self.app.write(lambda: project.undo_label(dataset=dataset, rescan=False) if decision.wrote else None, undone)
-
-    def _take_back(self, decision: Decision) -> None:
-        self.decisions = [each for each in self.decisions if each is not decision]
-        decision.case.verdict = decision.before
-        if decision.case in self.cases.rows:
-            self.cases.go(self.cases.rows.index(decision.case))
-            self.show_current()
+    def undone(self, step: Step) -> None:
+        places = (place for place, case in enumerate(self.cases.rows) if case.photo.path in step.before)
+        self.cases.go(next(places, self.cases.cursor))
+        self.show_current()
 
     def action_train(self) -> None:
-        """As the latest run was trained. It waits its turn behind the labels that are still being stored."""
-        if (dataset := self.app.dataset) is None:
-            raise SceneError("There are no photos yet. Press 2, and choose some.")
-        own = (run for run in self.app.snapshot.runs if (run.dataset, run.origin) == (dataset.dataset, "train"))
-        latest = next((run.run for run in own if run.status == "finished"), None)
+        """It waits its turn behind the labels that are still being stored."""
+        dataset, used = self.dataset.dataset, self.run
 
         def start(run: RunDetail | None) -> None:
-            arguments = command_line.split(run.command)[1:] if run else ["train", "--dataset", dataset.dataset]
+            arguments = command_line.split(run.command)[1:] if run else ["train", "--dataset", dataset]
             self.app.launch(
-                [*arguments, "--json"], f"{run.method if run else 'the default'} on {dataset.dataset}", self._trained
+                [*arguments, "--json"], f"{run.method if run else 'the default'} on {dataset}", self._trained
             )
 
-        self.app.write(lambda: None if latest is None else self.app.project.show(latest), start)
+        self.app.write(lambda: self.app.project.show(used.run) if used else None, start)
 
     def _trained(self, launch: Launch, printed: list[Any]) -> None:
         for trained in printed:
             announce(self, trained)
-            if self.kind == "pool" and all(case.verdict is not None for case in self.cases.rows):
-                self.action_find("pool")
+            self.chosen_run = trained["run"]
+            if self.kind is POOL and not self.undecided:
+                self.action_find(POOL.key)
 
-    def action_open(self) -> None:
-        if self.photo.tile is not None:
-            open_original(self.app, self.photo.tile.path)
+    def _label(self, case: Case) -> Text:
+        if (now := self.decided.get(case.photo.path)) is None:
+            return plain(as_cell(case.photo.label), "" if case.photo.label else "dim")
+        return plain(verdict(now), "dim" if now == case.photo else "red" if now.removed else "green")
+
+    def _suggestion(self, case: Case) -> str:
+        return "remove" if self.kind and self.kind.removes else as_cell(case.suggested) or ""
+
+    def _question(self, case: Case) -> str:
+        split = f"{_split(case.photo)}: " if case.photo.split else ""
+        if (now := self.decided.get(case.photo.path)) is not None:
+            return split + verdict(now)
+        if not (suggestion := self._suggestion(case)):
+            return "Which class?"
+        sure = "" if case.confidence is None else f" {confidence_text(case.confidence)}"
+        return split + ("" if case.photo.label is None else f"{as_cell(case.photo.label)} → ") + f"{suggestion}?{sure}"
 
 
-def _label(case: Case) -> Text:
-    if case.verdict is None:
-        return plain(case.label, "" if case.label else "dim")
-    return plain(f"✓ {case.verdict}", "green" if case.verdict != case.label else "dim")
+def _run_in_use(run: RunSummary | None) -> Text:
+    if run is None:
+        return plain("no run yet")
+    figure = score(run.validation_accuracy, run.validation_images)
+    validated = "not validated" if run.validation_accuracy is None else f"validation {figure}"
+    return plain(f"run {run.run}: {run.method}", "bold") + plain(f", {validated}")
 
 
-def _question(case: Case) -> str:
-    if case.verdict is not None:
-        return f"✓ {case.verdict}"
-    if case.suggested is None:
-        return "Which class?"
-    sure = "" if case.confidence is None else f" {confidence_text(case.confidence)}"
-    return (f"{case.label} → " if case.label else "") + f"{case.suggested}?{sure}"
+def _split(photo: Standing) -> str:
+    return f"{photo.split}+test" if photo.tested and photo.split not in (None, "test") else photo.split or "pool"
+
+
+def _doubt(audit: dict[str, Any]) -> str:
+    if audit["agreement"] is None or audit["agreement"] >= WEAK_AGREEMENT:
+        return ""
+    return f"{audit['method']} bears out only {audit['agreement']:.0%} of the labels, so doubt these suspects."

@@ -23,6 +23,7 @@ from scenecli.tui.widgets.bars import KeyLine, pressing
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
+from scenecli.tui.widgets.photo import Tile
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import STATUS_STYLES, plain
@@ -182,7 +183,9 @@ class RunPage(Subpage):
             self.notify("Evaluate it first: press e.")
         else:
             find = partial(self.app.project.mistakes, self.run, rescan=False)
-            self.app.push_screen(Gallery(f"Mistakes of run {self.run}", find))
+            self.app.push_screen(
+                Gallery(f"Mistakes of run {self.run}", lambda: [*map(Tile.of_prediction, find())], self.run)
+            )
 
     @on(HeatMap.Chosen, "#confusion")
     def open_cell(self) -> None:
@@ -196,4 +199,4 @@ class RunPage(Subpage):
 
     def _open(self, title: str, true: str, predicted: str | None) -> None:
         find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, rescan=False)
-        self.app.push_screen(Gallery(f"Run {self.run}: {title}", find))
+        self.app.push_screen(Gallery(f"Run {self.run}: {title}", lambda: [*map(Tile.of_prediction, find())], self.run))

@@ -42,13 +42,15 @@ class Tile(NamedTuple):
     caption: str
     about: str
     wrong: bool = False
+    # The label that it is listed with, by which a later change is told.
+    label: str | None = None
 
     @classmethod
     def of_prediction(cls, row: AnyPrediction) -> "Tile":
         wrong = row.true != row.predicted
         caption = as_cell(row.true) + (f" → {as_cell(row.predicted)}" if wrong else "")
         sure = "" if row.confidence is None else f" {confidence_text(row.confidence)}"
-        return cls(row.path, row.hash, caption, caption + sure, wrong)
+        return cls(row.path, row.hash, caption, caption + sure, wrong, label=as_cell(row.true))
 
 
 def picture_of(project: Project, tile: Tile, pixels: Size) -> Image.Image:

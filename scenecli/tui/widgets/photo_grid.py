@@ -12,7 +12,7 @@ from textual.strip import Strip
 from scenecli.tui.graphics.picture_app import PictureApp
 from scenecli.tui.graphics.slots import ShowsPhotos, Slot
 from scenecli.tui.widgets.cells import Cells
-from scenecli.tui.widgets.photo import OPEN, Photo, Tile, drawn, open_original, slot_of
+from scenecli.tui.widgets.photo import Photo, Tile, drawn, slot_of
 from scenecli.views.text import plain
 from scenecli.wording import short_path
 
@@ -50,9 +50,8 @@ class PhotoGrid(ShowsPhotos, Cells):
     BINDINGS: ClassVar[list[BindingType]] = [
         *Cells.SIDEWAYS,
         Binding("enter", "choose", "view"),
-        OPEN,
-        Binding("plus,equals_sign", "zoom(1)", "larger"),
-        Binding("minus", "zoom(-1)", "smaller"),
+        Binding("plus,equals_sign", "zoom(1)", "larger", show=False),
+        Binding("minus", "zoom(-1)", "smaller", show=False),
     ]
 
     def __init__(self, title: str = "Photos") -> None:
@@ -72,6 +71,21 @@ class PhotoGrid(ShowsPhotos, Cells):
         self.preview.set_class(album.count <= FEW, "-needless")
         self.fit()
         self.go(0)
+
+    def refill(self, album: Album, place: int) -> None:
+        """The same list after a change. Photos that stay are not drawn again, so that nothing flickers."""
+        ready = {(tile.path, tile.hash): lines for tile, lines in self.tiles.values()}
+        self.album, self.tiles = (
+            album,
+            {
+                near: (tile, ready[tile.path, tile.hash])
+                for near in self.tiles
+                if (tile := album.at(near)) and (tile.path, tile.hash) in ready
+            },
+        )
+        self.preview.set_class(album.count <= FEW, "-needless")
+        self.fit()
+        self.go(place)
 
     def action_zoom(self, by: int) -> None:
         self._across = max(1, min(self.across - by, self.room // NARROWEST))
@@ -181,7 +195,3 @@ class PhotoGrid(ShowsPhotos, Cells):
                 parts.append(self.strip(caption, self.cursor_style if place == self.cursor else None))
             parts.append(Strip.blank(1, self.rich_style))
         return Strip.join(parts)
-
-    def action_open(self) -> None:
-        if self.cursor in self.tiles:
-            open_original(self.app, self.tiles[self.cursor][0].path)

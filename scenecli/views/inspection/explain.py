@@ -20,6 +20,11 @@ PHOTO_LINES = 18
 
 
 def explanation_view(explanation: Explanation) -> RenderableType:
+    nearest = Group("", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False))
+    return Group(explanation_facts(explanation), "", _Heat(explanation), nearest if explanation.nearest else Group())
+
+
+def explanation_facts(explanation: Explanation) -> RenderableType:
     rows = [
         ("Run", run_title(explanation)),
         ("Photo", short_path(explanation.path)),
@@ -28,8 +33,7 @@ def explanation_view(explanation: Explanation) -> RenderableType:
         *([("Evidence", prose(_evidence(explanation.explained, explanation.lead)))] if explanation.lead else []),
         *([("Picture", short_path(explanation.picture))] if explanation.picture else []),
     ]
-    nearest = Group("", plain("Nearest training photos", "bold cyan"), matches_view(explanation.nearest, splits=False))
-    return Group(facts(rows), "", _Heat(explanation), nearest if explanation.nearest else Group())
+    return facts(rows)
 
 
 def _answer(explanation: Explanation) -> list[tuple[str, Text | str]]:
