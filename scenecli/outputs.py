@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -99,14 +99,19 @@ def check_amendable(path: Path) -> None:
         raise LeftAlone("its folder is read-only")
 
 
-def amend(path: Path, before: bytes | None, after: bytes) -> None:
-    """Put `after` in place of `before`, whole or not at all. None stands for a file that was not there."""
+def amend(path: Path, before: bytes | None, after: bytes, sources: Sequence[Path] = ()) -> None:
+    """Put `after` in place of `before`, whole or not at all. None stands for a file that was not there.
+
+    If `after` is copied from `sources`, nobody may read it who may not read them.
+    """
     check_amendable(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.scene-draft")
     try:
         with draft.open("xb") as file:
             if before is not None:
                 _copy_access(path, draft)
+            for source in sources:
+                _limit_access(source, draft)
             file.write(after)
             if before is not None:
                 # Else a power cut could leave an empty file in place of a person's edits.
@@ -135,6 +140,20 @@ def _copy_access(original: Path, draft: Path) -> None:
         shutil.copystat(original, draft)
     with suppress(OSError, AttributeError):
         os.chown(draft, status.st_uid, -1)
+
+
+def _limit_access(source: Path, draft: Path) -> None:
+    status = source.stat()
+    if status.st_mode & 0o044 == 0o044:
+        return
+    with suppress(OSError, AttributeError):
+        os.chown(draft, -1, status.st_gid)
+        os.chown(draft, status.st_uid, -1)
+    # The rights of the source's group are not for another group.
+    allowed = 0o700 | (status.st_mode & 0o077 if draft.stat().st_gid == status.st_gid else 0)
+    # Some drives have no modes.
+    with suppress(OSError):
+        draft.chmod(draft.stat().st_mode & allowed)
 
 
 def _named(name: str | os.PathLike[str], kind: str) -> Path:

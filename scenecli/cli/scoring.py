@@ -133,6 +133,10 @@ def classify(
     ] = None,
     link: Annotated[bool, Option("--link", help="Make symbolic links in place of copies.", **_SORTING)] = False,
     xmp: Annotated[bool, Option("--xmp", help="Write the labels to XMP sidecars, as keywords.", **_SORTING)] = False,
+    exiftool_args: Annotated[
+        str | None,
+        Option("--exiftool-args", metavar="FILE", help="Also write ExifTool's arguments to embed them.", **_SORTING),
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be written.", **_SORTING)] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Stream one line of JSON per photo.")] = False,
 ) -> None:
@@ -145,6 +149,8 @@ def classify(
         raise UsageError("Give only one of --json, --jsonl and --csv.")
     if xmp and into is not None:
         raise UsageError("Give --into or --xmp, not both.")
+    if exiftool_args is not None and not xmp:
+        raise UsageError("--exiftool-args goes with --xmp.")
     if into is None and (link or (dry_run and not xmp)):
         raise UsageError("--link and --dry-run go with --into DIR. --dry-run also goes with --xmp.")
     if labels is not None:
@@ -175,7 +181,10 @@ def classify(
         "min_confidence": min_confidence,
     }
     if xmp:
-        results = watched(project.classify_to_sidecars(files, dry_run=dry_run, top=guesses, **choice))
+        tagged = project.classify_to_sidecars(
+            files, exiftool_args=exiftool_args, dry_run=dry_run, top=guesses, **choice
+        )
+        results = watched(tagged)
     elif into is not None:
         results = watched(project.classify_into(files, into, link=link, dry_run=dry_run, top=guesses, **choice))
     else:

@@ -23,15 +23,14 @@ DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
 SUBJECT = Field("dc", DUBLIN_CORE, "subject", "Bag")
 HIERARCHY = Field("lr", "http://ns.adobe.com/lightroom/1.0/", "hierarchicalSubject", "Bag", "|")
 TAGS_LIST = Field("digiKam", "http://www.digikam.org/ns/1.0/", "TagsList", "Seq", "/")
-# digiKam copies every keyword to the last two as well.
-LEVELLED = (
-    HIERARCHY,
-    TAGS_LIST,
-    Field("MicrosoftPhoto", "http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP", "Bag", "/"),
-    Field("mediapro", "http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets", "Bag", "|"),
-)
-# IPTC cuts a keyword at 64 bytes, which may be in the middle of a character.
-_CUT_IPTC_BYTES = 60
+# digiKam copies every keyword to these two as well.
+MICROSOFT = Field("MicrosoftPhoto", "http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP", "Bag", "/")
+CATALOG_SETS = Field("mediapro", "http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets", "Bag", "|")
+ACDSEE = Field("acdsee", "http://ns.acdsee.com/iptc/1.0/", "keywords", "Bag")
+LEVELLED = (HIERARCHY, TAGS_LIST, MICROSOFT, CATALOG_SETS)
+FLAT = (SUBJECT, ACDSEE)
+# IPTC cuts a keyword here, which may be in the middle of a character.
+IPTC_KEYWORD_BYTES = 64
 
 
 def plain(word: str) -> str:
@@ -60,6 +59,15 @@ def keywords_in(packet: Packet, field: Field) -> list[Keyword]:
     return [keyword for text in packet.items(field) if (keyword := levels(text, field))]
 
 
+def as_in(keyword: Keyword, field: Field) -> Keyword:
+    """Its identity in this field. A flat one holds the last level."""
+    return identity(keyword if field.separator else keyword[-1:])
+
+
+def identities_in(packet: Packet, field: Field) -> set[Keyword]:
+    return {identity(levels(text, field) if field.separator else (text,)) for text in packet.items(field)}
+
+
 def is_persons(keyword: Keyword) -> bool:
     return keyword[0] not in _PROGRAMS_ROOTS
 
@@ -73,14 +81,16 @@ class Held:
     others: list[Keyword]
 
     @classmethod
-    def of(cls, packet: Packet | None, iptc: Sequence[str] = ()) -> "Held":
-        levelled = distinct(each for field in LEVELLED for each in keywords_in(packet, field)) if packet else []
+    def of(cls, packet: Packet | None, iptc: Sequence[str] = (), windows: Sequence[str] = ()) -> "Held":
+        packet = packet or Packet()
+        levelled = distinct(each for field in LEVELLED for each in keywords_in(packet, field))
         ours = [keyword for keyword in levelled if keyword[0] == ROOT]
         others = [keyword for keyword in levelled if keyword[0] != ROOT]
-        subjects = packet.items(SUBJECT) if packet else []
-        whole = [word for word in iptc if not _is_cut_copy(word, subjects)]
+        subjects = packet.items(SUBJECT)
+        whole = [word for word in iptc if not is_cut_copy(word, subjects)]
         explained = {plain(word) for keyword in others for word in (*keyword, *_in_one_word(keyword))}
-        flat = [word for words in (subjects, whole) for word in _without_copies(words, ours)]
+        lists = (subjects, whole, windows, packet.items(ACDSEE))
+        flat = [word for words in lists for word in _without_copies(words, ours)]
         return cls(ours, distinct([*others, *((word,) for word in flat if plain(word) not in explained)]))
 
 
@@ -104,5 +114,5 @@ def _in_one_word(keyword: Keyword) -> tuple[str, str]:
     return "/".join(keyword), "|".join(keyword)
 
 
-def _is_cut_copy(word: str, subjects: Sequence[str]) -> bool:
-    return len(word.encode()) > _CUT_IPTC_BYTES and any(each.startswith(word[:-1]) for each in subjects)
+def is_cut_copy(word: str, subjects: Sequence[str]) -> bool:
+    return len(word.encode()) > IPTC_KEYWORD_BYTES - 4 and any(each.startswith(word[:-1]) for each in subjects)

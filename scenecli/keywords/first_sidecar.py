@@ -7,8 +7,8 @@ Immich then ignores a sidecar that the photo shares with another file. So the ne
 from collections.abc import Sequence
 
 from scenecli.keywords.embedded import EXIF_ARTIST, EXIF_COPYRIGHT, EXIF_DESCRIPTION, Embedded
-from scenecli.keywords.fields import DUBLIN_CORE, LEVELLED, SUBJECT
-from scenecli.keywords.merging import SEEN
+from scenecli.keywords.fields import DUBLIN_CORE, FLAT, LEVELLED
+from scenecli.keywords.origins import SEEN
 from scenecli.keywords.packet import Field, Packet
 
 _PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
@@ -41,8 +41,11 @@ _FROM_IPTC = {
 } | {number: Field("photoshop", _PHOTOSHOP, name, "") for number, name in _PHOTOSHOP_TEXTS.items()}
 _FROM_EXIF = {EXIF_DESCRIPTION: _DESCRIPTION, EXIF_ARTIST: _CREATOR, EXIF_COPYRIGHT: _RIGHTS}
 
-# Starts of tags. This one points to more XMP within a JPEG.
-_ONLY_INSIDE = ("{http://ns.adobe.com/xmp/note/}",)
+# Starts of tags. The first points to more XMP within a JPEG; the others are megabytes of a phone's pictures and sound.
+_ONLY_INSIDE = (
+    "{http://ns.adobe.com/xmp/note/}",
+    *(f"{{http://ns.google.com/photos/1.0/{rest}" for rest in ("image/", "depthmap/", "audio/", "camera/}HdrPlus")),
+)
 # How another file is developed, and which file it is. Its keywords are merged, without ours.
 _ANOTHER_FILES = (
     "{http://ns.adobe.com/camera-raw-",
@@ -53,7 +56,7 @@ _ANOTHER_FILES = (
     f"{{{_PHOTOSHOP}}}SidecarForExtension",
     f"{{{_PHOTOSHOP}}}EmbeddedXMPDigest",
     f"{{{DUBLIN_CORE}}}format",
-    *(field.tag for field in (SUBJECT, *LEVELLED, SEEN)),
+    *(field.tag for field in (*FLAT, *LEVELLED, SEEN)),
 )
 
 

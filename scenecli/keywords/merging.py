@@ -1,14 +1,13 @@
 """Bring our keywords in a packet up to date, so that every program still shows all of a person's.
 
 Programs read only the first field that they find: Immich and digiKam TagsList, darktable hierarchicalSubject. So a
-field that we start gets all of the person's keywords, and later gets those that they add elsewhere. Each program also
-edits only its own fields, so a keyword that one field lacks may be new, or deleted. SEEN tells which.
+field that we start gets all of the person's keywords, and later gets those that they add elsewhere.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 
 from scenecli.keywords.fields import (
+    FLAT,
     HIERARCHY,
     LEVELLED,
     ROOT,
@@ -16,13 +15,15 @@ from scenecli.keywords.fields import (
     TAGS_LIST,
     Held,
     Keyword,
+    as_in,
     distinct,
     flat_copies,
+    identities_in,
     identity,
-    keywords_in,
     levels,
     plain,
 )
+from scenecli.keywords.origins import SEEN, Origins
 from scenecli.keywords.packet import Field, Packet, storable
 from scenecli.keywords.reading import without_flat_copies
 
@@ -31,8 +32,6 @@ BUILT_IN, CUSTOM = "Built-in", "Custom"
 # Our keywords, by branch.
 Branches = Mapping[str, Sequence[Keyword]]
 
-# A short hash for each of the person's keywords, as they were when we last wrote.
-SEEN = Field("scenecli", "scenecli:ns:1.0/", "keywordsSeen", "")
 # All keywords in one text, which digiKam writes, and reads where the other fields are empty.
 _CATEGORIES = Field("acdsee", "http://ns.acdsee.com/iptc/1.0/", "categories", "")
 _FULL_WIDTH = {"|": "｜", "/": "／", ",": "，"}
@@ -52,63 +51,66 @@ def spelled(keyword: Keyword, field: Field) -> str:
     return field.separator.join(level.translate(signs) for level in keyword)
 
 
-def merge(packet: Packet, branches: Branches, elsewhere: list[Keyword], is_new: bool = False) -> None:
-    """`elsewhere` holds the person's keywords in the files that this one can hide, such as the photo."""
-    held = Held.of(packet)
-    wanted = [keyword for own in branches.values() for keyword in own]
-    seen = " ".join(packet.items(SEEN)).split()
-    if not (wanted or held.ours or seen):
+def merge(packet: Packet, branches: Branches, photo: Held, borrowed: Sequence[Keyword] | None = None) -> None:
+    """For a photo's first sidecar, `borrowed` holds the person's keywords in the shared sidecars that it will hide."""
+    origins, is_first = Origins(packet, photo), borrowed is not None
+    held, ours = origins.held, replaced(origins.held.ours, branches)
+    if not (ours or held.ours or origins.is_noted):
         return
-    ours = distinct([*(each for each in held.ours if not branches.keys() & each[1:2]), *wanted])
-    persons = without_flat_copies(held.others, elsewhere)
-    if is_new or seen or held.ours:
-        fresh = [each for each in persons if _mark(each) not in seen]
-        carried = {SUBJECT: fresh, HIERARCHY: fresh, TAGS_LIST: fresh}
-    else:
-        # What a TagsList of the person's own leaves out was hidden before we came. The other two fields get the
-        # photo's keywords, since embedding them for Lightroom replaces those in the photo.
-        embedded = persons[len(held.others) :]
-        carried = {SUBJECT: embedded, HIERARCHY: embedded, TAGS_LIST: []}
-    namesakes = _flat_namesakes(packet, held.others, [*held.ours, *wanted])
-    for field, keywords in carried.items():
-        _include(packet, field, [*(keywords if packet.items(field) else persons), *namesakes, *ours])
-    _remove_stale(packet, held.ours, ours, persons)
-    if packet.changed:
+    known = without_flat_copies(held.others, without_flat_copies(list(borrowed or []), photo.others))
+    persons = origins.standing(known)
+    # What a field of the person's own left out was hidden before we came.
+    has_come = is_first or origins.is_noted or held.ours
+    fresh = [keyword for keyword in persons if has_come and origins.is_new(keyword)]
+    namesakes = flat_namesakes(packet, origins.standing(held.others), [*held.ours, *ours])
+    for field in (SUBJECT, HIERARCHY, TAGS_LIST):
+        include(packet, field, [*(fresh if packet.items(field) else persons), *namesakes, *ours])
+    remove_keywords(packet, [*held.ours, *held.others], staying=[*ours, *persons])
+    # A deleted keyword stays noted while the photo has it, so that it is not copied again.
+    inside = set(map(identity, photo.others))
+    note = origins.note(packet, [*persons, *(each for each in known if identity(each) in inside)], is_first)
+    if note != " ".join(packet.items(SEEN)):
         packet.remove(SEEN)
-        packet.add(SEEN, [" ".join(map(_mark, persons))] if persons else [])
+        packet.add(SEEN, [note] if note else [])
 
 
-def _flat_namesakes(packet: Packet, persons: Sequence[Keyword], ours: Sequence[Keyword]) -> list[Keyword]:
+def replaced(ours: Sequence[Keyword], branches: Branches) -> list[Keyword]:
+    kept = [keyword for keyword in ours if not branches.keys() & keyword[1:2]]
+    return distinct([*kept, *(keyword for own in branches.values() for keyword in own)])
+
+
+def flat_namesakes(packet: Packet, persons: Sequence[Keyword], ours: Sequence[Keyword]) -> list[Keyword]:
     """A person's flat `beach` would pass for the copy of ours, unless it is in the levelled fields as well."""
     words = {plain(level) for keyword in ours for level in keyword}
     alike = [keyword for keyword in persons if len(keyword) == 1 and plain(keyword[0]) in words]
-    levelled = {identity(each) for field in LEVELLED for each in keywords_in(packet, field)} if alike else set()
-    return [keyword for keyword in alike if identity(keyword) not in levelled]
+    return [each for each in alike if not any(identity(each) in identities_in(packet, field) for field in LEVELLED)]
 
 
-def _include(packet: Packet, field: Field, keywords: Sequence[Keyword]) -> None:
-    if field.separator:
-        present = set(map(identity, keywords_in(packet, field)))
-    else:
-        present, keywords = {(plain(word),) for word in packet.items(field)}, [each[-1:] for each in keywords]
-    packet.add(field, [spelled(each, field) for each in distinct(keywords) if identity(each) not in present])
+def include(packet: Packet, field: Field, keywords: Sequence[Keyword]) -> None:
+    present, missing = identities_in(packet, field), []
+    for keyword in keywords:
+        if as_in(keyword, field) not in present:
+            present.add(as_in(keyword, field))
+            missing.append(spelled(keyword, field))
+    packet.add(field, missing)
 
 
-def _remove_stale(packet: Packet, old: list[Keyword], new: list[Keyword], persons: list[Keyword]) -> None:
-    current = set(map(identity, new))
-    stale = [keyword for keyword in old if identity(keyword) not in current]
-    if not stale:
+def remove_keywords(packet: Packet, keywords: Sequence[Keyword], staying: Sequence[Keyword]) -> None:
+    """From every field, but for those that are `staying`."""
+    gone = set(map(identity, keywords)) - set(map(identity, staying))
+    if not gone:
         return
-    gone = set(map(identity, stale))
     for field in LEVELLED:
         packet.remove(field, {text for text in packet.items(field) if identity(levels(text, field)) in gone})
-    words = packet.items(SUBJECT)
-    copies = flat_copies(stale, words) - flat_copies(new, words) - {plain(level) for each in persons for level in each}
-    packet.remove(SUBJECT, {word for word in words if plain(word) in copies})
-    if not (new or persons):
+    for field in FLAT:
+        packet.remove(field, stale_words(packet.items(field), list(gone), staying))
+    if not staying:
         mirrors = {text for text in packet.items(_CATEGORIES) if ROOT in text}
-        packet.remove(_CATEGORIES, {text for text in mirrors if text.count('Assigned="1"') == len(stale)})
+        packet.remove(_CATEGORIES, {text for text in mirrors if text.count('Assigned="1"') == len(gone)})
 
 
-def _mark(keyword: Keyword) -> str:
-    return hashlib.sha256("\0".join(identity(keyword)).encode()).hexdigest()[:8]
+def stale_words(words: Sequence[str], keywords: Sequence[Keyword], staying: Sequence[Keyword]) -> set[str]:
+    """The flat `words` that are copies of `keywords`, and of none that is `staying`."""
+    needed = flat_copies(staying, words) | {plain(level) for each in staying if each[0] != ROOT for level in each}
+    copies = flat_copies(keywords, words) - needed
+    return {word for word in words if plain(word) in copies}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from scenecli.keywords.embedded import embedded_in
 from scenecli.keywords.fields import Held, Keyword, distinct, is_persons
+from scenecli.keywords.origins import Origins
 from scenecli.keywords.packet import Packet, UnusableSidecar
 from scenecli.keywords.sidecars import Sidecars, sidecar_bytes
 
@@ -12,7 +13,7 @@ from scenecli.keywords.sidecars import Sidecars, sidecar_bytes
 class PersonsKeywords:
     # Each once, as its levels: ("Places", "Spain"), or ("beach",).
     keywords: list[Keyword]
-    # The reason for each sidecar that could not be read, by its path. `keywords` may then be incomplete.
+    # The reason for each file that could not be read, by its path. `keywords` may then be incomplete.
     unreadable: dict[str, str]
 
 
@@ -21,15 +22,20 @@ def persons_keywords(photo: str, sidecars: Sidecars) -> PersonsKeywords:
 
     The answer holds for as long as the photo and the files in `sidecars.read` are unchanged.
     """
+    embedded = embedded_in(photo)
     found: list[Keyword] = []
-    unreadable = {}
+    inside = embedded.held.others
+    unreadable = {photo: embedded.fault} if embedded.fault else {}
     for path in sidecars.read:
         try:
-            if data := sidecar_bytes(path):
-                found += Held.of(Packet(data)).others
+            if (data := sidecar_bytes(path)).strip():
+                # What a shared sidecar notes is about another photo.
+                origins = Origins(Packet(data), embedded.held if sidecars.own else Held([], []))
+                found += origins.standing(origins.held.others)
+                inside = origins.standing(inside) if sidecars.own else inside
         except UnusableSidecar as error:
             unreadable[path] = str(error)
-    together = without_flat_copies(found, embedded_in(photo).keywords)
+    together = without_flat_copies(found, inside)
     return PersonsKeywords([keyword for keyword in together if is_persons(keyword)], unreadable)
 
 

@@ -8,7 +8,7 @@ from scenecli.images.given import Photos
 from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_among
 from scenecli.jobs.scoring.mistakes import is_mistake, predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
-from scenecli.outputs import output_folder
+from scenecli.outputs import output_folder, output_path
 from scenecli.results.label_sets import AnyEvaluation, AnyPrediction, evaluation_from
 from scenecli.results.scoring import (
     USUAL_TOP,
@@ -192,13 +192,25 @@ class Scoring(Workspace):
         return list(sort_into(results, files, model, into, link=link, dry_run=dry_run))
 
     def classify_to_sidecars(
-        self, paths: Paths, *, dry_run: bool = False, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]
+        self,
+        paths: Paths,
+        *,
+        exiftool_args: PathLike | None = None,
+        dry_run: bool = False,
+        top: int = USUAL_TOP,
+        **choice: Unpack[ModelChoice],
     ) -> list[Tagged | Unreadable]:
-        """Write each photo's labels to its XMP sidecar, as keywords. Here `builtin` may go with another model."""
+        """Write each photo's labels to its XMP sidecar, as keywords. Here `builtin` may go with another model.
+
+        `exiftool_args` names a file to write, with which ExifTool puts the same keywords inside the JPEGs.
+        """
         from scenecli.jobs.scoring.classify import Choice
         from scenecli.jobs.scoring.doubt import keyword_models
         from scenecli.jobs.scoring.tagging import photos_to_tag, tag
 
+        if exiftool_args is not None and dry_run:
+            raise UsageError("A dry run writes no file, so give --dry-run or --exiftool-args, not both.")
+        arguments = None if exiftool_args is None else output_path(exiftool_args, ".args", ".txt", "")
         with_builtin = choice.pop("builtin", False)
         photos = photos_to_tag(paths, self.progress)
-        return tag(self, keyword_models(self, Choice(**choice), with_builtin), photos, top, dry_run)
+        return tag(self, keyword_models(self, Choice(**choice), with_builtin), photos, top, dry_run, arguments)

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from scenecli.charsets import likeliest_text
 from scenecli.errors import SceneError
 from scenecli.images.formats import PHOTO_SUFFIXES
 from scenecli.sources.cells import cell_text, unescape_cell
@@ -20,7 +21,6 @@ LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".npz", ".mat")
 
 _SEPARATORS = "\t;,|"
 # A list has too few accented letters to tell one Latin code page from another, so only the commonest is offered.
-# Of two that fit equally well, the earlier is taken.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "utf_16_le", "utf_16_be"]
 _SUFFIX = f"(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})"
 _NAMES_PHOTO = re.compile(rf"{_SUFFIX}\b", re.IGNORECASE)
@@ -155,14 +155,7 @@ def _lines(path: Path, decode: _Decode) -> list[str]:
 
 
 def _decoded(path: Path, data: bytes, notes: list[str]) -> str:
-    from charset_normalizer import from_bytes
-
-    # Paths and labels are not prose, so no text is turned down for looking like a jumble.
-    # No language can pass a threshold above 1. If one did, the code pages after it would not be tried.
-    texts = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, language_threshold=2.0)
-    tidiest = min(texts, key=lambda each: (each.chaos, _ENCODINGS.index(each.encoding)), default=None)
-    # A code page can look likelier for a few short names, but bytes are never valid UTF-8 by chance.
-    text = next((each for each in texts if "utf_8" in each.could_be_from_charset and b"\0" not in data), tidiest)
+    text = likeliest_text(data, _ENCODINGS)
     if text is None:
         raise _UnknownEncoding(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not text.encoding.startswith(("ascii", "utf")):

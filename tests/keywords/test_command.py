@@ -12,11 +12,11 @@ from PIL import Image
 
 from scenecli import Project
 from scenecli.jobs import identify, stamps
-from scenecli.keywords.fields import HIERARCHY, SUBJECT
+from scenecli.keywords.fields import HIERARCHY
 from scenecli.keywords.packet import Packet
 from scenecli.model.extractor import Extractor
 from tests.images.test_rendering import dng
-from tests.keywords.styles import STYLES, all_else
+from tests.keywords.styles import STYLES, all_else, sidecar
 
 BEACH = Path("library/beach-000.jpg")
 KILLED_AT_THE_THIRD = """
@@ -182,17 +182,24 @@ def test_a_near_synonym_is_no_rival_of_a_word(project, data):
     assert tagged.keywords == ["Auto scenes|Custom|fish tank", "Auto scenes|Built-in|culture|aquarium"]
 
 
-def test_the_manuals_command_embeds_keywords_and_loses_none(scene, model, library, exiftool):
+def test_a_photo_whose_xmp_cannot_be_read_is_named_and_gets_no_sidecar(scene, model, library):
+    Image.open(BEACH).save(BEACH, xmp=sidecar(flat=["mine"]).encode()[:-60])
+    out = scene("classify", library, "--xmp", "--model", model, status=3).out
+    assert "inside the photo is damaged" in " ".join(out.split()) and not Path(f"{BEACH}.xmp").exists()
+
+
+def test_the_manuals_commands_embed_keywords_whatever_became_of_the_sidecar(scene, model, library, exiftool):
     page = (Path(__file__).parents[2] / "docs/keywords.md").read_text("utf-8")
-    command = re.search(r"^exiftool .*?(?=```)", page, re.DOTALL | re.MULTILINE)[0].replace("Pictures", "library")
-    Image.new("RGB", (120, 90), "magenta").save(stranger := library / "stranger.jpg")
-    exiftool("-overwrite_original", "-XMP:Subject=mine", BEACH, stranger)
-    for photo in (BEACH, stranger):
-        Path(f"{photo}.xmp").write_text(STYLES["digiKam"], "utf-8")
-    scene("classify", library, "--xmp", "--model", model)
-    subprocess.run(command, shell=True, check=True)
-    beach, other = exiftool("-j", "-XMP:all", BEACH, stranger)
-    assert beach["HierarchicalSubject"] == ["places|Spain", "mine", "Auto scenes|Custom|beach"]
-    assert beach["Subject"] == Packet(Path(f"{BEACH}.xmp").read_bytes()).items(SUBJECT) == ["Spain", "mine", "beach"]
-    assert other["Subject"] == "mine"
-    assert "Sidecars written: 0" in scene("classify", library, "--xmp", "--model", model).out
+    ours, theirs = re.search(r"^scene (.*--exiftool-args.*)\nexiftool (.*)", page, re.MULTILINE).groups()
+    command = (*ours.replace("Pictures", "library").split(), "--model", model)
+    exiftool("-overwrite_original", "-XMP:Subject=mine", BEACH)
+    Path(f"{BEACH}.xmp").write_text("<x:xmpmeta")
+    scene(*command, status=3)
+    exiftool(*theirs.split())
+    (beach,) = exiftool("-j", "-XMP:all", BEACH)
+    assert (beach["Subject"], beach["HierarchicalSubject"]) == (["mine", "beach"], "Auto scenes|Custom|beach")
+    before = state(library)
+    scene(*command, status=3)
+    assert exiftool(*theirs.split()).strip() == b"No JPEG needs to change."
+    assert state(library) == before
+    assert "not both" in scene(*command, "--dry-run", status=2).err

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from scenecli.images.sample import draw_scene
-from scenecli.keywords.reading import persons_keywords
+from scenecli.keywords.reading import PersonsKeywords, persons_keywords
 from scenecli.keywords.sidecars import Folders, Listing
 from tests.keywords.styles import sidecar
 
@@ -36,7 +36,7 @@ def test_a_persons_keywords_are_told_from_ours(fields, expected):
     assert read("a.jpg").keywords == expected
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif", "a.heic"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif", "a.heic", "a.gif"])
 def test_embedded_keywords_join_those_of_the_sidecar(name, exiftool):
     picture = draw_scene("beach", 0)
     (pillow_heif.from_pillow(picture) if name.endswith("heic") else picture).save(name)
@@ -52,6 +52,47 @@ def test_iptc_keywords(name, encoding, exiftool):
     Image.new("RGB", (8, 8)).save(name)
     exiftool(*encoding, "-IPTC:Keywords=Köln", "-IPTC:Keywords=beach", f"-HierarchicalSubject={OURS}", name)
     assert read(name).keywords == [("Köln",)]
+
+
+@pytest.mark.parametrize(("charset", "word"), [("Cyrillic", "Москва"), ("Latin", "Cádiz"), ("UTF8", "Łódź")])
+def test_iptc_that_does_not_name_its_encoding(charset, word, exiftool):
+    Image.new("RGB", (8, 8)).save("a.jpg")
+    exiftool("-charset", f"iptc={charset}", f"-IPTC:Keywords={word}", "a.jpg")
+    assert read("a.jpg").keywords == [(word,)]
+
+
+def test_the_keywords_of_windows_and_acdsee(exiftool):
+    Image.new("RGB", (8, 8)).save("a.jpg")
+    exiftool("-XPKeywords=Бабушка; beach", "-XMP-acdsee:Keywords=Family", f"-HierarchicalSubject={OURS}", "a.jpg")
+    assert read("a.jpg").keywords == [("Бабушка",), ("Family",)]
+
+
+@pytest.mark.parametrize("caption", [b"a\x0b", b"Caf\xe9s", b"R & B"])
+def test_a_flaw_elsewhere_in_a_photos_xmp_costs_no_keyword(caption):
+    packet = sidecar(flat=["Köln", "B&W"], rating="FLAW").encode().replace(b"FLAW", caption)
+    Image.new("RGB", (8, 8)).save("a.jpg", xmp=packet)
+    assert read("a.jpg") == PersonsKeywords([("Köln",), ("B&W",)], {})
+
+
+@pytest.mark.parametrize("packet", [sidecar(flat=["Köln"]).encode("latin-1"), sidecar(flat=["sun"]).encode()[:-60]])
+def test_a_photo_whose_keywords_are_damaged_is_named(packet):
+    Image.new("RGB", (8, 8)).save("a.jpg", xmp=packet)
+    assert "damaged" in read("a.jpg").unreadable["a.jpg"]
+
+
+def test_every_packet_of_a_jpeg_is_read():
+    second = b"http://ns.adobe.com/xap/1.0/\0" + sidecar(flat=["two"]).encode()
+    segment = b"\xff\xe1" + (len(second) + 2).to_bytes(2) + second
+    Image.new("RGB", (8, 8)).save("a.jpg", xmp=sidecar(flat=["one"]).encode(), extra=segment)
+    assert sorted(read("a.jpg").keywords) == [("one",), ("two",)]
+
+
+def test_extended_xmp(exiftool):
+    words = [f"{number} {'x' * 500}" for number in range(300)]
+    Image.new("RGB", (8, 8)).save("a.jpg")
+    exiftool(*(f"-XMP:Subject={word}" for word in words), "a.jpg")
+    assert Path("a.jpg").read_bytes().count(b"/xmp/extension/") > 1
+    assert read("a.jpg").keywords == [(word,) for word in words]
 
 
 def test_a_raw_that_is_no_tiff_is_searched_for_its_packet():

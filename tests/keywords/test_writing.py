@@ -9,12 +9,15 @@ from PIL import Image
 from scenecli.keywords import writing
 from scenecli.keywords.embedded import embedded_in
 from scenecli.keywords.fields import HIERARCHY, SUBJECT, TAGS_LIST, Held
-from scenecli.keywords.merging import BUILT_IN, CUSTOM, SEEN, merge, our_keyword
+from scenecli.keywords.merging import BUILT_IN, CUSTOM, merge, our_keyword
+from scenecli.keywords.origins import SEEN
 from scenecli.keywords.packet import Packet
+from scenecli.keywords.reading import persons_keywords
 from scenecli.keywords.sidecars import Folders
 from tests.keywords.styles import DARKTABLE, DC, RDF, STYLES, all_else, sidecar
 
 SIDECAR = Path("a.jpg.xmp")
+BARE = Held([], [])
 EACH_STYLE = pytest.mark.parametrize("style", STYLES)
 
 
@@ -29,13 +32,21 @@ def custom(*labels):
 
 def write(*labels, photo="a.jpg", dry_run=False):
     found = Folders().sidecars(photo)
-    outcomes = writing.write_keywords(photo, found, custom(*labels), embedded_in(photo).keywords, dry_run)
+    outcomes = writing.write_keywords(photo, found, custom(*labels), embedded_in(photo).held, dry_run)
     return [each.reason or each.action for each in outcomes]
 
 
 def fields(path=SIDECAR):
     packet = Packet(Path(path).read_bytes())
     return [packet.items(field) for field in (SUBJECT, HIERARCHY, TAGS_LIST)]
+
+
+def labels_read():
+    return [keyword[-1] for keyword in persons_keywords("a.jpg", Folders().sidecars("a.jpg")).keywords]
+
+
+def put_inside(*words):
+    Image.new("RGB", (8, 8)).save("a.jpg", xmp=sidecar(flat=words).encode())
 
 
 def edit(add=None, remove=None):
@@ -84,13 +95,13 @@ def test_exiftool_reads_every_field_and_sees_no_other_change(style, exiftool):
 
 @given(st.text(st.sampled_from("a é<&|/\\,\"'\0\x1b\n\udc80\uffff／]>"), min_size=1).filter(str.strip))
 def test_any_label_is_one_level_and_goes_without_trace(label):
-    merge(packet := Packet(sidecar(flat=["mine"]).encode()), custom(label), [])
+    merge(packet := Packet(sidecar(flat=["mine"]).encode()), custom(label), BARE)
     packet = Packet(packet.to_bytes())
     assert [len(keyword) for keyword in Held.of(packet).ours] == [3]
     assert Held.of(packet).others == [("mine",)]
-    merge(packet, custom(label), [])
+    merge(packet, custom(label), BARE)
     assert not packet.changed
-    merge(packet, custom(), [])
+    merge(packet, custom(), BARE)
     assert [packet.items(field) for field in (SUBJECT, HIERARCHY, TAGS_LIST)] == [["mine"]] * 3
 
 
@@ -150,9 +161,83 @@ def test_a_keyword_added_elsewhere_is_carried_and_a_deleted_one_stays_deleted():
     assert fields()[2] == ["Auto scenes/Custom/beach", "trips/new"]
 
 
+@pytest.mark.parametrize(("name", "field"), [("flat", SUBJECT), ("hierarchy", HIERARCHY), ("tags", TAGS_LIST)])
+def test_our_copies_go_with_the_keyword_that_a_person_wrote(name, field):
+    SIDECAR.write_text(sidecar(**{name: ["typo", "good"]}))
+    write("beach")
+    assert all("typo" in each for each in fields())
+    edit(remove={field: ["typo"]})
+    assert labels_read() == ["good"]
+    assert write("beach") == ["update"]
+    assert [each[:-1] for each in fields()] == [["good"]] * 3
+    edit(add={SUBJECT: ["typo"]})
+    write("beach")
+    assert all("typo" in each for each in fields())
+
+
+def test_our_copies_go_with_a_keyword_deleted_from_the_photo():
+    put_inside("typo", "good")
+    write("beach")
+    put_inside("good")
+    assert labels_read() == ["good"]
+    write("beach")
+    assert [each[:-1] for each in fields()] == [["good"]] * 3
+
+
+def test_a_stripped_field_or_photo_deletes_nothing():
+    put_inside("inside")
+    SIDECAR.write_text(sidecar(tags=["tag"]))
+    write("beach")
+    put_inside()
+    edit(remove={TAGS_LIST: None})
+    write("beach")
+    assert all({"inside", "tag"} <= set(each) for each in fields())
+
+
+def test_a_keyword_deleted_from_the_sidecar_is_no_label_though_the_photo_has_it():
+    put_inside("typo", "good")
+    write("beach")
+    edit(remove={field: ["typo"] for field in (SUBJECT, HIERARCHY, TAGS_LIST)})
+    for label in ("beach", "city", "forest"):
+        assert labels_read() == ["good"]
+        write(label)
+        assert "typo" not in SIDECAR.read_text()
+
+
+def test_a_keyword_of_the_photo_that_the_sidecar_never_had_stays_a_label():
+    put_inside("inside")
+    SIDECAR.write_text(sidecar(["own"], ["own"], ["own"]))
+    assert write("beach") + write("beach") == ["update", "keep"]
+    assert "inside" not in SIDECAR.read_text()
+    assert labels_read() == ["own", "inside"]
+
+
+@pytest.mark.parametrize("empty", ["", "\n"])
+def test_an_empty_sidecar_is_filled_like_a_new_one(empty):
+    put_inside("mine")
+    SIDECAR.write_text(empty)
+    assert write() + write("beach") == ["keep", "update"]
+    assert fields()[0] == ["mine", "beach"] and "Rating" in SIDECAR.read_text()
+
+
+@pytest.mark.parametrize(("mode", "expected"), [(0o600, 0o600), (0o440, 0o640), (0o444, 0o644), (0o777, 0o644)])
+@pytest.mark.parametrize("source", ["a.jpg", "a.xmp"])
+def test_a_new_sidecar_is_no_more_readable_than_what_it_copies(source, mode, expected):
+    Path("a.nef").touch()
+    Path("a.xmp").write_text(DARKTABLE)
+    for name in ("a.jpg", "a.xmp"):
+        os.chmod(name, mode if name == source else 0o644)
+    umask = os.umask(0o022)
+    try:
+        write("beach")
+    finally:
+        os.umask(umask)
+    assert SIDECAR.stat().st_mode & 0o777 == expected
+
+
 def test_each_branch_is_replaced_alone():
-    merge(packet := Packet(), {BUILT_IN: [our_keyword(BUILT_IN, "water", "beach")], **custom("beach")}, [])
-    merge(packet, custom(), [])
+    merge(packet := Packet(), {BUILT_IN: [our_keyword(BUILT_IN, "water", "beach")], **custom("beach")}, BARE)
+    merge(packet, custom(), BARE)
     assert (packet.items(SUBJECT), packet.items(HIERARCHY)) == (["beach"], ["Auto scenes|Built-in|water|beach"])
 
 
@@ -206,7 +291,6 @@ def test_no_keyword_makes_and_touches_no_sidecar():
 @pytest.mark.parametrize(
     "text",
     [
-        "",
         DARKTABLE[:-40],
         "<notes/>",
         '<!DOCTYPE x [<!ENTITY e SYSTEM "a.jpg">]>' + sidecar(flat=["X"]).replace("X", "&e;"),

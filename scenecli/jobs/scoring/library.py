@@ -17,13 +17,13 @@ from scenecli.jobs.identify import identify
 from scenecli.jobs.job import Job
 from scenecli.jobs.stamps import stamps_of
 from scenecli.keywords.embedded import embedded_in
-from scenecli.keywords.fields import Keyword
+from scenecli.keywords.fields import Held, Keyword
 from scenecli.model.extractor import File, digest
 from scenecli.user_cache import cache_folder
 from store import encodings
 
 # Raise it when a photo would give another `Inside`.
-VERSION = 1
+VERSION = 2
 
 
 class Inside(NamedTuple):
@@ -31,8 +31,14 @@ class Inside(NamedTuple):
     hash: str
     # As `store.encodings` has it; None for a plain photo.
     encoding: str | None
-    # The person's.
-    keywords: list[Keyword]
+    ours: list[Keyword]
+    others: list[Keyword]
+    # Why it may have more keywords than these.
+    fault: str | None
+
+    @property
+    def held(self) -> Held:
+        return Held(self.ours, self.others)
 
 
 def look_inside(job: Job, photos: Sequence[str]) -> dict[str, Inside]:
@@ -70,7 +76,8 @@ def _read_photos(job: Job, photos: Sequence[str]) -> dict[str, Inside]:
     stamps, found = stamps_of(photos, time.time_ns()).tolist(), {}
     for stamp, file in zip(stamps, identify(job.store, photos), strict=True):
         if isinstance(file, File):
-            found[file.path] = Inside(stamp, file.hash, None, embedded_in(file.path).keywords)
+            embedded = embedded_in(file.path)
+            found[file.path] = Inside(stamp, file.hash, None, embedded.held.ours, embedded.held.others, embedded.fault)
         job.advance()
     unusual = encodings.of(job.store, [inside.hash for inside in found.values()]) if found else {}
     return {path: inside._replace(encoding=unusual.get(inside.hash)) for path, inside in found.items()}
@@ -79,8 +86,8 @@ def _read_photos(job: Job, photos: Sequence[str]) -> dict[str, Inside]:
 def _read(file: Path) -> dict[str, Inside]:
     try:
         return {
-            name: Inside(stamp, content, encoding, list(map(tuple, keywords)))
-            for name, (stamp, content, encoding, keywords) in json.loads(file.read_bytes()).items()
+            name: Inside(stamp, content, encoding, list(map(tuple, ours)), list(map(tuple, others)), fault)
+            for name, (stamp, content, encoding, ours, others, fault) in json.loads(file.read_bytes()).items()
         }
     except (OSError, ValueError):
         return {}

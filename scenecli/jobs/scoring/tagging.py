@@ -10,13 +10,14 @@ from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.scoring.library import Inside, look_inside
 from scenecli.jobs.workspace import Workspace
-from scenecli.keywords.fields import HIERARCHY, Keyword
-from scenecli.keywords.merging import BUILT_IN, CUSTOM, our_keyword, spelled
+from scenecli.keywords.exiftool import argument_file
+from scenecli.keywords.fields import HIERARCHY, Held
+from scenecli.keywords.merging import BUILT_IN, CUSTOM, Branches, our_keyword, spelled
 from scenecli.keywords.sidecars import SUFFIX, Folders
 from scenecli.keywords.writing import Outcome, write_keywords
 from scenecli.model.extractor import File
 from scenecli.model.model import Model
-from scenecli.outputs import remove_drafts
+from scenecli.outputs import remove_drafts, writing_output
 from scenecli.paths import Speller
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Tagged, Unreadable
@@ -51,7 +52,12 @@ def photos_to_tag(paths: Paths, progress: Progress) -> list[str]:
 
 
 def tag(
-    workspace: Workspace, models: Mapping[str, Model], photos: Sequence[str], top: int, dry_run: bool
+    workspace: Workspace,
+    models: Mapping[str, Model],
+    photos: Sequence[str],
+    top: int,
+    dry_run: bool,
+    exiftool_args: Path | None,
 ) -> list[Tagged | Unreadable]:
     """Sidecars are looked at only once all photos are classified, which can take hours."""
     models = {branch: model.for_photos(len(photos)) for branch, model in models.items()}
@@ -67,9 +73,14 @@ def tag(
             if isinstance(own, Unreadable):
                 results.append(own)
             else:
-                embedded = insides[photo].keywords if photo in insides else []
-                results.append(_tagged(photo, own, embedded, folders, dry_run))
+                results.append(_tagged(photo, own, insides.get(photo), folders, dry_run))
             job.advance()
+        if exiftool_args:
+            job.stage("Checking the keywords inside JPEGs")
+            pairs = zip(photos, answers, strict=True)
+            text = argument_file({photo: _branches(own) for photo, own in pairs if not isinstance(own, Unreadable)})
+            with writing_output(exiftool_args) as file:
+                file.write(text)
     if not dry_run:
         for listing in folders.listings.values():
             remove_drafts(listing.folder, listing.names)
@@ -92,13 +103,21 @@ def _answers(
             yield faults[0] if faults else dict(zip(models, readable, strict=True))
 
 
-def _tagged(photo: str, answers: Answers, embedded: list[Keyword], folders: Folders, dry_run: bool) -> Tagged:
-    branches = {
+def _branches(answers: Answers) -> Branches:
+    return {
         branch: [our_keyword(branch, answer.group, label) for label in answer.labels if answer.accepted]
         for branch, answer in answers.items()
     }
+
+
+def _tagged(photo: str, answers: Answers, inside: Inside | None, folders: Folders, dry_run: bool) -> Tagged:
+    branches = _branches(answers)
     try:
-        outcomes = write_keywords(photo, folders.sidecars(photo), branches, embedded, dry_run)
+        sidecars = folders.sidecars(photo)
+        if inside and inside.fault and (sidecars.own or any(branches.values())):
+            outcomes = [Outcome(path, "skip", inside.fault) for path in sidecars.own or [sidecars.new]]
+        else:
+            outcomes = write_keywords(photo, sidecars, branches, inside.held if inside else Held([], []), dry_run)
     except OSError as error:
         outcomes = [Outcome(photo + SUFFIX, "skip", f"its folder cannot be listed ({error.strerror})")]
     actions = {outcome.action for outcome in outcomes}
