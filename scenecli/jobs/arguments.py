@@ -111,6 +111,11 @@ def check_seed(seed: int) -> None:
         raise UsageError(f"The seed must be from 0 to {LARGEST_SEED}, not {seed}.")
 
 
+def check_target_precision(share: float | None) -> None:
+    if share is not None and not 0 < share < 1:
+        raise UsageError(f"--target-precision is above 0 and under 1, such as 0.98, not {share:g}.")
+
+
 def check_top(top: int) -> None:
     if top < 1:
         raise UsageError(f"top must be at least 1, not {top}.")

@@ -14,12 +14,14 @@ from scenecli.results.scoring import (
     USUAL_TOP,
     Classification,
     Comparison,
+    Disagreement,
     Placed,
     Tagged,
     Unreadable,
 )
 from scenecli.sources.reading import ReadingFlags
 from scenecli.typechecks import checked_methods
+from store.runs import Run
 
 
 class ModelChoice(TypedDict, total=False):
@@ -139,14 +141,36 @@ class Scoring(Workspace):
 
         With `no_worse_than`, in percentage points, `gates` says whether each is shown to be within that of the first.
         """
-        from scenecli.jobs.scoring.compare import MOST_COMPARED, compare, gated
+        from scenecli.jobs.scoring.compare import compare, gated
+
+        if no_worse_than is not None and not 0 <= no_worse_than < 100:
+            raise UsageError(f"--no-worse-than is in percentage points, such as 1 or 0.5, not {no_worse_than:g}.")
+        comparison = compare(self, self._compared(runs), target_of(split, on, flags=reading))
+        return comparison if no_worse_than is None else gated(comparison, no_worse_than)
+
+    def disagreements(
+        self,
+        runs: Sequence[RunName],
+        *,
+        split: str | None = None,
+        on: PathLike | None = None,
+        rescan: bool = True,
+        **reading: Unpack[ReadingFlags],
+    ) -> list[Disagreement]:
+        """The photos of `compare` to which the runs give different answers, with each run's answer.
+
+        Those that the first run gets right come first, and those that all get wrong come last.
+        """
+        from scenecli.jobs.scoring.compare import disagreements
+
+        return disagreements(self, self._compared(runs), target_of(split, on, flags=reading), rescan)
+
+    def _compared(self, runs: Sequence[RunName]) -> list[Run]:
+        from scenecli.jobs.scoring.compare import MOST_COMPARED
 
         if not 2 <= len(runs) <= MOST_COMPARED:
             raise UsageError(f"Name from 2 to {MOST_COMPARED} runs to compare, not {len(runs)}.")
-        if no_worse_than is not None and not 0 <= no_worse_than < 100:
-            raise UsageError(f"--no-worse-than is in percentage points, such as 1 or 0.5, not {no_worse_than:g}.")
-        comparison = compare(self, [self.find_run(run) for run in runs], target_of(split, on, flags=reading))
-        return comparison if no_worse_than is None else gated(comparison, no_worse_than)
+        return [self.find_run(run) for run in runs]
 
     def classify(
         self, photos: Photos, *, top: int = USUAL_TOP, **choice: Unpack[ModelChoice]

@@ -8,7 +8,9 @@ from scenecli.config import methods
 from scenecli.config.finetuning import FINETUNE
 from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.errors import UsageError
-from scenecli.jobs.arguments import PathLike, check_seed, existing_source, reading_for
+from scenecli.jobs.arguments import PathLike, existing_source, reading_for
+from scenecli.jobs.arguments import check_seed as check_seed
+from scenecli.jobs.arguments import check_target_precision as check_target_precision
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_path
 from scenecli.results.training import DryRun, Extracted, MethodSummary, Trained
@@ -97,8 +99,7 @@ class Training(Workspace):
         recipe = resolve(self.config, method, classifier, {**(settings or {}), **switch})
         recipe.features(self.runtime)
         self.check_name(name)
-        if target_precision is not None and not 0 < target_precision < 1:
-            raise UsageError(f"--target-precision is above 0 and under 1, such as 0.98, not {target_precision:g}.")
+        check_target_precision(target_precision)
         order = Order(recipe, seed=seed, name=name, per_class=per_class, all=all, target_precision=target_precision)
         if labels is None and (source is None or isinstance(source, str | os.PathLike)):
             reading_for(source, reading)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scenecli.results import UNLESS_DEFAULT
-from scenecli.results.datasets import Skipped
+from scenecli.results.datasets import Label, Skipped
 
 USUAL_TOP = 3
 
@@ -210,6 +210,18 @@ class Comparison:
     gates: list[Gate] = field(default_factory=list)
     # If so, the tests count a photo as right only if all its labels are.
     multi_label: bool = field(default=False, kw_only=True, metadata=UNLESS_DEFAULT)
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A photo to which the runs give different answers. The last three fields have one item for each run."""
+
+    path: str
+    hash: str
+    true: Label
+    predicted: list[Label]
+    right: list[bool]
+    confidence: list[float | None]
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Dashboard(PictureApp):
 
     def action_choose_dataset(self) -> None:
         if self.dataset is None:
-            raise SceneError("There is no dataset yet. Press 2, and choose your photos.")
+            raise SceneError("There is no dataset yet. Press 1 and then a, to add your photos.")
         choices = [Choice(each.dataset, each.dataset, counted(each.images, "photo")) for each in self.snapshot.datasets]
         self.ask(Picker("Dataset", choices, self.dataset.dataset), self.use_dataset)
 

@@ -1,5 +1,6 @@
 """The answers on the Train screen, and the command that they come to. Its settings come from their dataclasses."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from scenecli.config.settings import Setting, build, describe, fields_of, format
 from scenecli.errors import UsageError
 from scenecli.project import Project
 from scenecli.project.runs import train_arguments
+from scenecli.project.training import check_seed, check_target_precision
+from scenecli.results.datasets import DatasetSummary
 from scenecli.wording import short_path
 
 
@@ -18,6 +21,8 @@ class Flags:
     seed: int = setting(0, "Seeds every random choice", least=0)
     per_class: int | None = setting(None, "Use only so many photos of each class, for a quick try", least=1)
     all: bool = setting(False, "Train on every split, for a model to ship")
+    target_precision: float | None = setting(None, "Accept only answers that are this often right, such as 0.98")
+    multi_label: bool = setting(False, "Read the photos again, so that each may have several labels")
 
 
 class Entry(NamedTuple):
@@ -37,8 +42,9 @@ class Form:
     project: Project
     method: str
     classifier: str
-    # New photos, in place of the dataset.
-    source: Path | None = None
+    dataset: DatasetSummary | None = None
+    # Whether the user chose the classifier, so that it does not give way to one that suits the dataset.
+    named: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     flags: Flags = field(default_factory=Flags)
 
@@ -47,13 +53,28 @@ class Form:
         recipe = project.recipe()
         return cls(project, recipe.method, recipe.classifier)
 
+    def on(self, dataset: DatasetSummary | None) -> "Form":
+        """--multi-label starts as the dataset is read now."""
+        if _kind(dataset) == _kind(self.dataset):
+            return replace(self, dataset=dataset)
+        return replace(self, dataset=dataset)._reading(multi_label=bool(dataset and dataset.multi_label))
+
+    def _reading(self, multi_label: bool) -> "Form":
+        form = replace(self, flags=replace(self.flags, multi_label=multi_label))
+        return form.using(self.method, self.classifier if self.named else None)
+
     def using(self, method: str, classifier: str | None = None) -> "Form":
         """Settings carry over to another classifier where it has them too, and never to another method."""
         recipe = self.project.recipe(method, classifier)
+        # One that cannot suit the dataset stays on the form, and `arguments` says why there is no command.
+        with suppress(UsageError):
+            recipe = recipe.suited(self.flags.multi_label)
+        if (method, recipe.classifier) == (self.method, self.classifier):
+            return replace(self, named=classifier is not None)
         kept = {
             key: value for key, value in self.settings.items() if method == self.method and key in recipe.settings()
         }
-        return replace(self, method=method, classifier=recipe.classifier, settings=kept)
+        return replace(self, method=method, classifier=recipe.classifier, named=classifier is not None, settings=kept)
 
     def entries(self) -> list[Entry]:
         """A setting's default is the one in scenes.toml, where that gives one."""
@@ -63,14 +84,23 @@ class Form:
         values, defaults = recipe.settings(), usual.settings() | {FINETUNE: False}
         shown = [each for each in described.settings if each.key in values]
         own = [Entry(replace(each, default=defaults[each.key]), values[each.key], False) for each in shown]
-        return own + [Entry(each, getattr(self.flags, each.key), True) for each in describe(Flags)]
+        flags = [replace(each, default=getattr(self._usual_flags, each.key)) for each in describe(Flags)]
+        return own + [Entry(each, getattr(self.flags, each.key), True) for each in flags]
+
+    @property
+    def _usual_flags(self) -> Flags:
+        return Flags(multi_label=bool(self.dataset and self.dataset.multi_label))
 
     def answered(self, entry: Entry, text: str) -> "Form":
         """No text means the default."""
         key = entry.setting.key
         if entry.is_flag:
             value = entry.setting.default if not text else text if key == "name" else parse_value(text)
-            return replace(self, flags=build(Flags, vars(self.flags) | {key: value}))
+            flags = build(Flags, vars(self.flags) | {key: value})
+            self.project.check_name(flags.name if key == "name" else None)
+            check_seed(flags.seed)
+            check_target_precision(flags.target_precision)
+            return self._reading(flags.multi_label) if key == "multi_label" else replace(self, flags=flags)
         # The settings of fine-tuning go with its switch.
         dropped = {key, *(fields_of(Finetuning) if key == FINETUNE else ())}
         settings = {other: value for other, value in self.settings.items() if other not in dropped}
@@ -79,16 +109,36 @@ class Form:
         self.project.recipe(self.method, self.classifier, settings)
         return replace(self, settings=settings)
 
-    def arguments(self, dataset: str | None) -> list[str]:
-        if self.source is None and dataset is None:
-            raise UsageError("Choose the photos first: press a.")
-        name, seed, per_class, use_all = vars(self.flags).values()
-        command, *flags = train_arguments(
-            None if self.source else dataset, self.method, self.classifier, seed, self.settings, per_class, use_all
+    def arguments(self) -> list[str]:
+        if (dataset := self.dataset) is None:
+            raise UsageError("Add some photos first: press a.")
+        flags = self.flags
+        self.project.recipe(self.method, self.classifier, self.settings).suited(flags.multi_label)
+        command, *words = train_arguments(
+            dataset.dataset,
+            self.method,
+            self.classifier,
+            flags.seed,
+            {key: value for key, value in self.settings.items() if key != FINETUNE},
+            flags.per_class,
+            flags.all,
         )
-        source = [] if self.source is None else [self._source_word(self.source)]
-        return [command, *source, *flags, *([] if name is None else ["--name", name])]
+        words += ["--finetune"] if self.settings.get(FINETUNE) else []
+        words += [] if flags.target_precision is None else ["--target-precision", str(flags.target_precision)]
+        words += [] if flags.name is None else ["--name", flags.name]
+        return [command, *self._read_again(dataset), *words]
 
-    def _source_word(self, source: Path) -> str:
-        word = short_path(str(source)) if self.project.folder == Path.cwd() else str(source)
-        return f"./{word}" if word.startswith(("-", "~")) else word
+    def _read_again(self, dataset: DatasetSummary) -> list[str]:
+        """The source and its flag, if the dataset is to change its kind."""
+        if self.flags.multi_label == dataset.multi_label:
+            return []
+        flag = "--multi-label" if self.flags.multi_label else "--single-label"
+        if len(dataset.sources) != 1:
+            raise UsageError(f"{dataset.dataset} has several sources. Press a, and add each again with {flag}.")
+        (source,) = dataset.sources
+        word = short_path(source) if self.project.folder == Path.cwd() else source
+        return [f"./{word}" if word.startswith(("-", "~")) else word, flag]
+
+
+def _kind(dataset: DatasetSummary | None) -> tuple[str, bool] | None:
+    return None if dataset is None else (dataset.dataset, dataset.multi_label)

@@ -24,6 +24,8 @@ class Launch:
         self.arguments = list(arguments)
         self.status = "running"
         self.error: str | None = None
+        # Whether a screen is showing how it ends, so that a failure needs no message of its own.
+        self.watched = False
         self._notes: list[str] = []
         # Files, since a pipe would stall the job when full and break it when the dashboard quits.
         with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:

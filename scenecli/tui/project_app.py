@@ -102,7 +102,7 @@ class ProjectApp(TypeaheadApp):
             timer.cancel()
 
     def _hear(self, launch: Launch, lines: list[Any]) -> None:
-        if launch.error:
+        if launch.error and not launch.watched:
             self.notify(launch.error, title=f"{launch.kind} {launch.title} failed", severity="error")
         if self.is_running and (listener := self.launches[launch]):
             with self.reporting():

@@ -14,6 +14,7 @@ from scenecli.views.faults import EXPECTED
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 90
 NAMES = {
+    "#": "number_sign",
     "?": "question_mark",
     "/": "slash",
     ":": "colon",

@@ -11,7 +11,7 @@ from store import runs
 async def test_an_empty_folder_shows_how_to_begin_on_every_screen_and_stays_empty(dash, tmp_path):
     async with dash() as user:
         await user.sees("There are no photos here yet", "scene demo")
-        await user.press("2", sees="Choose the photos first")
+        await user.press("2", sees="Add some photos first")
         await user.press("3", "enter", "D", "e", "r", sees="No runs yet")
         await user.press("4", "enter", "s", "]", "o", sees="No photos yet")
         await user.press("5", sees="built-in scenes")

@@ -35,12 +35,11 @@ async def test_compare_two(dash, trained):
         await user.press("space", "c", sees=["Runs 2 and 1", verdict(trained.compare([2, 1]).tests[0])])
 
 
-async def test_evaluate_a_run_and_open_the_photos_behind_a_cell(dash, trained):
+async def test_a_run_is_evaluated_as_it_opens_and_leads_to_the_photos_behind_a_cell(dash, trained):
     trained.train(method="color", classifier="knn", settings={"k": 1})
     async with dash() as user:
         await user.press("3", sees="3 runs")
-        await user.press("enter", sees=["not evaluated", "k=1"])
-        await user.press("e", sees="Confusion")
+        await user.press("enter", sees="Confusion")
         true, predicted, count = trained.evaluation(3).confused_pairs()[0]
         await user.sees(f"{true} → {predicted}: {count} photo")
         await user.press("g", "down", sees="city → beach")
@@ -72,3 +71,18 @@ async def test_a_name_that_is_refused_stays_in_its_editor(dash, trained):
         await user.press("r", "7", "enter", sees=["Name of run 2", "cannot be a name"])
         await user.press("b", "enter", sees="? help")
     assert trained.show(2).name == "7b"
+
+
+async def test_compare_leads_to_the_photos_on_which_runs_disagree(dash, trained):
+    trained.evaluate(trained.train(method="tiny", settings={"size": 1}).run)
+    first, third = ({row.path: row for row in trained.predictions(run)} for run in (1, 3))
+    differing = {path for path in first if first[path].predicted != third[path].predicted}
+    rows = trained.disagreements([3, 1])
+    assert differing and {row.path for row in rows} == differing
+    assert all(row.predicted == [third[row.path].predicted, first[row.path].predicted] for row in rows)
+    assert sum(row.right == [False, True] for row in rows) == trained.compare([3, 1]).tests[0].gained
+    async with dash((160, 45)) as user:
+        await user.press("3", sees="3 runs")
+        await user.press("space", "G", "c", sees="photos on which they disagree")
+        await user.press("enter", sees=["Where runs 3 and 1 disagree", f"run 3: {rows[0].predicted[0]}"])
+        assert user.app.screen.grid.album.count == len(differing)

@@ -15,8 +15,7 @@ async def test_a_run_its_mistakes_and_new_photos(dash, tagged):
     draw(Path("new/both.png"), ["blue", "green"], 500)
     async with dash() as user:
         await user.sees("by exact match")
-        await user.press("enter", sees="not evaluated")
-        await user.press("e", sees=["mean average precision", "macro F1", "Avg precision", "green"])
+        await user.press("enter", sees=["mean average precision", "macro F1", "Avg precision", "green"])
         await user.press("enter", sees=["Run 1: blue", "▀"])
         await user.press("escape", "m", sees=["Mistakes of run 1", "blue;red → red"])
         await user.press("escape", "escape", "4", "m", sees=["Mistakes of run 1", "blue;red → red"])
@@ -35,3 +34,14 @@ async def test_review_suggests_every_label_of_a_photo(dash, tagged):
         await user.press("enter", "t", sees="1 of 2 done")
         await user.hears("exact match")
     assert {row.path: row.label for row in tagged.images()}[first.photo.path] == ["blue", "red"]
+
+
+async def test_runs_disagree_on_sets_of_labels(dash, tagged):
+    tagged.train(method="tiny", settings={"size": 1})
+    rows = tagged.disagreements([2, 1])
+    assert rows and all(row.right == [each == row.true for each in row.predicted] for row in rows)
+    async with dash((160, 45)) as user:
+        await user.press("3", sees="2 runs")
+        await user.press("space", "c", sees="photos on which they disagree")
+        await user.press("enter", sees=["Where runs 2 and 1 disagree", "run 2: "])
+        assert '["' not in user.text

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +12,8 @@ from scenecli.jobs.runs.show import choices_of
 from scenecli.jobs.scoring.mistakes import OWN, scored
 from scenecli.jobs.workspace import Workspace
 from scenecli.label_sets import members
-from scenecli.results.scoring import ComparedClass, ComparedLabel, ComparedRun, Comparison, Gate
+from scenecli.results.datasets import Label
+from scenecli.results.scoring import ComparedClass, ComparedLabel, ComparedRun, Comparison, Disagreement, Gate
 from scenecli.sources.labels import class_key, class_order
 from scenecli.wording import some
 from store import evaluations
@@ -22,7 +23,19 @@ from store.runs import Run
 MOST_COMPARED = 20
 
 
-def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> Comparison:
+@dataclass(frozen=True)
+class _Answers:
+    """Each list has one item for each run."""
+
+    stored: list[StoredEvaluation]
+    # How many photos the run was scored on, with copies and without.
+    images: list[int]
+    distinct: list[int]
+    # Its answers for the photos that all have in common, in one order.
+    common: list[list[Prediction]]
+
+
+def _answers_of(workspace: Workspace, runs: Sequence[Run], target: Target, rescan: bool = True) -> _Answers:
     """A photo is known by its content and its true class, wherever the file is."""
     ids = [run.id for run in runs]
     if twice := [each for each in ids if ids.count(each) > 1]:
@@ -34,18 +47,28 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
             f"Run {several.id} gives a photo several labels and run {one.id} gives it one, so their figures cannot be "
             "compared. Score each with `scene evaluate`."
         )
-    stored = [scored(workspace, run, target, with_duplicates=False) for run in runs]
+    stored = [scored(workspace, run, target, with_duplicates=False, rescan=rescan) for run in runs]
     predictions = [evaluations.predictions_of(workspace.open_store(), each.id) for each in stored]
     by_photo = [{(each.hash, class_key(each.label)): each for each in own} for own in predictions]
     common = [photo for photo in by_photo[0] if all(photo in own for own in by_photo)]
     if not common:
         named = some([f"{run.id} ({run.dataset or 'no dataset'})" for run in runs], 6)
         raise SceneError(f"Runs {named} have no test photos in common. Score them on the same ones with --on PHOTOS.")
-    right = [[own[photo].label == own[photo].predicted for photo in common] for own in by_photo]
-    share = min(each.summary["independent"] / len(own) for each, own in zip(stored, by_photo, strict=True))
-    independent = max(1, round(min(share, 1) * len(common)))
+    return _Answers(
+        stored=stored,
+        images=list(map(len, predictions)),
+        distinct=list(map(len, by_photo)),
+        common=[[own[photo] for photo in common] for own in by_photo],
+    )
 
-    answers = [[own[photo] for photo in common] for own in by_photo]
+
+def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> Comparison:
+    found, multi_label = _answers_of(workspace, runs, target), runs[0].multi_label
+    stored, answers, common = found.stored, found.common, len(found.common[0])
+    right = [[made.label == made.predicted for made in own] for own in answers]
+    share = min(each.summary["independent"] / count for each, count in zip(stored, found.distinct, strict=True))
+    independent = max(1, round(min(share, 1) * common))
+
     per_class = (_per_label if multi_label else _per_class)(answers, stored[0].summary["classes"])
     compared = [
         ComparedRun(
@@ -56,19 +79,38 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
             classifier=run.classifier,
             validation_accuracy=run.validation_accuracy,
             validation_images=run.details.get("validation_images"),
-            accuracy=sum(own) / len(common),
-            images=len(made),
+            accuracy=sum(own) / common,
+            images=images,
             seconds=run.seconds,
             computed=run.details.get("computed"),
             cached=run.details.get("cached"),
             missing_classes=_missing_classes(run, runs),
         )
-        for run, own, made in zip(runs, right, predictions, strict=True)
+        for run, own, images in zip(runs, right, found.images, strict=True)
     ]
     if multi_label:
         compared = list(map(_with_label_figures, compared, answers, stored))
-    tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / len(common))
-    return Comparison(compared, len(common), independent, _differing(runs), per_class, tests, multi_label=multi_label)
+    tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / common)
+    return Comparison(compared, common, independent, _differing(runs), per_class, tests, multi_label=multi_label)
+
+
+def disagreements(workspace: Workspace, runs: Sequence[Run], target: Target, rescan: bool) -> list[Disagreement]:
+    def shown(label: str) -> Label:
+        return list(members(label)) if runs[0].multi_label else label
+
+    rows = [
+        Disagreement(
+            path=made[0].path,
+            hash=made[0].hash,
+            true=shown(made[0].label),
+            predicted=[shown(each.predicted) for each in made],
+            right=[each.label == each.predicted for each in made],
+            confidence=[each.confidence for each in made],
+        )
+        for made in zip(*_answers_of(workspace, runs, target, rescan).common, strict=True)
+        if len({class_key(each.predicted) for each in made}) > 1
+    ]
+    return sorted(rows, key=lambda row: (row.right, row.confidence[0] or 0.0), reverse=True)
 
 
 def gated(comparison: Comparison, points: float) -> Comparison:

@@ -9,27 +9,38 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from scenecli.label_sets import as_cell
 from scenecli.results.runs import RunSummary
-from scenecli.results.scoring import Comparison
+from scenecli.results.scoring import Comparison, Disagreement
 from scenecli.tui.launch import Launch
+from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.page import Subpage
+from scenecli.tui.screens.run_keys import Reporting
+from scenecli.tui.widgets.photo import Tile
 from scenecli.views.scoring.compare import comparison_view
 from scenecli.views.text import plain
+from scenecli.wording import confidence_text
 
 
 class Compare(Subpage):
-    HELP = "Each run against the first that was marked, on the photos that all were scored on and none has seen."
+    HELP = """Each run against the first that was marked, on the photos that all were scored on and none has seen.
+        Enter shows the photos on which they disagree. Under each is its true class, and then each run that got it
+        wrong, with that run's answer."""
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "disagreements", "photos on which they disagree"),
+        Binding("R", "report", "report", tooltip="write an HTML report"),
         Binding("j", "scroll_by(1)", show=False),
         Binding("k", "scroll_by(-1)", show=False),
     ]
 
     def __init__(self, runs: Sequence[RunSummary]) -> None:
         super().__init__()
-        self.runs = runs
+        self.runs, self.numbers = runs, [run.run for run in runs]
+        self.subject = f"runs {' and '.join(map(str, self.numbers))}"
+        self.comparison: Comparison | None = None
         self.text = Static()
         self.panel = VerticalScroll(self.text, classes="panel")
-        self.panel.border_title = f"Runs {' and '.join(str(run.run) for run in runs)}"
+        self.panel.border_title = self.subject.capitalize()
 
     def body(self) -> ComposeResult:
         yield self.panel
@@ -39,10 +50,9 @@ class Compare(Subpage):
             self._load()
             return
         # The command evaluates those that need it.
-        numbers = [str(run.run) for run in self.runs]
         self.text.update(plain("Evaluating them first…", "dim"))
         with self.app.reporting():
-            self.app.launch(["compare", *numbers, "--json"], f"runs {' and '.join(numbers)}", self._heard)
+            self.app.launch(["compare", *map(str, self.numbers), "--json"], self.subject, self._heard)
 
     def _heard(self, launch: Launch, printed: list[Any]) -> None:
         if self.is_attached and launch.status == "finished":
@@ -51,12 +61,37 @@ class Compare(Subpage):
             self.text.update(plain(launch.error or "Cancelled."))
 
     def _load(self) -> None:
-        self.app.read(self, partial(self.app.project.compare, [run.run for run in self.runs]), self._show)
+        self.app.read(self, partial(self.app.project.compare, self.numbers), self._show)
 
     def _show(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self.refresh_bindings()
         self.text.update(comparison_view(comparison))
         # The verdict comes last.
         self.panel.call_after_refresh(self.panel.scroll_end, animate=False)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "disagreements" or self.comparison is not None
+
+    def action_disagreements(self) -> None:
+        find = partial(self.app.project.disagreements, self.numbers, rescan=False)
+        title = f"Where {self.subject} disagree"
+        gallery = Gallery(title, lambda: [_tile_of(row, self.numbers) for row in find()], self.numbers[0])
+        gallery.empty = "They give the same answer for every photo."
+        self.app.push_screen(gallery)
+
+    def action_report(self) -> None:
+        self.app.push_screen(Reporting(self.subject, list(map(str, self.numbers))))
+
     def action_scroll_by(self, lines: int) -> None:
         self.panel.scroll_relative(y=lines, animate=False)
+
+
+def _tile_of(row: Disagreement, runs: Sequence[int]) -> Tile:
+    true, wrong, every = as_cell(row.true), [], []
+    for run, answer, right, confidence in zip(runs, row.predicted, row.right, row.confidence, strict=True):
+        name = as_cell(answer) or "no label"
+        wrong += [] if right else [f"{run}: {name}"]
+        every.append(f"run {run}: {name}" + ("" if confidence is None else f" {confidence_text(confidence)}"))
+    caption, about = f"{true} → {', '.join(wrong)}", f"{true} → {', '.join(every)}"
+    return Tile(row.path, row.hash, caption, about, wrong=True, label=true)

@@ -9,6 +9,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
+from scenecli.tui.launch import Launch
 from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.screens.dialogs import Choice, Confirm, Notice, Picker
 from scenecli.tui.snapshot import live
@@ -51,7 +52,7 @@ class JobList(Listing[Job]):
         if job.status != "running":
             took = f" after {duration(job.updated - job.started)}" if job.id else ""
             return plain(job.error or job.status + took, "red" if job.error else "dim")
-        counts = counts_line(job.done, job.total, max(0.0, time.time() - job.stage_started))
+        counts = _counts(job)
         if not job.total:
             return Text.assemble(plain(job.stage), "  ", (counts, "dim"))
         # The bar keeps its width while the figures change, and the stage's name gives way to both.
@@ -84,6 +85,16 @@ class JobList(Listing[Job]):
             elsewhere = "It was started elsewhere, and its notes went there."
             notes = (own and own.notes()[-MOST_NOTES:]) or [job.error or ("It has said nothing." if own else elsewhere)]
             self.app.push_screen(Notice(f"{job.kind} {job.title}", Text("\n").join(map(plain, notes))))
+
+
+def progress_line(app: ProjectApp, launch: Launch) -> Text:
+    """The stage that it is at, and how far."""
+    job = next((job for job in app.jobs if launch.owns(job)), launch.as_job())
+    return Text.assemble(plain(job.stage), "  ", (_counts(job), "dim"))
+
+
+def _counts(job: Job) -> str:
+    return counts_line(job.done, job.total, max(0.0, time.time() - job.stage_started))
 
 
 def cancel(app: ProjectApp, job: Job) -> None:

@@ -29,7 +29,7 @@ WELCOME = Text.assemble(
     ("There are no photos here yet.\n\n", "bold"),
     "Put them in one folder per class, such as\n",
     ("photos/beach/  photos/forest/  photos/street/\n\n", "dim"),
-    hint("a", "choose that folder, or a list or a zip\n"),
+    hint("a", "add that folder, or a list or a zip\n"),
     hint("question_mark", "see the keys\n\n", "?"),
     "No photos at hand? Quit, and run ",
     ("scene demo", "bold"),
@@ -149,12 +149,10 @@ class Overview(Page):
         if self.leaderboard.current is not None:
             self.app.push_screen(RunPage(self.leaderboard.current.run))
 
-    async def action_add(self) -> None:
-        from scenecli.tui.screens.train import Train
+    def action_add(self) -> None:
+        from scenecli.tui.screens.adding import add_photos
 
-        await self.app.action_go("train")
-        if isinstance(train := self.app.screen, Train):
-            train.action_add()
+        add_photos(self.app)
 
 
 def _split_column(split: str) -> Column[tuple[str, dict[str, int], float]]:

@@ -14,11 +14,14 @@ from textual.widgets import Static
 
 from scenecli.documents.captions import flattered, run_title
 from scenecli.results.label_sets import AnyEvaluation, LabelScore, MultiLabelEvaluation
-from scenecli.results.runs import RunDetail
+from scenecli.results.runs import RunDetail, RunSummary
 from scenecli.results.scoring import ClassScore
+from scenecli.tui.launch import Launch
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.gallery import Gallery
+from scenecli.tui.screens.job_list import progress_line
 from scenecli.tui.screens.page import Subpage
+from scenecli.tui.screens.run_keys import RunKeys
 from scenecli.tui.widgets.bars import KeyLine, pressing
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.heat_map import HeatMap
@@ -49,15 +52,17 @@ LABEL_COLUMNS: list[Column[LabelScore]] = [
 ]
 
 
-class RunPage(Subpage):
+class RunPage(RunKeys, Subpage):
     HELP = """Rows of the heat map are true classes, and its columns are the predicted ones, by number. Enter on a cell
-        or on a class shows the photos behind it. A large terminal shows every panel at once."""
+        or on a class shows the photos behind it. A run that has no evaluation gets one when it is opened. A large
+        terminal shows every panel at once."""
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "turn(1)", "next panel"),
         Binding("shift+tab", "turn(-1)", show=False),
         Binding("e", "evaluate", "evaluate"),
         Binding("m", "mistakes", "mistakes", tooltip="every photo that it got wrong"),
+        *RunKeys.KEYS,
         Binding("y", "copy", "copy the command", show=False),
     ]
 
@@ -81,6 +86,11 @@ class RunPage(Subpage):
         }
         self._offered: list[str] = []
         self._turned_to = ""
+        self._evaluating: Launch | None = None
+
+    @property
+    def chosen_run(self) -> RunSummary | None:
+        return self.detail
 
     def body(self) -> ComposeResult:
         yield self.headline
@@ -94,6 +104,7 @@ class RunPage(Subpage):
         scored = [(job.id, job.status) for job in snapshot.jobs if job.kind == "evaluate"]
         if self.changed("run", own, scored, snapshot.epochs.get(self.run)):
             self.app.read(self, partial(self.app.project.show, self.run), self._show)
+        self._head()
 
     def _show(self, detail: RunDetail) -> None:
         self.detail, evaluation = detail, detail.own_evaluation
@@ -112,6 +123,9 @@ class RunPage(Subpage):
         self._offered = [*(scored * bool(evaluation)), "Details", *(["Curves"] * bool(detail.epochs))]
         first = "Curves" if detail.status == "running" and detail.epochs else self._offered[0]
         self._turn_to(self._turned_to if self._turned_to and not newly_scored else first)
+        if evaluation is None and self._evaluating is None and _can_be_tested(detail):
+            self._evaluating = self.app.launch(["evaluate", str(self.run), "--json"], f"run {self.run}")
+        self.refresh_bindings()
         self._head()
 
     def _head(self) -> None:
@@ -133,6 +147,10 @@ class RunPage(Subpage):
                 (f"{scored.split} {score(scored.accuracy, scored.images)}{flattered(scored)}", "bold"),
                 (f" (95%: {low} to {high})", "dim"),
             )
+        elif self._evaluating is not None and self._evaluating.status == "running":
+            line += Text.assemble(("evaluating: ", "yellow"), progress_line(self.app, self._evaluating))
+        elif detail.status == "finished" and detail.all:
+            line += plain("it learned from every photo, so none is left to test it on", "dim")
         elif detail.status == "finished":
             line += pressing("e", "not evaluated: press ", ("e", "bold yellow"))
         else:
@@ -171,7 +189,7 @@ class RunPage(Subpage):
             self._turn_to(self._offered[(self._offered.index(self._turned_to) + by) % len(self._offered)])
 
     def action_evaluate(self) -> None:
-        evaluate(self.app, self.run)
+        self._evaluating = evaluate(self.app, self.run)
 
     def action_copy(self) -> None:
         if self.detail is not None:
@@ -180,7 +198,7 @@ class RunPage(Subpage):
 
     def action_mistakes(self) -> None:
         if self.evaluation is None:
-            self.notify("Evaluate it first: press e.")
+            self.notify("It is not evaluated yet.")
         else:
             find = partial(self.app.project.mistakes, self.run, rescan=False)
             self.app.push_screen(
@@ -200,3 +218,7 @@ class RunPage(Subpage):
     def _open(self, title: str, true: str, predicted: str | None) -> None:
         find = partial(self.app.project.predictions, self.run, true=true, predicted=predicted, rescan=False)
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", lambda: [*map(Tile.of_prediction, find())], self.run))
+
+
+def _can_be_tested(run: RunDetail) -> bool:
+    return run.status == "finished" and run.dataset is not None and not run.all

@@ -1,4 +1,4 @@
-"""Every run: sort, filter, compare, rename, delete, evaluate."""
+"""Every run: sort, filter, compare, rename, delete, evaluate, and all of `RunKeys`."""
 
 from functools import partial
 from typing import ClassVar
@@ -13,7 +13,7 @@ from scenecli.errors import UsageError
 from scenecli.results.runs import ORDERS, RunSummary
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Confirm, Line, Picker, Prompt
-from scenecli.tui.screens.page import Page
+from scenecli.tui.screens.run_keys import Reporting, RunKeys
 from scenecli.tui.widgets import run_columns as columns
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain
@@ -32,9 +32,9 @@ class Filter(Line):
     ]
 
 
-class Runs(Page):
-    HELP = """Mark runs with the space bar to compare or delete them together. The filter keeps the runs that have all
-        its words, in any column or among their settings, such as: spm words=200 failed."""
+class Runs(RunKeys):
+    HELP = """Mark runs with the space bar to compare, report or delete them together. The filter keeps the runs that
+        have all its words, in any column or among their settings, such as: spm words=200 failed."""
     AUTO_FOCUS = "#runs"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", "filter"),
@@ -44,6 +44,7 @@ class Runs(Page):
         Binding("e", "evaluate", "evaluate"),
         Binding("r", "rename", "rename"),
         Binding("D,delete", "delete", "delete"),
+        *RunKeys.KEYS,
         Binding("S", "reverse", "reverse the order", show=False),
         Binding("escape", "clear", "clear the filter and marks", show=False),
     ]
@@ -59,6 +60,10 @@ class Runs(Page):
         self.filter, self.about = Filter(placeholder="Words that a run must have"), Static(id="about", classes="panel")
         self.filter.display = False
         yield from (self.filter, self.table, self.about)
+
+    @property
+    def chosen_run(self) -> RunSummary | None:
+        return self.table.current
 
     def sync(self) -> None:
         runs = self.app.snapshot.runs
@@ -90,6 +95,8 @@ class Runs(Page):
         )
         self.table.border_subtitle = count + (f", {len(self.marked)} marked" if self.marked else "")
         self.about.display = run is not None
+        if self.changed("keys", run is None, run and run.experiment):
+            self.refresh_bindings()
         if run is not None and self.changed("about", run):
             self.about.border_title = plain(f"Run {run_title(run)}")
             self.about.update(plain(f"{settings_line(run.settings)}  seed={run.seed}"), layout=False)
@@ -162,6 +169,12 @@ class Runs(Page):
         if len(chosen := self._numbered(self.marked if len(self.marked) > 1 else self.marked + self._here)) < 2:
             raise UsageError("Mark a run with the space bar, move to another, and press c.")
         self.app.push_screen(Compare(chosen))
+
+    def action_report(self) -> None:
+        if marked := self._marked_in_sight():
+            self.app.push_screen(Reporting(counted(len(marked), "marked run"), list(map(str, marked))))
+        else:
+            super().action_report()
 
     def action_evaluate(self) -> None:
         for run in self._here:

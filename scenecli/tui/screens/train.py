@@ -13,21 +13,22 @@ from textual.widgets import Static
 
 from scenecli import command_line
 from scenecli.config import methods
+from scenecli.config.finetuning import FINETUNE
 from scenecli.config.settings import format_value
 from scenecli.documents.captions import brief
 from scenecli.errors import SceneError
 from scenecli.tui.form import Entry, Form
 from scenecli.tui.launch import Launch
+from scenecli.tui.screens.adding import add_photos
 from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
 from scenecli.tui.screens.job_list import JobList
 from scenecli.tui.screens.page import Page
-from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.text import plain
-from scenecli.wording import counted, score, short_path
+from scenecli.wording import counted, score
 
-NEW_PHOTOS = "New photos…"
+NEW_PHOTOS = "Add photos…"
 JOIN = "Join…"
 
 
@@ -39,12 +40,14 @@ class Row(NamedTuple):
     # None where any text may be typed.
     choices: list[Choice[str]] | None
     answer: Callable[[str], object]
+    # Refuses a bad value while its editor is still open.
+    check: Callable[[str], object] | None = None
 
 
 class Train(Page):
     HELP = """Enter edits a line, and the left and right arrows step through its choices. Values that differ from the
         default are in colour. Training runs as the command shown, in a process of its own that outlives the
-        dashboard."""
+        dashboard. If you are still here when it ends, the run opens."""
     AUTO_FOCUS = "#form"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "train", "train"),
@@ -82,27 +85,32 @@ class Train(Page):
     def sync(self) -> None:
         self.jobs.show(self.app.jobs)
         self.curves.follow(self.app.snapshot)
-        if self.form is not None and self.changed("form", self.form, self._entries, self.app.dataset):
-            self.lines.fill([*self._main_rows(self.form), *map(self._row, self._entries)])
+        if self.form is not None and self.form.dataset != self.app.dataset:
+            self._take(self.form)
+        if self.form is not None and self.changed("form", self.form, self._entries, self.app.snapshot.datasets):
+            self.lines.fill([*self._main_rows(self.form), *(self._row(self.form, each) for each in self._entries)])
             self.explain()
             try:
                 self.command.update(plain(self._command(self.form)))
             except SceneError as error:
-                self.command.update(plain(error, "dim"))
+                self.command.update(plain(error, "yellow"))
 
     def change(self, edit: Callable[[Form], Form]) -> None:
         with self.app.reporting():
-            form = edit(self.form or Form.begin(self.app.project))
-            self.form, self._entries = form, form.entries()
+            self._take(edit(self.form or Form.begin(self.app.project)))
         self.sync()
+
+    def _take(self, form: Form) -> None:
+        form = form.on(self.app.dataset)
+        self.form, self._entries = form, form.entries()
 
     def _main_rows(self, form: Form) -> list[Row]:
         dataset = self.app.dataset
         known = [
             Choice(each.dataset, each.dataset, counted(each.images, "photo")) for each in self.app.snapshot.datasets
         ]
-        if form.source or dataset is None:
-            photos, about = short_path(str(form.source or "")), "A folder of class folders, a list or a zip"
+        if dataset is None:
+            photos, about = "", "Press a to add a folder of class folders, a list or a zip"
         else:
             photos = dataset.dataset
             about = f"{counted(dataset.images, 'photo')} in {counted(len(dataset.classes), 'class')}"
@@ -115,40 +123,37 @@ class Train(Page):
         ]
         return [Row(name, value, plain(value, "bold"), *rest) for name, value, *rest in rows]  # type: ignore[arg-type]
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, form: Form, entry: Entry) -> Row:
         each = entry.setting
         return Row(
-            f"--{each.key.replace('_', '-')}" if entry.is_flag else f"  {each.key}",
+            f"--{each.key.replace('_', '-')}" if entry.is_flag or each.key == FINETUNE else f"  {each.key}",
             "" if entry.value is None and entry.is_flag else format_value(entry.value),
             plain(None if entry.value is None and entry.is_flag else brief(entry.value), "bold cyan" * entry.changed),
             each.help if each.choices or entry.is_flag else f"{each.help} ({each.accepts})",
             [Choice(choice, choice) for choice in each.choices] or None,
             lambda text: self.change(lambda form: form.answered(entry, text)),
+            partial(form.answered, entry),
         )
 
     def _use_photos(self, dataset: str) -> None:
-        if not dataset:
+        if dataset:
+            self.app.use_dataset(dataset)
+        else:
             self.action_add()
-            return
-        self.app.use_dataset(dataset)
-        self.change(lambda form: replace(form, source=None))
 
     def _use_method(self, method: str) -> None:
         if method:
-            self.change(lambda form: self._using(form, method))
-        else:
-            prompt = Prompt("Join methods", help="Their names with + between, such as color+sift")
-            self.app.ask(prompt, lambda joined: self.change(lambda form: self._using(form, joined) if joined else form))
-
-    def _using(self, form: Form, method: str) -> Form:
-        multi_label = form.source is None and self.app.dataset is not None and self.app.dataset.multi_label
-        return form.using(method, methods.MULTI_LABEL_CLASSIFIER if multi_label else None)
+            self.change(lambda form: form.using(method))
+            return
+        about = "Their names with + between, such as color+sift"
+        prompt = Prompt("Join methods", "", about, lambda joined: self.app.project.recipe(joined or None))
+        self.app.ask(prompt, lambda joined: self._use_method(joined) if joined else None)
 
     def _use_classifier(self, classifier: str) -> None:
         self.change(lambda form: form.using(form.method, classifier))
 
     def _command(self, form: Form) -> str:
-        return command_line.join(["scene", *form.arguments(self.app.dataset_name)])
+        return command_line.join(["scene", *form.arguments()])
 
     @on(Listing.Moved, "#form")
     def explain(self) -> None:
@@ -159,7 +164,7 @@ class Train(Page):
         if (row := self.lines.current) is None:
             return
         name = row.name.strip()
-        dialog = Picker(name, row.choices, row.value) if row.choices else Prompt(name, row.value, row.help)
+        dialog = Picker(name, row.choices, row.value) if row.choices else Prompt(name, row.value, row.help, row.check)
         self.app.ask(dialog, row.answer)
 
     def action_step(self, by: int) -> None:
@@ -172,8 +177,7 @@ class Train(Page):
             self.change(lambda form: form.answered(self._entries[place], ""))
 
     def action_add(self) -> None:
-        picker = PathPicker("Photos: a folder of class folders, a list or a zip", self.app.project.folder)
-        self.app.ask(picker, lambda source: self.change(lambda form: replace(form, source=source)))
+        add_photos(self.app)
 
     def action_copy(self) -> None:
         if self.form is not None:
@@ -182,16 +186,19 @@ class Train(Page):
 
     def action_train(self) -> None:
         if (form := self.form) is not None:
-            dataset = self.app.dataset_name
-            arguments = form.arguments(dataset)
-            title = f"{form.method} on {form.source.name if form.source else dataset}"
-            self.app.launch([*arguments, "--json"], title, partial(self._heard, form))
+            title = f"{form.method} on {self.app.dataset_name}"
+            self.app.launch([*form.arguments(), "--json"], title, partial(self._heard, form.flags.name))
 
-    def _heard(self, form: Form, launch: Launch, printed: list[Any]) -> None:
+    def _heard(self, name: str | None, launch: Launch, printed: list[Any]) -> None:
+        from scenecli.tui.screens.run import RunPage
+
         for trained in printed:
             announce(self, trained)
-            if form.source is not None and self.form is not None and self.form.source == form.source:
-                self._use_photos(trained["dataset"])
+            if self.form is not None and self.form.flags.name == name:
+                # The name is taken now.
+                self.change(lambda form: replace(form, flags=replace(form.flags, name=None)))
+            if self.is_active:
+                self.app.push_screen(RunPage(trained["run"]))
 
 
 def announce(page: Page, trained: dict[str, Any]) -> None:
