@@ -25,7 +25,7 @@ async def test_export_leaves_a_strangers_file_alone_and_takes_another_name(dash,
         await user.press("enter", sees=["Error:", "The file to write"])
         await user.press("home", "-", "enter", sees="is written to -run-2.scene")
         await user.press("enter", "X", "down", "enter", sees="run-2.onnx")
-        await user.press("enter", sees="Error: tiny")
+        await user.press("enter", sees="ONNX takes only pretrained methods")
     assert Path("run-2.scene").read_text() == "mine"
     assert scenecli.load("-run-2.scene").classes == ["beach", "city", "forest"]
 

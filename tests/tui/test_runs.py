@@ -74,7 +74,7 @@ async def test_a_name_that_is_refused_stays_in_its_editor(dash, trained):
 
 
 async def test_compare_leads_to_the_photos_on_which_runs_disagree(dash, trained):
-    trained.evaluate(trained.train(method="tiny", settings={"size": 1}).run)
+    trained.evaluate(trained.train(method="tiny", settings={"size": 2, "k": 30}).run)
     first, third = ({row.path: row for row in trained.predictions(run)} for run in (1, 3))
     differing = {path for path in first if first[path].predicted != third[path].predicted}
     rows = trained.disagreements([3, 1])

@@ -37,7 +37,7 @@ async def test_review_suggests_every_label_of_a_photo(dash, tagged):
 
 
 async def test_runs_disagree_on_sets_of_labels(dash, tagged):
-    tagged.train(method="tiny", settings={"size": 1})
+    tagged.train(method="tiny", settings={"size": 2})
     rows = tagged.disagreements([2, 1])
     assert rows and all(row.right == [each == row.true for each in row.predicted] for row in rows)
     async with dash((160, 45)) as user:

@@ -63,10 +63,10 @@ class Adding(CommandDialog):
         self.panel.call_after_refresh(self.panel.scroll_end, animate=False)
 
     def refused(self, message: str) -> None:
-        named = dict.fromkeys(whole or alone for whole, alone in NAMED_FLAGS.findall(message))
-        # A complaint about what was typed names only that, and leaves the earlier offers standing.
-        new = [flags for flags in named if flags not in ("--help", *self.line.value.split())]
-        self.offers = new or self.offers
+        named = list(dict.fromkeys(whole or alone for whole, alone in NAMED_FLAGS.findall(message)))
+        # A complaint about a mistyped flag points to --help, and leaves the earlier offers standing.
+        if named and "--help" not in named:
+            self.offers = named
         self.help.update(plain(OFFERS_HELP if self.offers else FLAGS_HELP, "dim"))
         super().refused(message)
 

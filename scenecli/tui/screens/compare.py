@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Comparison, Disagreement
@@ -19,7 +20,6 @@ from scenecli.tui.screens.run_keys import Reporting
 from scenecli.tui.widgets.photo import Tile
 from scenecli.views.scoring.compare import comparison_view
 from scenecli.views.text import plain
-from scenecli.wording import confidence_text
 
 
 class Compare(Subpage):
