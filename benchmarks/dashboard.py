@@ -76,7 +76,8 @@ def fill(folder: Path) -> None:
         made.append(evaluations.Prediction(photo.path, photo.hash, classes[true], classes[predicted], 0.5, False))
     scored = [replace(evaluation.per_class[0], class_=name) for name in classes]
     summary = as_json(replace(evaluation, run=run, classes=classes, confusion=confusion, per_class=scored))
-    evaluations.save(store, run, evaluations.Target("test", None, False), summary, made, 0.7)
+    right = [each.label == each.predicted for each in made]
+    evaluations.save(store, run, evaluations.Target("test", None, False), summary, made, right)
     store.close()
 
 
