@@ -1,18 +1,25 @@
 """The dashboard in a pseudo-terminal, whose other end plays a terminal with Sixel, Kitty or no graphics."""
 
 import base64
+import fcntl
 import io
 import os
+import random
 import re
+import struct
 import sys
+import termios
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pexpect
 import pytest
 from PIL import Image
+from textual.geometry import Size
 
 from scenecli.tui.graphics import probe
+from scenecli.tui.graphics.protocols import encoded
 
 COLUMNS, LINES, CELL_WIDTH, CELL_HEIGHT = 100, 30, 8, 16
 COLOURS = {"blue": (0, 0, 255), "red": (255, 0, 0)}
@@ -69,6 +76,8 @@ class Terminal:
                     self.x += 1
             elif token["row"]:
                 self.x, self.y = int(token["column"]) - 1, int(token["row"]) - 1
+            elif token.group() == probe.CLEAR_SCREEN:
+                self.characters, self.sixel_cells = {}, {}
             elif token["sixel"]:
                 self.draw_sixel(token["sixel"])
             elif token["kitty"] and "a=q" not in token["kitty"]:
@@ -121,6 +130,9 @@ def terminal(project, tmp_path):
         process = pexpect.spawn(
             sys.executable, arguments, env=environment, dimensions=(LINES, COLUMNS), encoding="utf-8", maxread=1 << 16
         )
+        if "TMUX" in variables:
+            window = struct.pack("4H", LINES, COLUMNS, COLUMNS * CELL_WIDTH, LINES * CELL_HEIGHT)
+            fcntl.ioctl(process.child_fd, termios.TIOCSWINSZ, window)
         try:
             screen = Terminal(process, answers)
             screen.press("", "? help")
@@ -174,6 +186,28 @@ def test_a_terminal_without_graphics_gets_blocks_and_every_key(terminal, answers
         screen.quit()
     assert "\x1bP" not in screen.received
     assert screen.received.count("\x1b_G") == screen.received.count(probe.ASK_KITTY) == (answers is SIZED)
+
+
+@pytest.mark.parametrize("features", ["RGB,sixel", "RGB"])
+def test_in_tmux_there_are_pictures_only_if_the_terminal_around_it_has_sixel(terminal, tmp_path, features):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "tmux").write_text(f"#!/bin/sh\necho {features}\n")
+    (tmp_path / "bin" / "tmux").chmod(0o755)
+    with terminal(SIXEL, TMUX="yes", PATH=str(tmp_path / "bin")) as screen:
+        screen.press("4", (lambda: screen.pictures) if "sixel" in features else "▀")
+        screen.press("2", lambda: "--method" in screen.text and "? help" in screen.text and not screen.pictures)
+        screen.quit()
+    assert bool(screen.sizes) == ("sixel" in features)
+    assert screen.received.rfind(probe.CLEAR_SCREEN) >= screen.received.rfind("\x1bP")
+
+
+def test_a_grainy_picture_is_kept_under_the_size_at_which_tmux_drops_it():
+    noise = Image.frombytes("RGB", (720, 540), random.Random(0).randbytes(720 * 540 * 3))
+    direct, through = (
+        encoded(noise, Size(200, 60), Size(8, 18), replace(probe.TMUX, through_tmux=tmux)) for tmux in (False, True)
+    )
+    assert len(through.draw) < 1 << 20 < len(direct.draw)
+    assert through.box == direct.box
 
 
 def test_an_answer_that_comes_late_is_no_keys_and_still_brings_pictures(terminal):

@@ -13,6 +13,8 @@ from rich.style import Style
 from textual.geometry import Offset, Region
 from textual.strip import Strip
 
+from scenecli.tui.graphics.probe import CLEAR_SCREEN
+
 if TYPE_CHECKING:
     from scenecli.tui.graphics.protocols import Picture
 
@@ -30,6 +32,8 @@ class Painter:
         """What turns the last frame into this one."""
         kept = {room for room, old in self.pictures.items() if pictures.get(room) is old and ground == self._ground}
         written = [old.erase for room, old in self.pictures.items() if room not in kept]
+        if CLEAR_SCREEN in written:
+            written, kept, self._text = [CLEAR_SCREEN], set(), {}
         text = {corner: piece.render(console) for corner, piece in _around(lines, list(pictures))}
         written += [_at(corner) + piece for corner, piece in text.items() if self._text.get(corner) != piece]
         for room, picture in pictures.items():

@@ -15,7 +15,7 @@ from textual.screen import Screen
 from scenecli.errors import UnreadableImage
 from scenecli.project import Project
 from scenecli.tui.graphics.painter import Painter
-from scenecli.tui.graphics.probe import Graphics, in_multiplexer
+from scenecli.tui.graphics.probe import Graphics
 from scenecli.tui.graphics.slots import Slot, slots_in_sight
 from scenecli.tui.project_app import ProjectApp
 
@@ -25,12 +25,14 @@ if TYPE_CHECKING:
 
 # Well over what fills the largest screen.
 KEPT_BYTES = 128 << 20
+# tmux keeps no more pictures. Where there are more photos, only the largest gets one.
+MOST_IN_TMUX = 9
 
 
 class PictureApp(ProjectApp):
     def __init__(self, project: Project, dataset: str | None, blocks: bool) -> None:
         super().__init__(project, dataset)
-        if sys.platform != "win32" and not (blocks or self.no_color or in_multiplexer()):
+        if sys.platform != "win32" and not (blocks or self.no_color):
             from scenecli.tui.graphics.driver import ProbingDriver
 
             self.driver_class = ProbingDriver
@@ -42,8 +44,8 @@ class PictureApp(ProjectApp):
         self._making = False
 
     @property
-    def has_pictures(self) -> bool:
-        return bool(self._cell)
+    def shows_many_pictures(self) -> bool:
+        return bool(self._cell and self._graphics and not self._graphics.through_tmux)
 
     def on_graphics_found(self, message: "GraphicsFound") -> None:
         self._graphics = message.graphics
@@ -66,10 +68,12 @@ class PictureApp(ProjectApp):
         if not (self._cell and renderable and self._driver and self.is_running) or self._batch_count:
             super()._display(screen, renderable)
             return
-        slots = list(slots_in_sight(screen))
+        slots = sorted(slots_in_sight(screen), key=lambda each: -each[0].room.area)
+        if self._graphics and self._graphics.through_tmux and len(slots) > MOST_IN_TMUX:
+            del slots[1:]
         if not self._making and (missing := [slot for slot, _ in slots if self._key(slot) not in self._pictures]):
             self._making = True
-            self.run_worker(self._make(max(missing, key=lambda slot: slot.room.area)))
+            self.run_worker(self._make(missing[0]))
         # A picture is shown whole or not at all. Under a message or a dialog are the blocks, which can be cut.
         made = ((free, self._pictures.get(self._key(slot))) for slot, free in slots)
         ready = {free: picture for free, picture in made if picture and picture.box.bottom <= free.height}

@@ -7,6 +7,7 @@ understand it, since others would print it.
 
 import os
 import re
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +18,7 @@ ASK_ATTRIBUTES = "\x1b[c"
 ASK_CELL_SIZE = "\x1b[16t"
 ASK_SIXEL_LIMITS = "\x1b[?1;1;0S\x1b[?2;4;0S"
 ASK_KITTY = "\x1b_Gi=1,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\"
+CLEAR_SCREEN = "\x1b[2J"
 SIXEL_ATTRIBUTE = "4"
 
 ANSWER = re.compile(
@@ -40,6 +42,11 @@ class Graphics:
     cell: Size | None
     colours: int
     largest: Size
+    through_tmux: bool = False
+
+
+# Small enough that few pictures reach the megabyte at which tmux drops one.
+TMUX = Graphics("sixel", cell=None, colours=128, largest=Size(720, 540), through_tmux=True)
 
 
 class Probe:
@@ -88,6 +95,10 @@ class Probe:
             self.finished = True
             if self._asked_about == "sixel" or self._kitty_agreed:
                 self._found(Graphics(self._asked_about, self._cell, self._colours, self._largest))
+        elif "TMUX" in os.environ or os.environ.get("TERM", "").startswith(("tmux", "screen")):
+            self.finished = True
+            if SIXEL_ATTRIBUTE in attributes and _passes_pictures_on():
+                self._found(TMUX)
         elif SIXEL_ATTRIBUTE in attributes:
             self._asked_about = "sixel"
             self._send(ASK_SIXEL_LIMITS + ASK_ATTRIBUTES)
@@ -98,6 +109,10 @@ class Probe:
             self.finished = True
 
 
-def in_multiplexer() -> bool:
-    """tmux and screen answer for themselves, whatever the terminal around them can show."""
-    return "TMUX" in os.environ or os.environ.get("TERM", "").startswith(("tmux", "screen"))
+def _passes_pictures_on() -> bool:
+    """tmux says that it has Sixel even if the terminal around it has none. Only a tmux on this machine can be asked."""
+    try:
+        asked = ["tmux", "display-message", "-p", "#{client_termfeatures}"]
+        return "TMUX" in os.environ and "sixel" in subprocess.check_output(asked, text=True, timeout=1)
+    except (OSError, subprocess.SubprocessError):
+        return False

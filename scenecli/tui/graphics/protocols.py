@@ -7,15 +7,16 @@ import base64
 import io
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import Image
 from textual.geometry import Region, Size
 
-from scenecli.tui.graphics.probe import Graphics
+from scenecli.tui.graphics.probe import CLEAR_SCREEN, Graphics
 
 # The pixels that a Sixel picture's colours are chosen from. All of them would take longer than the encoding.
 PALETTE_SAMPLE = (80, 80)
+TMUX_BYTES = 1_000_000
 KITTY_CHUNK = 4096
 _kitty_numbers = itertools.count(2)
 
@@ -26,8 +27,7 @@ class Picture:
     box: Region
     # To be written with the cursor at the box's corner.
     draw: str
-    # A Sixel picture needs nothing here, since text that is written over it takes its place.
-    erase: str = ""
+    erase: str
 
 
 def encoded(image: Image.Image, room: Size, cell: Size, graphics: Graphics) -> Picture:
@@ -41,7 +41,11 @@ def encoded(image: Image.Image, room: Size, cell: Size, graphics: Graphics) -> P
     pixels = Size(columns * cell.width, lines * cell.height)
     if graphics.protocol == "kitty":
         return _kitty(image.convert("RGB"), box, pixels)
-    return Picture(box, _sixel(image.convert("RGB").resize(pixels, Image.Resampling.LANCZOS), graphics.colours))
+    sixels = _sixel(image.convert("RGB").resize(pixels, Image.Resampling.LANCZOS), graphics.colours)
+    if graphics.through_tmux and len(sixels) > TMUX_BYTES:
+        return encoded(image, room, cell, replace(graphics, colours=graphics.colours // 2))
+    # Text that is written over a Sixel picture takes its place. But tmux would bring it back at its next redrawing.
+    return Picture(box, sixels, erase=CLEAR_SCREEN if graphics.through_tmux else "")
 
 
 def _sixel(image: Image.Image, colours: int) -> str:

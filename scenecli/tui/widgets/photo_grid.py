@@ -94,7 +94,7 @@ class PhotoGrid(ShowsPhotos, Cells):
     def fit(self) -> None:
         """Unless the user has zoomed, photos that can all be in sight at once are as large as that allows."""
         count, height = self.album.count, self.size.height
-        width = USUAL_WIDTH if self.app.has_pictures or height < 30 else BLOCKS_WIDTH
+        width = USUAL_WIDTH if self.app.shows_many_pictures or height < 30 else BLOCKS_WIDTH
         across = self._across or max(1, round(self.room / width))
         rows = max(1, round(height / ((max(2, self.room // across) - 1) * LINES_A_COLUMN + 1)))
         if self._across is None and 0 < count <= across * rows:
