@@ -42,21 +42,28 @@ def evidence(test: PairedTest) -> str:
 
 
 def missing_classes(comparison: Comparison) -> list[str]:
-    return [
+    lines = [
         f"Run {run.run} does not know {some(run.missing_classes, 10)}."
         for run in comparison.runs
         if run.missing_classes
     ]
+    if comparison.uncompared_classes:
+        lines.append(
+            f"Not compared, for want of photos that no run has seen: {some(comparison.uncompared_classes, 10)}."
+        )
+    return lines
 
 
 def gate_verdict(gate: Gate, test: PairedTest) -> str:
     margin = f"{gate.points:g} point{'' if gate.points == 1 else 's'}"
     if gate.passed:
         return f"Passed: run {gate.run} is no more than {margin} worse than run {test.baseline}."
+    if gate.accepts_nothing:
+        return f"Failed: run {gate.run} could not promise its target precision, so it accepts no answer."
     if gate.unmeasured_classes:
         return (
-            f"Failed: run {gate.run} has lost {some(gate.unmeasured_classes, 10)}, and no photo here measures that. "
-            "Score both on the same photos with --on PHOTOS."
+            f"Failed: no photo in common shows how run {gate.run} does on {some(gate.unmeasured_classes, 10)}. "
+            "Score both on photos that neither has seen, with --on PHOTOS."
         )
     if 100 * test.difference_interval[1] < -gate.points:
         return f"Failed: run {gate.run} is more than {margin} worse than run {test.baseline}."
@@ -76,6 +83,8 @@ def basis(comparison: Comparison) -> str:
     tested = (
         f"McNemar's exact test on the {counted(comparison.images, 'distinct photo')} in common{related}{corrected}."
     )
+    if (first := comparison.runs[0]).images > comparison.images:
+        tested += f" Run {first.run} alone was scored on {first.images:,}."
     return f"{tested} {EXACT_MATCH}" if comparison.multi_label else tested
 
 

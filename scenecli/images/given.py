@@ -67,6 +67,11 @@ def _taken_apart(photos: Any) -> Iterator[Single]:
     elif hasattr(photos, "columns"):
         raise WrongType('A data frame is not a photo. Give its column of paths, as in frame["path"].')
     elif hasattr(photos, "getbands"):
+        # Pillow keeps `tile` until it has read the pixels, and drops `fp` when its file is closed.
+        if getattr(photos, "tile", None) and photos.fp is None:
+            raise WrongType(
+                "This image's file was closed before it was read. Give it inside its `with`, or give its path."
+            )
         yield cast("Image", photos)
     elif hasattr(photos, "read"):
         yield _content(photos)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scenecli.classifiers.softmax import sigmoid
+from scenecli.errors import UsageError
 from scenecli.model.calibration import confidences
 from scenecli.model.familiarity import Familiarity
 from scenecli.model.precision import NEVER
@@ -66,6 +67,16 @@ class Decision(ABC):
     def withheld(self, classes: Sequence[str]) -> list[str]:
         """Those of the classes for which no confidence is enough."""
         return list(classes) if self.threshold == NEVER else []
+
+    def accepting_from(self, confidence: float | None) -> Self:
+        """With a user's threshold in place of its own, if one is given."""
+        if confidence is None:
+            return self
+        if not 0 <= confidence <= 1:
+            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {confidence:g}.")
+        if confidence and self.temperature is None:
+            raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
+        return replace(self, threshold=confidence)
 
     def without_unknown(self) -> Self:
         return replace(self, familiarity=self.familiarity and replace(self.familiarity, threshold=None))

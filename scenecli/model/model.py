@@ -24,6 +24,7 @@ from scenecli.model.transform import Transform
 from scenecli.progress import Progress
 from scenecli.results.scoring import Classification, Guess, Unreadable
 from scenecli.typechecks import checked
+from scenecli.wording import some
 
 # So many take a CPU less time than it takes to import torch, which alone can say whether a GPU works.
 FEW_PHOTOS = 32
@@ -78,6 +79,14 @@ class Model:
     def rendering(self) -> Rendering:
         """Its extractors share one."""
         return self.extractors[0].rendering
+
+    @property
+    def broken_promise(self) -> str | None:
+        """What to tell a user of a model whose target precision is out of reach."""
+        if not (withheld := self.decision.withheld(self.classes)):
+            return None
+        outcome = f"never gives {some(withheld, 10)}" if self.multi_label else "accepts no answer"
+        return f"This model could not promise its target precision, so it {outcome}."
 
     def saved(self) -> tuple[dict[str, Any], Arrays]:
         """The JSON and the arrays that `restore` takes."""
@@ -162,13 +171,16 @@ class Model:
         return self.decision(self.classifier.scores(self.fitted, vectors), vectors, descriptors)
 
     @checked
-    def classify(self, photos: Photos, top: int = 3) -> list[Classification | Unreadable]:
+    def classify(
+        self, photos: Photos, top: int = 3, *, min_confidence: float | None = None
+    ) -> list[Classification | Unreadable]:
         """Label one photo or many, in any of the forms that `Project.classify` takes but a folder.
 
         There is a result for each, in order, with its `top` likeliest classes. A photo that cannot be read gets an
-        `error` in place of a label.
+        `error` in place of a label. `min_confidence` replaces the model's own threshold.
         """
-        return list(self.stream(singles(photos), top, Progress()))
+        model = replace(self, decision=self.decision.accepting_from(min_confidence))
+        return list(model.stream(singles(photos), top, Progress()))
 
     def stream(self, photos: Iterable[Input], top: int, progress: Progress) -> Iterator[Classification | Unreadable]:
         """`classify`, a window at a time."""

@@ -122,6 +122,8 @@ class Runs(Workspace):
             with self.job("export", f"run {found.id}") as job:
                 written += export_arrays(job, found, model, folder)
         if path is not None:
+            if model.broken_promise:
+                self.progress.note(f"Warning: {model.broken_promise}")
             if path.suffix.lower() == ".onnx":
                 from scenecli.jobs.runs.export_onnx import export_onnx
 

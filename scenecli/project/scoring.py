@@ -145,8 +145,9 @@ class Scoring(Workspace):
 
         if no_worse_than is not None and not 0 <= no_worse_than < 100:
             raise UsageError(f"--no-worse-than is in percentage points, such as 1 or 0.5, not {no_worse_than:g}.")
-        comparison = compare(self, self._compared(runs), target_of(split, on, flags=reading))
-        return comparison if no_worse_than is None else gated(comparison, no_worse_than)
+        found = self._compared(runs)
+        comparison = compare(self, found, target_of(split, on, flags=reading))
+        return comparison if no_worse_than is None else gated(comparison, found, no_worse_than)
 
     def disagreements(
         self,

@@ -190,8 +190,10 @@ class Gate:
     run: int
     points: float
     passed: bool
-    # Classes that the baseline knows, that this run does not, and that no photo in common measures. They fail it.
+    # These fail it whatever the interval: classes with no photo in common, which the baseline was scored on or this
+    # run has lost; and a target precision that it could not promise.
     unmeasured_classes: list[str]
+    accepts_nothing: bool
 
 
 @dataclass(frozen=True)
@@ -206,6 +208,8 @@ class Comparison:
     settings: dict[str, list[Any]]
     per_class: Sequence[ComparedClass | ComparedLabel]
     tests: list[PairedTest]
+    # Those that the first run was scored on, and that none of the photos in common has.
+    uncompared_classes: list[str] = field(default_factory=list)
     # One for each test, if a margin was given.
     gates: list[Gate] = field(default_factory=list)
     # If so, the tests count a photo as right only if all its labels are.

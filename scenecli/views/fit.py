@@ -96,6 +96,7 @@ def _promise_view(promise: Promise) -> Text:
     if promise["images"] < promise["needed"]:
         reason = (
             f"too few photos to promise {target}: it takes {promise['needed']:,} held out, not {promise['images']:,}"
+            " (relatives and the photos of one group count once)"
         )
     else:
         reason = f"too few photos were both confident and right to promise {target}"

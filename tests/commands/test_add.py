@@ -197,3 +197,8 @@ def test_a_forced_split_can_be_taken_back(project, sample):
         project.train(sample, method="tiny")
     project.add(sample, split="auto")
     assert project.split(reset=True).splits == {"train": 36, "val": 0, "test": 9}
+
+
+def test_a_dataset_named_in_another_case_is_no_new_one(scene, photos):
+    scene("add", photos, "--dataset", "Trip")
+    assert "called Trip" in scene("add", photos, "--dataset", "trip", status=2).err

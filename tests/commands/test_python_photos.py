@@ -193,3 +193,12 @@ def test_the_other_methods_that_take_a_photo(trained, paths, form):
 def test_a_batch_is_not_one_photo(trained, paths):
     with pytest.raises(UsageError, match="one photo, not 2"):
         trained.explain(np.stack([pixels(paths[0])] * 2))
+
+
+def test_a_pillow_image_whose_file_was_closed_is_not_called_damaged(project, sample):
+    project.train(sample, method="tiny")
+    with Image.open(min(sample.glob("*/*"))) as unread, Image.open(min(sample.glob("*/*"))) as read:
+        read.load()
+    assert project.classify(read)[0].label == "beach"
+    with pytest.raises(WrongType, match="closed before it was read"):
+        project.classify(unread)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+import scenecli
 from scenecli.analysis.comparison import difference_interval, holm, mcnemar, paired_tests
 from scenecli.documents.comparison import verdict
 from scenecli.images.sample import write_sample
@@ -113,6 +114,24 @@ def test_a_lost_class_is_named_and_fails_the_gate(scene, photos):
     scene("train", photos, "--method", "tiny")
     scene("train", photos, "--method", "tiny", "--dataset", "fewer", "--exclude", "city")
     outcome = scene("compare", 1, 2, "--no-worse-than", 99, status=4)
-    assert "Run 2 does not know city." in outcome.out and "has lost city" in outcome.out
+    assert "Run 2 does not know city." in outcome.out and "does on city" in outcome.out
     gained = scene("compare", 2, 1, "--no-worse-than", 99, "--json").json
     assert [run["missing_classes"] for run in gained["runs"]] == [["city"], []]
+
+
+def test_a_class_whose_photos_a_run_has_seen_fails_the_gate(scene, photos, tmp_path):
+    new = write_sample(tmp_path / "new", range(30, 34), ["beach", "city", "forest"])
+    scene("train", photos, "--method", "tiny")
+    shutil.copytree(new / "city", photos / "city", dirs_exist_ok=True)
+    scene("train", photos, "--method", "tiny", "--all")
+    found = scene("compare", 1, 2, "--on", new, "--no-worse-than", 99, "--json", status=4).json
+    assert found["uncompared_classes"] == found["gates"][0]["unmeasured_classes"] == ["city"]
+
+
+def test_a_model_that_accepts_nothing_fails_the_gate_and_is_exported_with_a_warning(scene, photos):
+    scene("train", photos, "--method", "tiny")
+    scene("train", "--method", "tiny", "--target-precision", 0.999)
+    assert "accepts no answer" in scene("compare", 1, 2, "--no-worse-than", 99, status=4).out
+    assert "accepts no answer" in scene("export", 2, "m.scene").err
+    photo, model = min(photos.glob("*/*")), scenecli.load("m.scene")
+    assert [model.classify(photo, min_confidence=least)[0].accepted for least in (None, 0)] == [False, True]

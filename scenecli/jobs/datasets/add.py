@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scenecli.errors import SceneError
+from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
 from scenecli.jobs.datasets.scanning import Look, Scanned, held_by, known_source, look, names_in, with_flags
 from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
+from scenecli.paths import folded
 from scenecli.results.datasets import Skipped
 from scenecli.sources.description import described
 from scenecli.sources.folder_names import plain_split
@@ -44,7 +45,12 @@ class Addition:
     def candidates(self, stored: Sequence[Dataset]) -> list[Dataset]:
         """The datasets that it could join."""
         check_named(dataset=self.dataset)
-        return [dataset for dataset in stored if self.dataset in (None, dataset.name)]
+        found = [dataset for dataset in stored if self.dataset in (None, dataset.name)]
+        if not found and (alike := [each.name for each in stored if folded(each.name) == folded(self.dataset or "")]):
+            raise UsageError(
+                f"There is a dataset called {alike[0]}. Spell it so, or choose another name for a new one."
+            )
+        return found
 
     def look(
         self, store: Store | None, candidates: Sequence[Dataset], known: tuple[Dataset, Source] | None, scratch: Path

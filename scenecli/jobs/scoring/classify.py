@@ -14,7 +14,6 @@ from scenecli.model.extractor import Input
 from scenecli.model.model import Model
 from scenecli.model.model_file import read_model
 from scenecli.results.scoring import Classification, Unreadable
-from scenecli.wording import some
 from store import runs
 
 
@@ -34,8 +33,6 @@ class Choice:
     min_confidence: float | None = None
 
     def __post_init__(self) -> None:
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {self.min_confidence:g}.")
         if self._named > 1:
             raise UsageError("Give only one of a run or dataset, --model, --builtin, --labels and --labels-file.")
         if not self.has_words and (self.prompt, self.method) != (None, None):
@@ -95,11 +92,7 @@ def chosen_model(workspace: Workspace, choice: Choice) -> Model:
     else:
         chosen = _trained_model(workspace, choice)
     decision = chosen.decision if choice.unfamiliar else chosen.decision.without_unknown()
-    if choice.min_confidence is not None:
-        if choice.min_confidence and decision.temperature is None:
-            raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
-        decision = replace(decision, threshold=choice.min_confidence)
-    return replace(chosen, decision=decision)
+    return replace(chosen, decision=decision.accepting_from(choice.min_confidence))
 
 
 def _trained_model(workspace: Workspace, choice: Choice) -> Model:
@@ -117,9 +110,8 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         note("This model had too few photos to calibrate, so it states no confidence.")
     elif chosen.decision.assumed:
         note("This model had too few photos to calibrate, so its confidence is assumed, and only a rough guide.")
-    if choice.min_confidence is None and (withheld := chosen.decision.withheld(chosen.classes)):
-        outcome = f"never gives {some(withheld, 10)}" if chosen.multi_label else "accepts no answer"
-        note(f"This model could not promise its target precision, so it {outcome}. --min-confidence 0 takes all.")
+    if choice.min_confidence is None and chosen.broken_promise:
+        note(f"{chosen.broken_promise} --min-confidence 0 takes all.")
     familiarity = chosen.decision.familiarity
     if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
         note("This model had too few different photos to tell which are unfamiliar.")

@@ -91,7 +91,17 @@ def compare(workspace: Workspace, runs: Sequence[Run], target: Target = OWN) -> 
     if multi_label:
         compared = list(map(_with_label_figures, compared, answers, stored))
     tests = paired_tests({run.id: own for run, own in zip(runs, right, strict=True)}, independent / common)
-    return Comparison(compared, common, independent, _differing(runs), per_class, tests, multi_label=multi_label)
+    tested = [row["class"] for row in stored[0].summary["per_class"] if row["images"]]
+    return Comparison(
+        runs=compared,
+        images=common,
+        independent=independent,
+        settings=_differing(runs),
+        per_class=per_class,
+        tests=tests,
+        uncompared_classes=[name for name in tested if name not in {row.class_ for row in per_class}],
+        multi_label=multi_label,
+    )
 
 
 def disagreements(workspace: Workspace, runs: Sequence[Run], target: Target, rescan: bool) -> list[Disagreement]:
@@ -113,16 +123,20 @@ def disagreements(workspace: Workspace, runs: Sequence[Run], target: Target, res
     return sorted(rows, key=lambda row: (row.right, row.confidence[0] or 0.0), reverse=True)
 
 
-def gated(comparison: Comparison, points: float) -> Comparison:
+def gated(comparison: Comparison, runs: Sequence[Run], points: float) -> Comparison:
     """A run passes if even the low end of its paired interval is within `points` of the baseline."""
     baseline, *others = comparison.runs
     measured = {class_key(row.class_) for row in comparison.per_class}
     passed_over = measured | set(map(class_key, baseline.missing_classes))
     gates = []
-    for run, test in zip(others, comparison.tests, strict=True):
-        unmeasured = [name for name in run.missing_classes if class_key(name) not in passed_over]
-        passed = not unmeasured and 100 * test.difference_interval[0] >= -points
-        gates.append(Gate(run=run.run, points=points, passed=passed, unmeasured_classes=unmeasured))
+    for run, compared, test in zip(runs[1:], others, comparison.tests, strict=True):
+        lost = [name for name in compared.missing_classes if class_key(name) not in passed_over]
+        unmeasured = list(dict.fromkeys([*comparison.uncompared_classes, *lost]))
+        mute = "promise" in run.details and run.details["promise"]["threshold"] is None
+        passed = not (unmeasured or mute) and 100 * test.difference_interval[0] >= -points
+        gates.append(
+            Gate(run=run.id, points=points, passed=passed, unmeasured_classes=unmeasured, accepts_nothing=mute)
+        )
     return replace(comparison, gates=gates)
 
 
