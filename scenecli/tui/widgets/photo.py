@@ -55,12 +55,12 @@ class Tile(NamedTuple):
 
 def picture_of(project: Project, tile: Tile, pixels: Size) -> Image.Image:
     """The stored thumbnail where that is large enough or the file is gone, and else the file."""
-    from scenecli.images.decode import decode, read_file
-
     data = project.thumbnails([tile.hash]).get(tile.hash) if tile.hash else None
     small = Image.open(io.BytesIO(data)) if data else None
     if small and (small.width >= pixels.width or small.height >= pixels.height):
         return small
+    from scenecli.images.decode import decode, read_file
+
     try:
         return decode(read_file(tile.path), min(pixels))
     except UnreadableImage:

@@ -17,8 +17,7 @@ from scenecli.views.text import plain
 from scenecli.wording import short_path
 
 PAGE = 500
-# About how many columns a photo takes.
-# Blocks need more than a real picture, where the screen has room.
+# About how many columns a photo takes. Blocks need more than a real picture, where the screen has room.
 NARROWEST, USUAL_WIDTH, BLOCKS_WIDTH = 10, 20, 32
 # Three high by four wide, a line being as high as two columns are wide.
 LINES_A_COLUMN = 3 / 8
@@ -59,7 +58,6 @@ class PhotoGrid(ShowsPhotos, Cells):
         self.album = Album.of([])
         self.tiles: dict[int, tuple[Tile, list[Strip]]] = {}
         self.preview = Photo(id="preview")
-        self.preview.add_class("-needless")
         # How many are in a row, once the user has zoomed.
         self._across: int | None = None
 
@@ -154,7 +152,8 @@ class PhotoGrid(ShowsPhotos, Cells):
 
         def loaded(new: dict[int, tuple[Tile, list[Strip]]]) -> None:
             if new and (album, cell) == (self.album, self.cell):
-                self.tiles = {place: tile for place, tile in (self.tiles | new).items() if place in near}
+                kept = {*near, self.cursor}
+                self.tiles = {place: tile for place, tile in (self.tiles | new).items() if place in kept}
                 if any(place in seen for place in new):
                     self._describe()
                     self.refresh()
@@ -166,7 +165,8 @@ class PhotoGrid(ShowsPhotos, Cells):
     def _describe(self) -> None:
         place = f"{self.cursor + 1:,} of {self.count:,}" if self.count else ""
         tile = self.tiles[self.cursor][0] if self.cursor in self.tiles else None
-        self.preview.show(tile)
+        # The cursor moves first, and does not wait for the preview to be drawn.
+        self.call_after_refresh(self.preview.show, tile)
         if tile:
             place += f"  {tile.about}  {short_path(tile.path).rpartition('/')[2]}"
         self.border_subtitle = plain(place)
