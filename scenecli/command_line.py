@@ -37,6 +37,11 @@ def join(words: Iterable[str]) -> str:
     return " ".join(map(quote, words))
 
 
+def dataset_flag(dataset: str | None) -> str:
+    """To end a suggested command with, since by then another dataset may be the current one."""
+    return "" if dataset is None else f" --dataset {quote(dataset)}"
+
+
 def expanded(word: str) -> list[str]:
     """As a system shell would treat ~ and *, unless a file has that very name."""
     word = os.path.expanduser(word)

@@ -81,7 +81,7 @@ def _tried(
     pairs: np.ndarray, families: np.ndarray, prove: Callable[[np.ndarray], np.ndarray], progress: Progress
 ) -> np.ndarray:
     """The families once every pair is settled. Each family tries its best pair first, which often settles the rest."""
-    progress.stage("Comparing pictures", len(pairs))
+    progress.stage("Comparing photos", len(pairs))
     count = 1.0
     while len(pairs):
         chosen = best_of_each(pairs, families[pairs["first"]], int(count))

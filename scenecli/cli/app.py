@@ -9,7 +9,7 @@ import typer
 
 from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
-from scenecli.cli.checked_command import CheckedCommand
+from scenecli.cli.checked_command import CheckedCommand, Program
 from scenecli.cli.dispatch import dispatch
 from scenecli.errors import UsageError
 
@@ -35,7 +35,7 @@ GROUPS = {
 }
 
 app = typer.Typer(
-    name="scene", pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    name="scene", cls=Program, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 
 

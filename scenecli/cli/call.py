@@ -1,12 +1,14 @@
 """What every command gets: its project, and a way to print its result in the format that was asked for."""
 
+import copy
 import functools
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -32,6 +34,8 @@ class Session:
     run: int | None = None
     # The store that the command in hand named, for the commands that its error suggests.
     last_store: str | None = None
+    # Where `cd -` goes.
+    previous_folder: str | None = None
     projects: dict[tuple[Any, ...], "Project"] = field(default_factory=dict)
 
     def project(self, **flags: Any) -> "Project":
@@ -44,6 +48,26 @@ class Session:
         project = self.projects[key] = self.projects.get(key) or Project(**given)
         project.pinned_dataset, project.pinned_run = self.dataset, self.run
         return project
+
+    def move_to(self, folder: str) -> None:
+        """Change the working folder. A store that was named stays in use. Within one project, so do the loaded models
+        and what `use` chose."""
+        from scenecli.project import Project
+
+        old = self.project()
+        os.chdir(folder)
+        self.previous_folder = str(old.folder)
+        if self.store or os.environ.get("SCENE_STORE"):
+            self.store = str(old.store_path)
+        new = Project(store=self.store)
+        # The others were opened with flags, whose relative paths now mean something else.
+        for project in self.projects.values():
+            project.close()
+        if new.store_path == old.store_path:
+            old.folder, new = new.folder, old
+        else:
+            self.dataset = self.run = None
+        self.projects = {(("store", self.store),): new}
 
 
 class Call:
@@ -168,16 +192,23 @@ def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Calla
             *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
             *(inspect.Parameter(name, keyword, annotation=kind, default=_off(kind)) for name, kind in shared.items()),
         ]
-        for parameter in parameters:
-            for info in getattr(parameter.annotation, "__metadata__", ()):
-                if info.metavar and info.autocompletion is None:
-                    info.autocompletion = for_system_shell(info.metavar)
+        parameters = list(map(_completing, parameters))
         invoke.__name__, invoke.__doc__ = function.__name__.removesuffix("_"), function.__doc__
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return invoke
 
     return decorate
+
+
+def _completing(parameter: inspect.Parameter) -> inspect.Parameter:
+    """With completion for the system's shell. Commands share their annotations, so each gets a copy."""
+    info = next(iter(getattr(parameter.annotation, "__metadata__", ())), None)
+    if info is None or not info.metavar:
+        return parameter
+    info = copy.copy(info)
+    info.autocompletion = for_system_shell(parameter.name, info.metavar)
+    return parameter.replace(annotation=Annotated[parameter.annotation.__origin__, info])
 
 
 def _off(annotation: Any) -> bool | None:

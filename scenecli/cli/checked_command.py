@@ -1,9 +1,12 @@
 """What no command accepts: an empty argument, an absurd number, or one option with two values."""
 
 import copy
+import io
+import sys
+from contextlib import nullcontext, redirect_stdout
 from typing import Any
 
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from scenecli import command_line
 from scenecli.errors import UsageError
@@ -13,7 +16,21 @@ from scenecli.wording import some
 LARGEST_NUMBER = 10**15
 
 
-class CheckedCommand(TyperCommand):
+class _UnpaddedHelp:
+    """Typer prints its help itself, and fills each line with spaces."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        piped = io.StringIO()
+        with nullcontext() if sys.stdout.isatty() else redirect_stdout(piped):
+            super().format_help(ctx, formatter)  # type: ignore[misc]
+        sys.stdout.writelines(line.rstrip() + "\n" for line in piped.getvalue().splitlines())
+
+
+class Program(_UnpaddedHelp, TyperGroup):
+    pass
+
+
+class CheckedCommand(_UnpaddedHelp, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest = super().parse_args(ctx, list(args))
         if not ctx.resilient_parsing:

@@ -1,16 +1,21 @@
-"""The values that an argument can take, by its metavar: for our shell, and for bash, zsh and fish."""
+"""The values that an argument accepts: for our shell, and for bash, zsh and fish."""
 
-from collections.abc import Callable, Mapping
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_args
 
 import typer
 
-from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS
+from scenecli.config.finetuning import FINETUNE
+from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS, feature_type, parts_of, summary_of
 from scenecli.config.runtime import Device, Precision
+from scenecli.config.settings import fields_of, parse_value
 from scenecli.errors import SceneError
-from scenecli.results.datasets import SPLITS
-from scenecli.results.inspection import KINDS
-from scenecli.results.runs import STATUSES
+from scenecli.results.datasets import SPLITS, DatasetSummary
+from scenecli.results.inspection import CHECKS, KINDS, METHODS_OF
+from scenecli.results.runs import ORDERS, STATUSES, RunSummary
 from store.errors import StoreError
 
 if TYPE_CHECKING:
@@ -19,66 +24,254 @@ if TYPE_CHECKING:
 # A value, and a few words about it.
 Candidate = tuple[str, str]
 
-_FIXED = {
-    "SPLIT": SPLITS,
-    "DEVICE": get_args(Device),
-    "PRECISION": get_args(Precision),
-    "STATUS": STATUSES,
-    "KIND": KINDS,
+# What our shell has besides the commands.
+BUILT_IN = {
+    "use": "Set the current dataset or run.",
+    "cd": "Go to another folder.",
+    "ls": "List a folder.",
+    "clear": "Clear the screen.",
+    "help": "List the commands.",
+    "exit": "Leave the shell.",
 }
 
+REMOVABLE = ("run", "sweep", "dataset", "image")
 
-def candidates(metavar: str, typed: str, given: Mapping[str, Any], project: "Project") -> list[Candidate]:
-    """Those that start with `typed`. `given` holds the command's other flags so far, such as its method."""
-    kind = next((word for word in reversed(metavar.replace("...", "").split())), "").strip("[]")
+# The commands that train, those that score, and those that need the chosen dataset to have a run.
+_TRAINING = ("train", "sweep", "repeat", "demo")
+_SCORING = ("evaluate", "mistakes", "compare")
+_NEED_A_RUN = (*_SCORING, "classify", "explain", "show", "report")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Where on a command line a value is wanted."""
+
+    command: str
+    # The parameter's name in the command's function.
+    parameter: str
+    metavar: str
+    typed: str
+    # The command's other values so far, by parameter.
+    given: Mapping[str, Any]
+
+
+def candidates(asked: Asked, project: "Project") -> list[Candidate]:
+    """Those that start with what is typed."""
     try:
-        found = _every_value(kind.partition("=")[0], typed, given, project)
+        return [(value, about) for value, about in _every_value(asked, project) if value.startswith(asked.typed)]
     except (SceneError, StoreError):
         return []
-    return [(value, about) for value, about in found if value.startswith(typed)]
 
 
-def for_system_shell(metavar: str) -> Callable[..., list[Candidate]]:
+def by_argument(command: Any, words: Sequence[str]) -> dict[str, Any]:
+    """What each of a command's arguments gets of these words, none of which is an option."""
+    arguments = (each for each in command.params if each.param_type_name == "argument")
+    return {
+        each.name: words[place:] if each.nargs < 0 else next(iter(words[place:]), None)
+        for place, each in enumerate(arguments)
+    }
+
+
+def for_system_shell(parameter: str, metavar: str) -> Callable[..., list[Candidate]]:
     """A callback for Typer. With no candidates, the system's shell completes file names."""
 
     def complete(context: typer.Context, incomplete: str) -> list[Candidate]:
         from scenecli.project import Project
 
+        # The parser stops at an option that lacks its value, and leaves the arguments unread.
+        given = context.params | (by_argument(context.command, context.args) if context.args else {})
         with Project(store=context.params.get("store") or context.find_root().params.get("store")) as project:
-            return candidates(metavar, incomplete, context.params, project)
+            found = candidates(Asked(context.info_name or "", parameter, metavar, incomplete, given), project)
+        # The other shells quote a value themselves.
+        in_bash = os.environ.get("_SCENE_COMPLETE") == "complete_bash"
+        return [(re.sub(r"([^\w+=:,./@%-])", r"\\\1", value) if in_bash else value, about) for value, about in found]
 
     return complete
 
 
-def _every_value(kind: str, typed: str, given: Mapping[str, Any], project: "Project") -> list[Candidate]:
-    if kind in _FIXED:
-        return [(value, "") for value in _FIXED[kind]]
-    match kind:
-        case "METHOD":
-            joined = typed[: typed.rfind("+") + 1]
-            return [(joined + name, method.summary) for name, method in METHODS.items()] + list(JOINS.items())
-        case "CLASSIFIER":
-            return [(name, summary) for name, (_, summary) in CLASSIFIERS.items()]
-        case "DATASET":
-            return [(each.dataset, f"{each.images:,} photos") for each in project.datasets()]
-        case "CLASS":
-            chosen = [each for each in project.datasets() if given.get("dataset") in (None, each.dataset)]
-            return [(name, "") for each in chosen[:1] for name in each.classes]
-        case "SWEEP":
-            return [(name, "in scenes.toml") for name in project.config.sweeps] + list(
-                project.experiment_kinds().items()
-            )
-        case "RUN":
-            return list(project.experiment_kinds().items()) + [
-                (str(name), f"{run.method} on {run.dataset}" if run.dataset else run.method)
-                for run in project.runs()
-                for name in (*run.tags, None if run.trials else run.name, run.run)
-                if name is not None
+def _every_value(asked: Asked, project: "Project") -> list[Candidate]:
+    match asked.command, asked.parameter:
+        case "verify", "only":
+            return _bare(CHECKS)
+        case "runs", "sort":
+            return _bare(ORDERS)
+        case "runs", "experiment":
+            return list(project.experiment_kinds().items())
+        case "runs", "where":
+            return _bare(dict.fromkeys(f"{key}=" for run in project.runs() for key in run.settings))
+        case "tag", "remove":
+            return [(tag, _about(run)) for run in project.runs(expand=True) for tag in run.tags]
+        case "rm", "targets":
+            return _removable(asked, project)
+        case "label", "words" if not (asked.given.get("words") or asked.given.get("merge")):
+            # Photos come before their class.
+            return []
+    match asked.metavar.replace("...", "").split()[-1:]:
+        case ["SPLIT"]:
+            return _bare(_splits(asked, project))
+        case ["DEVICE"]:
+            from scenecli.config.hardware import has_driver
+
+            return _bare(name for name in get_args(Device) if name in ("auto", "cpu") or has_driver(name))
+        case ["PRECISION"]:
+            return _bare(get_args(Precision))
+        case ["STATUS"]:
+            return _bare(STATUSES)
+        case ["KIND"]:
+            return _bare(KINDS)
+        case ["METHOD"]:
+            return _methods(asked, project)
+        case ["CLASSIFIER"]:
+            return _classifiers(asked, project)
+        case ["DATASET"]:
+            trained = {run.dataset for run in project.runs() if run.status == "finished" and not run.experiment}
+            datasets = [
+                each for each in project.datasets() if asked.command not in _NEED_A_RUN or each.dataset in trained
             ]
-        case "KEY":
-            method = given.get("method") or project.config.method or DEFAULT_METHOD
-            settings = project.methods(method, given.get("classifier"))[0].settings
-            if "=" in typed:
-                return [(f"{each.key}={choice}", "") for each in settings for choice in each.choices]
-            return [(f"{each.key}=", each.help) for each in settings]
+            return [(each.dataset, f"{each.images:,} photos") for each in datasets]
+        case ["CLASS"] if asked.command in ("explain", "mistakes"):
+            return _bare(project.show(asked.given.get("run"), dataset=asked.given.get("dataset")).details["classes"])
+        case ["CLASS"]:
+            return _bare(name for each in _dataset(asked, project) for name in each.classes)
+        case ["SWEEP"]:
+            stored = [(name, kind) for name, kind in project.experiment_kinds().items() if kind == "sweep"]
+            return [(name, "in scenes.toml") for name in project.config.sweeps] + stored
+        case ["RUN"]:
+            return _runs(asked, project)
+        case ["KEY=VALUE" | "KEY=A,B,C"]:
+            return _settings(asked, project)
     return []
+
+
+def _bare(values: Iterable[str]) -> list[Candidate]:
+    return [(value, "") for value in values]
+
+
+def _dataset(asked: Asked, project: "Project") -> list[DatasetSummary]:
+    """The one that the command would use, if there is one."""
+    return [each for each in project.datasets() if asked.given.get("dataset") in (None, each.dataset)][:1]
+
+
+def _splits(asked: Asked, project: "Project") -> list[str]:
+    if asked.command not in _SCORING:
+        return list(SPLITS)
+    # A run has seen its training photos, so they are scored only on request.
+    scorable = SPLITS if asked.given.get("keep_duplicates") else ("val", "test")
+    return [split for each in _dataset(asked, project) for split in scorable if each.splits[split]]
+
+
+def _about(run: RunSummary) -> str:
+    return f"{run.method} on {run.dataset}" if run.dataset else run.method
+
+
+def _names(run: RunSummary) -> list[Candidate]:
+    """A sweep's name stands for its winner, and a repeat's for no one run."""
+    name = run.experiment if run.experiment_kind == "sweep" and run.status == "finished" else None
+    own = (*run.tags, name if run.experiment else run.name, run.run)
+    return [(str(each), _about(run)) for each in own if each is not None]
+
+
+def _runs(asked: Asked, project: "Project") -> list[Candidate]:
+    runs = project.runs()
+    if asked.command not in ("show", "rename", "use"):
+        runs = [run for run in runs if run.status == "finished" and run.experiment_kind != "repeat"]
+    if asked.command == "view" and (suited := METHODS_OF.get(asked.given.get("kind") or "")):
+        runs = [run for run in runs if set(run.method.split("+")) & set(suited)]
+    experiments = project.experiment_kinds() if asked.command == "report" else {}
+    return list((experiments | dict(each for run in runs for each in _names(run))).items())
+
+
+def _removable(asked: Asked, project: "Project") -> list[Candidate]:
+    kind = next(iter(asked.given.get("targets") or ()), None)
+    if kind == "dataset":
+        return _bare(each.dataset for each in project.datasets())
+    if kind == "image":
+        return []
+    runs = project.runs(expand=True)
+    held = {run.experiment for run in runs if run.tags or run.status == "running"}
+    experiments = [(name, about) for name, about in project.experiment_kinds().items() if name not in held]
+    if kind == "sweep":
+        return experiments
+    free = [run for run in runs if not (run.tags or run.experiment or run.status == "running")]
+    return _bare(REMOVABLE if kind is None else ()) + experiments + [each for run in free for each in _names(run)]
+
+
+def _methods(asked: Asked, project: "Project") -> list[Candidate]:
+    if asked.command in ("classify", "search"):
+        return [(name, method.summary) for name, method in METHODS.items() if method.reads_text]
+    joined = asked.typed[: asked.typed.rfind("+") + 1]
+    names = [joined + name for name in (*METHODS, *JOINS) if (joined + name).startswith(asked.typed)]
+    if asked.command in _TRAINING:
+        names = [name for name in names if _trains(asked, project, name, asked.given.get("classifier"))]
+    else:
+        names = [name for name in names if _succeeds(project.recipe, name)]
+    if asked.command in ("audit", "label", "similar"):
+        from scenecli.features.base import LearnedFeature
+
+        names = [
+            name for name in names if not any(issubclass(feature_type(part), LearnedFeature) for part in parts_of(name))
+        ]
+    return [(name, summary_of(name)) for name in names]
+
+
+def _classifiers(asked: Asked, project: "Project") -> list[Candidate]:
+    method = asked.given.get("method")
+    return [
+        (name, summary)
+        for name, (_, summary) in CLASSIFIERS.items()
+        if name.startswith(asked.typed) and (asked.command == "runs" or _trains(asked, project, method, name))
+    ]
+
+
+def _settings(asked: Asked, project: "Project") -> list[Candidate]:
+    method = asked.given.get("method") or project.config.method or DEFAULT_METHOD
+    classifier, base = asked.given.get("classifier"), {FINETUNE: True} if asked.given.get("finetune") else {}
+    settings = project.methods(method, classifier)[0].settings
+    if asked.command == "view":
+        # It has no classifier, and its method follows from the kind of picture.
+        method = METHODS_OF.get(asked.given.get("kind") or "", [""])[0]
+        own = fields_of(feature_type(method).Settings) if method else {}
+        settings = [each for each in project.methods(method)[0].settings if each.key in own]
+    if asked.command not in _TRAINING:
+        settings = [each for each in settings if each.key != FINETUNE]
+    settings = [
+        each for each in settings if _succeeds(project.recipe, method, classifier, base | {each.key: each.default})
+    ]
+    if "=" not in asked.typed:
+        return [(f"{each.key}=", each.help) for each in settings]
+    pairs = [
+        (each.key, choice) for each in settings if asked.typed.startswith(f"{each.key}=") for choice in each.choices
+    ]
+    return _bare(
+        f"{key}={choice}"
+        for key, choice in pairs
+        if asked.command not in _TRAINING
+        or _trains(asked, project, method, classifier, base | {key: parse_value(choice)})
+    )
+
+
+def _trains(
+    asked: Asked,
+    project: "Project",
+    method: str | None,
+    classifier: str | None,
+    settings: Mapping[str, Any] | None = None,
+) -> bool:
+    """Whether a dry run takes it."""
+    if "timm" in (method or ""):
+        # Planning would fetch the network's card, and Tab must not wait for a download. All backbones pair alike.
+        pairs = classifier is None or _trains(asked, project, "dinov2", classifier)
+        return pairs and _succeeds(project.recipe, method, classifier, settings)
+    if asked.given.get("source"):
+        # The current dataset says nothing of a new source, so the plan is made where there is no store.
+        project = type(project)(project.folder, store=project.store_path / "none")
+    dataset = asked.given.get("dataset") if project.exists else None
+    return _succeeds(project.dry_run, method=method, classifier=classifier, settings=settings, dataset=dataset)
+
+
+def _succeeds(check: Callable[..., object], *arguments: Any, **named: Any) -> bool:
+    try:
+        check(*arguments, **named)
+    except SceneError:
+        return False
+    return True

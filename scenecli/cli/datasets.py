@@ -1,5 +1,6 @@
 """add, datasets, images, label, split and init."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -102,7 +103,8 @@ def label(
         raise UsageError("Give one of: PATH... --add CLASS, PATH... --remove CLASS, PATH... --none.")
     if suggest is not None:
         picked = call.project.suggest(suggest, run=run, dataset=dataset, method=method)
-        call.show_photos(picked, views.suggestions_view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
+        view = partial(views.suggestions_view, dataset=dataset)
+        call.show_photos(picked, view, views.suggestion_rows(picked), views.SUGGESTION_COLUMNS)
     elif export is not None:
         exported = call.project.export_labels(export, dataset=dataset)
         call.show(exported, views.exported_view, [vars(exported)])
@@ -113,8 +115,8 @@ def label(
         elif none:
             done = call.project.label(with_stdin([*named, name]), [], dataset=dataset, suggested=accepted)
         elif not named:
-            usage = "--merge coast shore beach" if merge else "photos/12.jpg beach"
-            raise UsageError(f"Name what to change, and then the class, as in: scene label {usage}")
+            usage = "`scene label --merge OLD NEW`" if merge else "`scene label PHOTO CLASS`"
+            raise UsageError(f"Name what to change, and then the class, as in {usage}.")
         elif merge:
             done = call.project.merge_classes(named, name, dataset=dataset)
         else:
@@ -151,4 +153,4 @@ def init(call: Call) -> None:
     """Start a project here, with an example scenes.toml."""
     made = call.project.init()
     said = f"Made {' and '.join(short_path(str(path)) for path in made)}." if made else "This is a project already."
-    call.say({"made": made, "store": call.project.store_path}, f"{said} Next: scene train PHOTOS")
+    call.say({"made": made, "store": call.project.store_path}, f"{said} Begin with `scene train PHOTOS`.")

@@ -24,6 +24,7 @@ def demo(
     """Train, evaluate and classify on a drawn sample, or on your photos."""
     from scenecli.images.sample import write_sample
     from scenecli.project import Project
+    from scenecli.views.hints import next_step
     from scenecli.views.text import plain
 
     store = str(Path(folder, STORE_NAME))
@@ -41,4 +42,4 @@ def demo(
     with Project(store=store) as project:
         unseen = project.images(split="test") or project.images(split="val")
     step("classify", *(short_path(image.path) for image in unseen[:: 1 + (len(unseen) - 1) // CLASSIFIED]))
-    console().print("", plain(f"Look around with: scene --store {command_line.quote(store)} dash"), sep="\n")
+    console().print("", next_step("look around in the dashboard", "--store", store, "dash"), sep="\n")

@@ -41,7 +41,7 @@ def sweep(
     if known is not None and name is not None:
         raise UsageError("Name the sweep once: as the argument, or with --name.")
     if known is not None and grid and known not in {*call.project.config.sweeps, *call.project.experiment_kinds()}:
-        raise UsageError(f"There is no sweep '{known}'. Name a new one with --name, and add photos with `scene add`.")
+        raise UsageError(f"There is no sweep '{known}'. Name a new one with --name, and its photos with --dataset.")
     result = call.project.sweep(
         parse_grid(grid or ()),
         name=known or name,

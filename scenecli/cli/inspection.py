@@ -10,7 +10,7 @@ from scenecli.cli.options import JSON, RUNTIME, TABLE, parse_settings
 from scenecli.errors import SceneError
 from scenecli.results.inspection import USUAL_MATCHES, USUAL_NEIGHBOURS, Match
 
-Image = Annotated[str, Argument(metavar="IMAGE", help="One photo.")]
+Image = Annotated[str, Argument(metavar="PHOTO", help="One photo.")]
 Among = Annotated[list[str] | None, Argument(metavar="PATH...", help="Folders or files to look in; else the dataset.")]
 Top = Annotated[int, Option("--top", metavar="K", min=1, help="How many photos to list.")]
 FeaturesOfRun = Annotated[
@@ -100,7 +100,7 @@ def view(
     ],
     images: Annotated[
         list[str] | None,
-        Argument(metavar="IMAGE...", help="Photos; with none, filters draws its kernels. For confusion, a run."),
+        Argument(metavar="PHOTO...", help="Photos; with none, filters draws its kernels. For confusion, a run."),
     ] = None,
     run: Annotated[str | None, Option("--run", metavar="RUN", help="Use this run's settings and vocabulary.")] = None,
     settings: options.Set = None,
@@ -122,7 +122,7 @@ def view(
 @command(TABLE, RUNTIME)
 def verify(
     call: Call,
-    image: Annotated[str, Argument(metavar="IMAGE", help="Any photo.")],
+    image: Annotated[str, Argument(metavar="PHOTO", help="Any photo.")],
     only: Annotated[
         list[str] | None,
         Option(

@@ -8,14 +8,13 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from scenecli import command_line
-from scenecli.cli.completion import Candidate, candidates
+from scenecli.cli.completion import BUILT_IN, Asked, Candidate, by_argument, candidates
 from scenecli.wording import printable
 
 if TYPE_CHECKING:
     from scenecli.project import Project
 
-PATH_METAVARS = ("SOURCE", "PATH", "IMAGE", "FILE", "DIR")
-BUILT_IN = {"use": "Set the current dataset or run.", "help": "List the commands.", "exit": "Leave the shell."}
+PATH_METAVARS = ("SOURCE", "PATH", "PHOTO", "FILE")
 
 
 class LineCompleter(Completer):
@@ -34,14 +33,18 @@ class LineCompleter(Completer):
             listed = {name: (each.help or "").partition("\n")[0] for name, each in self._commands.items()} | BUILT_IN
             return [(name, about) for name, about in listed.items() if name.startswith(typed)]
         if words[0] == "use":
-            kinds = [word.upper() for word in words[1:2]] or ["DATASET", "RUN"]
-            return [each for kind in kinds for each in candidates(kind, typed, {}, self._project())]
+            kinds = {"use": ["DATASET", "RUN"], "use dataset": ["DATASET"], "use run": ["RUN"]}.get(" ".join(words), [])
+            return [each for kind in kinds for each in candidates(Asked("use", "", kind, typed, {}), self._project())]
+        if words[0] == "ls":
+            return _paths(typed)
+        if words == ["cd"]:
+            return _folders(typed)
         if words[0] not in self._commands:
             return []
 
         parameters = self._commands[words[0]].params
         flags = {flag: each for each in parameters if each.param_type_name == "option" for flag in each.opts}
-        given, positions, waiting = _read(words[1:], flags)
+        given, positional, waiting = _read(words[1:], flags)
         if waiting is None and typed.startswith("-"):
             return [
                 (flag, each.help or "")
@@ -49,28 +52,33 @@ class LineCompleter(Completer):
                 if flag.startswith("--") and flag.startswith(typed)
             ]
         arguments = [each for each in parameters if each.param_type_name == "argument"]
-        parameter = waiting or next(
-            (each for n, each in enumerate(arguments) if n == positions or each.nargs < 0), None
-        )
-        metavar = (parameter.metavar or "") if parameter else ""
-        found = candidates(metavar, typed, given, self._project())
-        return found + _paths(typed) if any(word in metavar for word in PATH_METAVARS) else found
+        given |= by_argument(self._commands[words[0]], positional)
+        parameter = waiting or next((each for each in arguments if each.nargs < 0 or given[each.name] is None), None)
+        if parameter is None:
+            return []
+        metavar = parameter.metavar or ""
+        found = candidates(Asked(words[0], parameter.name, metavar, typed, given), self._project())
+        if metavar == "DIR":
+            return _folders(typed)
+        takes_paths = any(word in metavar for word in PATH_METAVARS) or words[:2] == ["rm", "image"]
+        return found + _paths(typed) if takes_paths else found
 
 
-def _read(words: Sequence[str], flags: dict[str, Any]) -> tuple[dict[str, str], int, Any]:
-    """The flags' values, the number of arguments, and the flag that still waits for its value."""
-    given, positions, waiting = {}, 0, None
+def _read(words: Sequence[str], flags: dict[str, Any]) -> tuple[dict[str, Any], list[str], Any]:
+    """The flags' values, the arguments, and the flag that still waits for its value."""
+    given: dict[str, Any] = {}
+    positional, waiting = [], None
     for word in words:
         flag, equals, value = word.partition("=")
         if waiting is not None:
             given[waiting.name], waiting = word, None
         elif flag not in flags:
-            positions += 1
-        elif equals:
-            given[flags[flag].name] = value
-        elif not flags[flag].is_flag:
+            positional += [] if word.startswith("--") else [word]
+        elif equals or flags[flag].is_flag:
+            given[flags[flag].name] = value or True
+        else:
             waiting = flags[flag]
-    return given, positions, waiting
+    return given, positional, waiting
 
 
 def _split(line: str) -> tuple[list[str], str, str]:
@@ -103,3 +111,7 @@ def _paths(typed: str) -> list[Candidate]:
         for each in found
         if hidden_too or not each.display_text.startswith(".")
     ]
+
+
+def _folders(typed: str) -> list[Candidate]:
+    return [(path, about) for path, about in _paths(typed) if path.endswith("/")]

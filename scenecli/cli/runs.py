@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command, console
+from scenecli.cli.completion import REMOVABLE
 from scenecli.cli.options import JSON, RUNTIME, TABLE
 from scenecli.errors import SceneError, UsageError
 from scenecli.wording import counted
@@ -31,7 +32,6 @@ Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", min=1, help="
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only say what would go.")]
 RequiredRun = Annotated[str, Argument(metavar="RUN", help="An id, name or tag.")]
-REMOVABLE = ("run", "sweep", "dataset", "image")
 
 
 @command(TABLE)
@@ -144,7 +144,7 @@ def export(
 @command(JSON)
 def import_(
     call: Call,
-    file: Annotated[str, Argument(metavar="FILE", help="A file from `scene export`.")],
+    file: Annotated[str, Argument(metavar="FILE", help="An exported model.")],
     name: Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")] = None,
 ) -> None:
     """Bring an exported model into the store."""
@@ -158,12 +158,12 @@ def import_(
 def rm(
     call: Call,
     targets: Annotated[list[str], Argument(metavar="[KIND] RUN...", help="KIND is run, sweep, dataset or image.")],
-    dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset of the images.")] = None,
-    restore: Annotated[bool, Option("--restore", help="Bring removed images back.")] = False,
+    dataset: Annotated[str | None, Option("--dataset", metavar="DATASET", help="The dataset of the photos.")] = None,
+    restore: Annotated[bool, Option("--restore", help="Bring removed photos back.")] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Remove runs, sweeps, datasets or images from the store. No photo is deleted.
+    """Remove runs, sweeps, datasets or photos from the store. No photo is deleted.
 
     For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
     """
@@ -174,7 +174,7 @@ def rm(
     if not names:
         raise UsageError(f"Name the {kind} to remove.")
     if kind != "image" and (dataset or restore):
-        raise UsageError("--dataset and --restore go with `scene rm image`.")
+        raise UsageError("--dataset and --restore go with photos, as in `scene rm image PHOTO`.")
 
     def remove(dry_run: bool) -> Any:
         if kind == "image":

@@ -9,6 +9,7 @@ import typer
 
 from scenecli import command_line
 from scenecli.cli.call import Call, Session, command, console
+from scenecli.cli.completion import BUILT_IN
 from scenecli.cli.dispatch import dispatch, fail
 from scenecli.cli.exit_status import SOME_UNREADABLE
 from scenecli.cli.streams import piped_lines
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 HELP = """\
 Type any command without `scene`. Tab completes, and Ctrl-C cancels a command.
   use NAME   make a dataset or a run the current one; `use` alone goes back to the latest
+  cd FOLDER  go there, and use the store of the project that it is in
+  ls, clear  list a folder, or clear the screen
   exit       leave, as Ctrl-D does"""
 
 
@@ -89,14 +92,17 @@ def _interact(root: Any, session: Session) -> int:
 
 
 def _prompt(session: Session) -> "StyleAndTextTuples":
+    from scenecli.cli.folders import store_title
     from store.errors import StoreError
 
+    project = session.project()
+    store = printable(store_title(project.store_path)) if project.exists else "no store"
     try:
-        dataset = next((each.dataset for each in session.project().datasets()), None)
+        dataset = next((each.dataset for each in project.datasets()), None)
     except (SceneError, StoreError):
         dataset = None
     where = [f" {printable(dataset)}" if dataset else "", f" run {session.run}" if session.run else ""]
-    return [("bold", "scene"), ("ansicyan", where[0]), ("ansigreen", where[1]), ("", "> ")]
+    return [("bold", "scene"), ("", f" [{store}]"), ("ansicyan", where[0]), ("ansigreen", where[1]), ("", "> ")]
 
 
 def _run_line(root: Any, line: str, session: Session) -> int | None:
@@ -113,21 +119,44 @@ def _run_line(root: Any, line: str, session: Session) -> int | None:
             return 0
         case ["exit" | "quit"]:
             return None
+        case ["help" | "?", name] if name in BUILT_IN:
+            console().print(HELP)
+            return 0
         case ["help" | "?", *about]:
             status = dispatch(root, [*about, "--help"], session)
             if not about:
                 console().print(HELP)
             return status
-        case ["use", *what]:
+        case ["use" | "cd" | "ls" | "clear" as name, *rest]:
             try:
-                return _use(what, session)
+                _built_in(name, rest, session)
             except EXPECTED as error:
-                return fail(error)
+                return fail(error, session.store)
+            return 0
         case arguments:
-            return dispatch(root, arguments, session)
+            # A --store before the command is for this line alone, as one after it is.
+            store = session.store
+            try:
+                return dispatch(root, arguments, session)
+            finally:
+                session.store = store
 
 
-def _use(words: Sequence[str], session: Session) -> int:
+def _built_in(name: str, words: Sequence[str], session: Session) -> None:
+    from scenecli.cli.folders import change_folder, list_files
+
+    match name:
+        case "use":
+            _use(words, session)
+        case "cd":
+            change_folder(words, session)
+        case "ls":
+            list_files(words)
+        case "clear":
+            console().clear()
+
+
+def _use(words: Sequence[str], session: Session) -> None:
     project = session.project()
     datasets = [each.dataset for each in project.datasets()]
     match words:
@@ -142,4 +171,3 @@ def _use(words: Sequence[str], session: Session) -> int:
             session.dataset, session.run = run.dataset or session.dataset, run.run
         case _:
             raise UsageError("Type `use NAME`, `use dataset NAME` or `use run RUN`.")
-    return 0

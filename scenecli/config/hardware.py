@@ -48,7 +48,7 @@ def fallback_note(runtime: Runtime) -> str | None:
 
 def may_have_gpu() -> bool:
     """Whether only torch can tell."""
-    return any(map(_has_driver, _GPUS))
+    return any(map(has_driver, _GPUS))
 
 
 def float_format(runtime: Runtime) -> NumberFormat:
@@ -67,7 +67,7 @@ def has_vnni() -> bool:
 
 
 @functools.cache
-def _has_driver(gpu: str) -> bool:
+def has_driver(gpu: str) -> bool:
     if gpu == "mps":
         return (platform.system(), platform.machine()) == ("Darwin", "arm64")
     try:
@@ -79,7 +79,7 @@ def _has_driver(gpu: str) -> bool:
 
 @functools.cache
 def _fault(gpu: str) -> _Fault | None:
-    if not _has_driver(gpu):
+    if not has_driver(gpu):
         return _Fault("this machine has no driver for one")
     import torch
 

@@ -120,7 +120,7 @@ def _fold_facts(repeat: Repeat) -> list[tuple[str, str]]:
 def _descriptors(trial: SweepTrial) -> str:
     if trial.computed is None:
         return ""
-    return f"{trial.computed:,} computed" if trial.computed else "all cached"
+    return f"{trial.computed:,} extracted" if trial.computed else "all cached"
 
 
 def _spread(mean: str, deviation: float | None) -> str:

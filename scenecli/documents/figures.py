@@ -59,7 +59,7 @@ def save(draw: Callable[[], Figure], path: Path) -> None:
 
 
 def plot_figure(plot: LinePlot, title: str = "", width: float = 6.4) -> Figure:
-    legend_lines = len(plot.series) if len(plot.series) > 1 else 0
+    legend_lines = len(plot.series) if any(plot.series) else 0
     figure = Figure((width, 0.62 * width + 0.21 * legend_lines))
     axes, xs = figure.subplots(), plot.xs
     place = {x: number if plot.categorical else float(x) for number, x in enumerate(xs)}

@@ -11,7 +11,7 @@ from scenecli.documents.captions import brief, confidence_text, flattered, run_t
 from scenecli.documents.confusion import most_confused
 from scenecli.documents.curves import LinePlot, curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
-from scenecli.results.experiments import ReportContent, Sweep
+from scenecli.results.experiments import ReportContent, ReportedRun, Sweep
 from scenecli.wording import duration, percent, printable, score, share
 
 # In inches: narrow enough that its text can be read on a phone.
@@ -40,16 +40,14 @@ def report_page(content: ReportContent) -> str:
     }
     environment.filters |= {"points": comparison.points, "thousands": "{:,}".format, "plot": _plot_source}
     coverage = {
-        f"run {run_title(run.detail)}{flattered(run.evaluation)}{', exact match' * run.detail.multi_label}": [
-            (round(100 * kept, 1), accuracy) for kept, accuracy in run.accuracy_by_coverage
-        ]
+        _legend(run): [(round(100 * kept, 1), accuracy) for kept, accuracy in run.accuracy_by_coverage]
         for run in content.runs
         if run.accuracy_by_coverage
     }
     return environment.get_template("report.html.jinja").render(
         vars(content),
         sources={key: _data("image/jpeg", data) for key, data in content.thumbnails.items()},
-        coverage=coverage and LinePlot(coverage, "most confident % of the photos", "Accuracy", log_x=False),
+        coverage=coverage and LinePlot(coverage, "Photos kept (%), the most confident first", "Right", log_x=False),
         experiments=[_experiment(each) for each in content.experiments],
         versus=comparison,
         several=label_sets,
@@ -59,6 +57,15 @@ def report_page(content: ReportContent) -> str:
         scored_on=scored_on,
         flattered=flattered,
     )
+
+
+def _legend(run: ReportedRun) -> str:
+    """The name comes early, since a long legend is cut short."""
+    detail = run.detail
+    name = detail.name or detail.experiment
+    called = f"Run {detail.run} ({name})" if name else f"Run {detail.run}"
+    marks = flattered(run.evaluation) + ", exact match" * detail.multi_label
+    return f"{called}{marks}: {run_title(detail).partition(': ')[2]}"
 
 
 def _experiment(result: Any) -> dict[str, Any]:

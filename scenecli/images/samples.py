@@ -137,4 +137,4 @@ def _checked_bands(count: int, bands: Bands | None) -> list[int]:
         return shown
     if bands:
         raise UnreadableImage(f"unsupported: it has {count} bands, and --bands names band {max(bands)}")
-    raise UnreadableImage(f"unsupported without --bands: it has {count} bands, so `scene add --bands` must pick three")
+    raise UnreadableImage(f"unsupported without --bands: it has {count} bands, so three must be picked on adding it")

@@ -58,7 +58,7 @@ def check_bands(store: Store, dataset: Dataset, hashes: dict[str, str]) -> None:
     if bands is None and (many := [path for path, count in counts.items() if count not in (1, 3)]):
         raise UsageError(
             f"{many[0]} has {counts[many[0]]} bands ({counted(len(many), 'photo')} like it). Say which are red, green "
-            f"and blue, counted from 1, as in `scene add PHOTOS --bands {'1,2,3' if counts[many[0]] > 2 else '1,2,1'}`."
+            f"and blue, counted from 1, as in `--bands {'1,2,3' if counts[many[0]] > 2 else '1,2,1'}`."
         )
     # A few that lack a band are skipped when they are described.
     few = [path for path, count in counts.items() if bands and 1 < count < max(bands)]

@@ -79,7 +79,7 @@ def read_model(path: str | os.PathLike[str], runtime: Runtime, weights_home: Pat
             raise SceneError(
                 f"scene writes ONNX for other programs, and cannot read {name}. Use a .scene file."
             ) from None
-        raise SceneError(f"{name} is damaged, or is not a model from `scene export` ({error}).") from None
+        raise SceneError(f"{name} is damaged, or is not an exported model ({error}).") from None
     own = {key.removeprefix("model/"): array for key, array in arrays.items() if key.startswith("model/")}
     model = Model.restore(header["model"], own, replace(runtime, weights=runtime.weights or weights))
     seen = [row.tobytes().hex() for row in arrays["seen"]]
@@ -101,7 +101,7 @@ def load(
 
 def _header(name: str, metadata: Mapping[str, str]) -> dict[str, Any]:
     if metadata.get("format") != FORMAT:
-        raise SceneError(f"{name} holds another program's arrays, not a model from `scene export`.")
+        raise SceneError(f"{name} holds another program's arrays, not an exported model.")
     if not metadata.get("version", "").isdecimal():
         raise _Damaged("it names no version")
     if int(metadata["version"]) > VERSION:

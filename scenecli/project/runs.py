@@ -112,7 +112,7 @@ class Runs(Workspace):
         from scenecli.model.model_file import SUFFIXES
 
         if file is None and (arrays is None or with_weights):
-            raise UsageError("Name the file to write, as in `scene export 3 model.scene`, or a folder with --arrays.")
+            raise UsageError("Name the file to write, as in `scene export RUN model.scene`, or a folder with --arrays.")
         path = None if file is None else output_path(file, ".onnx", *SUFFIXES)
         folder = None if arrays is None else output_folder(arrays)
         found = self.find_run(run)

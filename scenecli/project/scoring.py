@@ -41,7 +41,7 @@ class ModelChoice(TypedDict, total=False):
     prompt: str | None
     # The method that reads those labels.
     method: str | None
-    # False turns off the check for unfamiliar photos.
+    # False turns off the check for unknown photos.
     unfamiliar: bool
     # An answer under this confidence, from 0 to 1, is not accepted. It replaces the model's own threshold.
     min_confidence: float | None

@@ -60,7 +60,7 @@ class Training(Workspace):
         check_seed(seed)
         recipe = resolve(self.config, method, None, settings)
         if recipe.finetuning:
-            raise UsageError("extract gives frozen features. For tuned ones, `train --finetune` and export that run.")
+            raise UsageError("extract gives frozen features. For tuned ones, export a run made with --finetune.")
         path, found = None if out is None else output_path(out, ".npz"), self.find_dataset(dataset)
         with self.job("extract", f"{recipe.method} on {found.name}") as job:
             return extract(job, refresh(job, found), recipe, seed, path)

@@ -132,8 +132,10 @@ class Example:
 
     path: str | None
     hash: str
-    # For a mistake, the other class.
-    other: str | None = None
+    # Only where it is not the class that the photo is shown under.
+    true: str | None = None
+    predicted: str | None = None
+    # That of `predicted`.
     confidence: float | None = None
 
 

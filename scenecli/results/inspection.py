@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 
 USUAL_MATCHES = 10
 USUAL_NEIGHBOURS = 5
+# Modules of scenecli.reference. The first need pretrained weights.
+PRETRAINED = ("clip", "dinov2", "vgg16")
+CHECKS = ("color", "spm", "sift", "fisher", "classifiers", *PRETRAINED)
+# The methods that each kind of picture looks into.
+METHODS_OF = {"filters": ["spm"], "corners": ["spm"], "blocks": ["color"], "tiny": ["tiny"]}
+METHODS_OF |= {kind: ["spm", "sift"] for kind in ("words", "histogram")}
 KINDS = ("filters", "corners", "words", "histogram", "blocks", "tiny", "confusion")
 
 

@@ -62,10 +62,11 @@ class Scored:
 
 @dataclass(frozen=True)
 class Evaluation(Scored):
-    accuracy: float
-    accuracy_interval: list[float]
-    mean_class_accuracy: float
-    mean_class_interval: list[float]
+    # None, as are the next three, for a model of one class.
+    accuracy: float | None
+    accuracy_interval: list[float] | None
+    mean_class_accuracy: float | None
+    mean_class_interval: list[float] | None
     top_k: dict[str, float]
     calibration_error: float | None
     coverage: list[Coverage]
@@ -240,7 +241,7 @@ class Guess:
 class Classification:
     path: str | None
     run: int | None
-    # The closest class, even when the photo is unfamiliar.
+    # The closest class, even when the photo is unknown.
     label: str
     confidence: float | None
     # Whether the photo is unlike all that the model learned from. None if the model cannot tell.

@@ -115,7 +115,7 @@ def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
     if columns.declared or kept.get("label") == NONE:
         return columns
     change = f"no longer has the column '{gone[0]}'" if gone else "has other columns than when it was added"
-    raise SceneError(f"{sheet.source} {change}. Say where the labels are with `scene add` and --columns. {AFRESH}")
+    raise SceneError(f"{sheet.source} {change}. Add it again, with --columns to say where the labels are. {AFRESH}")
 
 
 def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPlan:

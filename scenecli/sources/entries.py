@@ -53,7 +53,7 @@ class Found(NamedTuple):
 def check_list_size(path: Path, size: int = 0, rows: int = 0) -> None:
     if size > MAX_LIST_BYTES or rows > MAX_LIST_ROWS:
         limit = f"{MAX_LIST_BYTES // 10**6} MB or {MAX_LIST_ROWS:,} rows"
-        raise SceneError(f"{path} is over the limit of {limit} for a list. Divide it.")
+        raise SceneError(f"{path} is over the limit of {limit} for a list. Make several lists of it.")
 
 
 def is_widespread(photos: int, among: int) -> bool:

@@ -79,7 +79,7 @@ def _by_folders(contents: Contents, layout: Layout) -> Found:
     if layout.classes and (odd := holding_other_classes(classed, layout.classes)):
         raise SceneError(
             f"The folders of {contents.root} have been rearranged since it was added: {quoted(odd)} would become a "
-            f"class. To leave that out, `scene add` the source with `{naming('--exclude', odd[:3])}`. {AFRESH}"
+            f"class. To leave that out, add the source again with `{naming('--exclude', odd[:3])}`. {AFRESH}"
         )
     later = {found.label for found in classed.values()} - set(layout.classes)
     if set_aside := set(filter(is_set_aside, later)):

@@ -29,7 +29,7 @@ def later_lists(contents: Contents, reading: Reading, plan: Plan) -> list[str]:
         with suppress(SceneError):
             afresh, _ = settle(contents, replace(reading, plan=None), True, plan.names)
             files = [each.file for each in afresh.lists if each.file in files]
-    remedy = f"To take it up, `scene add` the source with `{flag}`."
+    remedy = f"To take it up, add the source again with `{flag}`."
     return [f"Did not use {some(files)}, since the source is read as when it was added. {remedy}"] if files else []
 
 

@@ -8,7 +8,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.entries import NOTHING, quoted
 from scenecli.wording import counted
 
-AFRESH = "To read it afresh, `scene add` it with --class-depth auto."
+AFRESH = "To read it afresh, add it again with --class-depth auto."
 MULTI_LABEL = "--multi-label"
 SINGLE_LABEL = "--single-label"
 CHOICES_SHOWN = 6

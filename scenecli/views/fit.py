@@ -40,7 +40,7 @@ def photo_facts(details: Mapping[str, Any]) -> list[tuple[str, Any]]:
 def validation_facts(details: Mapping[str, Any], validation: float | None) -> list[tuple[str, Any]]:
     """The fit's result, the chief figure first."""
     if knows_one_class(details):
-        return [("Validation", prose("none: with one class, there are no strangers to measure it on"))]
+        return [("Validation", prose("none: with one class, there is no other to tell it from"))]
     if validation is None:
         return [("Validation", "none: too few photos to hold any out")]
     photos = details["validation_images"]

@@ -154,7 +154,7 @@ def test_class_weights_save_a_rare_class(classifier, settings):
         (Cnn, "histogram", {}, "--method cnn"),
         (Knn, "signed", {"metric": "intersection"}, "can be negative"),
         (SvmIntersection, "signed", {}, "can be negative"),
-        (Knn, "signed", {"k": 11}, "10 training images"),
+        (Knn, "signed", {"k": 11}, "10 training photos"),
         (Svm, "signed", {"C": {"beech": 1}}, "Did you mean 'beach'"),
         (Svm, "signed", {"C": 0}, "at least"),
         (Cnn, "pixels", {"depth": 6}, "size=64"),

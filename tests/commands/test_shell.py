@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
+from scenecli import Project
 from scenecli.cli.app import root_command
 from scenecli.cli.line_completer import LineCompleter
 
@@ -38,6 +40,36 @@ def test_a_model_is_loaded_once(script, project, photos, monkeypatch):
     monkeypatch.setattr(runs, "model", lambda *given, real=runs.model: loads.append(given) or real(*given))
     script("classify photos/city\nclassify photos/beach\nevaluate\n")
     assert len(loads) == 1
+
+
+def test_cd_follows_the_project_and_forgets_what_use_chose_in_another(script, project, photos, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    with Project(other) as elsewhere:
+        elsewhere.train(photos, method="color")
+        elsewhere.train(method="color")
+    project.train(photos, method="tiny")
+    project.train(method="tiny")
+    lines = ["use 1", "cd photos/city", "classify city-000.jpg", f"cd '{other}'", f"classify '{photos}/city'"]
+    outcome = script("\n".join([*lines, "cd -", "classify city-000.jpg", "cd absent"]), status=1)
+    assert re.findall(r"Run \d: \w+", outcome.err) == ["Run 1: tiny", "Run 2: color", "Run 2: tiny"]
+    assert f"The store is now {other}" in outcome.out and "no folder absent" in outcome.err
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_a_named_store_stays_after_cd(scene, photos, monkeypatch, by_variable):
+    scene("train", photos, "-m", "tiny", "--store", "named.db")
+    if by_variable:
+        monkeypatch.setenv("SCENE_STORE", "named.db")
+    monkeypatch.setattr("sys.stdin", io.StringIO("scene --store other.db runs\ncd photos\ncd city\nshow\n"))
+    assert "1: tiny" in scene("shell", *([] if by_variable else ["--store", "named.db"])).out
+
+
+def test_ls_lists_names_as_text(script, photos):
+    for name in (".hidden", "a\x1b[31m10.txt", "a\x1b[31m9.txt"):
+        (photos / name).touch()
+    printed = script("ls photos\nclear\nls photos/city/*-000.jpg").out.splitlines()
+    assert printed == ["a\\x1b[31m9.txt", "a\\x1b[31m10.txt", "beach/", "city/", "forest/", "photos/city/city-000.jpg"]
+    assert "no flags" in script("ls -l", status=1).err
 
 
 @pytest.mark.parametrize(
@@ -111,6 +143,12 @@ def test_ctrl_c_cancels_the_command_and_not_the_shell(project, photos, terminal)
     shell.sendline("runs")
     shell.expect("interrupted")
     shell.expect("photos.*>")
+    shell.sendline("cd /")
+    shell.expect(r"\[no store\]")
+    shell.sendline("cd -")
+    shell.expect(re.escape(f"[{project.folder.name}]"))
+    shell.sendline("clear")
+    shell.expect_exact("\x1b[2J")
     shell.sendline("exit")
     shell.expect(pexpect.EOF)
     assert shell.wait() == 0

@@ -44,7 +44,7 @@ def machine(monkeypatch):
     """Call it to give this machine a GPU on which the first kernel does as `kernel` does."""
 
     def fit(gpu, kernel=lambda _: None, available=lambda: True):
-        monkeypatch.setattr(hardware, "_has_driver", lambda kind: kind == gpu)
+        monkeypatch.setattr(hardware, "has_driver", lambda kind: kind == gpu)
         hardware._fault.cache_clear()
         # Only for the test of the GPU, whose result is kept: torch's optimisers would believe it too.
         with monkeypatch.context() as patch:
@@ -183,7 +183,7 @@ def test_a_few_photos_import_no_torch_where_there_is_a_gpu_driver(project, sampl
 import sys
 from scenecli import Project, load
 from scenecli.config import hardware
-hardware._has_driver = lambda gpu: gpu == "cuda"
+hardware.has_driver = lambda gpu: gpu == "cuda"
 photo = {str(sample / "city" / "city-000.jpg")!r}
 project, model = Project(), load("model.scene")
 for answers in project.classify(photo), project.classify(photo, model="model.scene"), model.classify(photo):

@@ -81,11 +81,17 @@ def test_what_is_no_scene_is_unknown(scene, cat):
 def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, project, sample, unseen, cat, monkeypatch):
     shutil.copytree(sample / "city", "mine/7")
     trained = scene("train", "mine")
-    assert "cannot be measured" in " ".join(trained.out.split())
+    assert "Validation none" in " ".join(trained.out.split())
     assert "%" not in trained.out
     evaluated = scene("evaluate")
     assert "accuracy says nothing" in evaluated.err
     assert "Unknown" in evaluated.out and "%" not in evaluated.out
+    figures = scene("evaluate", "--json").json
+    assert figures["accuracy"] is figures["mean_class_accuracy"] is figures["per_class"][0]["accuracy"] is None
+    assert "states no confidence, so" in scene("classify", cat, "--min-confidence", 0.5, status=2).err
+    scene("report")
+    assert "no other class to choose" in Path("report.html").read_text(encoding="utf-8")
+    assert "%" not in scene("view", "confusion").out + scene("show").out
     for flags in ([], ["--no-unfamiliar"]):
         own, stranger = scene("classify", next(unseen.glob("city/*")), cat, "--json", *flags).json
         assert own["score"] > stranger["score"] + 0.1

@@ -56,7 +56,7 @@ def test_leaving_an_album_and_coming_back(left, kept, project):
     assert project.add("albums").images == 11
     assert labels_in(project) == LABELLED
     assert {row.hash: row.split for row in project.images()} == splits
-    assert not project.progress.said("another picture") and not project.progress.said("missing")
+    assert not project.progress.said("another photo") and not project.progress.said("missing")
 
 
 def test_removing_and_restoring_a_picture_by_any_of_its_files(scene, project):

@@ -75,7 +75,7 @@ class Knn(Classifier[KnnSettings]):
         if self.metric == "intersection":
             need_histograms(task, "Use metric=euclidean or metric=cosine.")
         if settings.k is not None and settings.k > task.images:
-            raise UsageError(f"k={settings.k} is more neighbours than the {task.images} training images. Lower k.")
+            raise UsageError(f"k={settings.k} is more neighbours than the {task.images} training photos. Lower k.")
 
     @property
     def remedy(self) -> str:

@@ -27,7 +27,7 @@ class SvmIntersectionSettings:
     C: float | None = setting(None, "The cost of a margin error; auto chooses on validation.", least=1e-6, most=1e9)
     lambda_: float | None = lambda_setting()
     class_weight: ClassWeight = class_weight_setting()  # noqa: RUF009
-    exact_up_to: int = setting(GRAM_LIMIT, "With more images than this, approximate the kernel.", least=1, most=20_000)
+    exact_up_to: int = setting(GRAM_LIMIT, "With more photos than this, approximate the kernel.", least=1, most=20_000)
     landmarks: int = setting(2000, "Photos that the approximate kernel is built on.", least=1, most=10_000)
 
     def __post_init__(self) -> None:

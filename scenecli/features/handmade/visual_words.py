@@ -35,7 +35,7 @@ class VisualWordSettings:
     max_side: int = setting(500, "Larger photos are reduced to this many pixels a side", least=16, most=2000)
     assign: Literal["hard", "soft"] = setting("hard", "Vote for the nearest word, or share the vote among several")
     neighbours: int | Literal["all"] = setting(3, "Words that share a soft vote", least=1)
-    idf: bool = setting(False, "Weigh down the words that most training images contain")
+    idf: bool = setting(False, "Weigh down the words that most training photos contain")
     vocabulary: str | None = setting(None, "A run whose vocabulary to reuse")
 
     @property

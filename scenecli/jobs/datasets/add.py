@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
@@ -76,7 +77,8 @@ class Addition:
         is_part = not (known or self.split) and source.labelled and (joined or not self.training)
         split = plain_split(os.path.basename(self.path)) if is_part and os.path.isdir(self.path) else None
         if split and not any(entry.split for entry in entries.values()):
-            note = f"The folder's name puts all its photos in {split}. `scene split` divides them anew."
+            flag = dataset_flag(joined.name if joined else self.dataset)
+            note = f"The folder's name puts all its photos in {split}. `scene split --test 20{flag}` splits them anew."
             return Look(Scanned(replace(source, split=split), entries), [*seen.notes, note], seen.skipped)
         return seen
 
@@ -123,7 +125,7 @@ def present_photos(job: Job, dataset: Dataset) -> list[Photo]:
         return photos
     raise PhotosAway(
         f"No photo of {dataset.name} is at {dataset.sources[0].path} now. "
-        "Mount its drive, or `scene add` the folder from its new place; nothing is lost."
+        f"Mount its drive, or give its new place with `scene add FOLDER{dataset_flag(dataset.name)}`; nothing is lost."
     )
 
 

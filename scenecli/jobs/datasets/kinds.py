@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.jobs.datasets.facts import derived
 from scenecli.jobs.datasets.scanning import Scanned, relabelled
@@ -36,7 +37,8 @@ def to_single_label(dataset: Dataset, photos: Sequence[Photo]) -> tuple[Dataset,
     if lost := [photo.path for photo in photos if photo.own_label and len(members(photo.own_label)) != 1]:
         raise SceneError(
             f"{dataset.name} stays multi-label, since you gave {counted(len(lost), 'photo')} several labels or none: "
-            f"{some(lost)}. Give each one label with `scene label`, or add the source to another --dataset."
+            f"{some(lost)}. Give each one label with `scene label PHOTO CLASS{dataset_flag(dataset.name)}`, "
+            "or add the source to another --dataset."
         )
 
     def one(label: str) -> str | None:

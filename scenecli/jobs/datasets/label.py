@@ -9,6 +9,7 @@ from functools import partial
 from typing import Literal
 
 from scenecli import command_line
+from scenecli.command_line import dataset_flag
 from scenecli.documents.spreadsheet import csv_lines, with_label_sets
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import PathLike
@@ -97,7 +98,7 @@ class Labels:
             source = command_line.quote(short_path(self.dataset.sources[0].path))
             raise UsageError(
                 f"{self.dataset.name} has one label a photo. To allow several, or none, first run "
-                f"`scene add {source} --multi-label`."
+                f"`scene add {source} --multi-label{dataset_flag(self.dataset.name)}`."
             )
         if change == "remove":
             return [class_named(name, classes.values()) for name in given]
@@ -201,7 +202,7 @@ class Labels:
         if strangers:
             raise SceneError(
                 f"Not among the photos of {self.dataset.name}: {some(strangers)}. Name another with --dataset, "
-                f"or first run `scene add FOLDER --unlabelled --dataset {self.dataset.name}`."
+                f"or first run `scene add FOLDER --unlabelled{dataset_flag(self.dataset.name)}`."
             )
         return found
 
@@ -252,7 +253,8 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
         and (each.state == "present" or (each.state == "missing" and each.own_label and not os.path.lexists(each.path)))
     ]
     if not photos:
-        raise SceneError(f"No photo of {found.name} has a label yet. Begin with `scene label --suggest 20`.")
+        begin = f"Begin with `scene label --suggest 20{dataset_flag(found.name)}`."
+        raise SceneError(f"No photo of {found.name} has a label yet. {begin}")
     # Paths below the file's own folder are relative, so that the list can move with the photos.
     beside = os.path.join(real_path(path.parent), "")
     rows = (photo._asdict() | {"path": photo.path.removeprefix(beside), "group": photo.group_name} for photo in photos)

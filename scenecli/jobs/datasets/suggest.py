@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecli.analysis.worth_labelling import candidates, spread_out
+from scenecli.command_line import dataset_flag
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import RunName
 from scenecli.jobs.datasets.add import current_photos
@@ -35,7 +36,7 @@ def suggest(
     with workspace.job("suggest", found.name) as job:
         if pool := pool_of(current_photos(job, found)):
             return _picked(job, chosen_embedding(workspace, run, method, dataset).seeing(job, found), pool, count)
-        job.note(f"Every photo has a label. Bring more with `scene add DIR --unlabelled --dataset {found.name}`.")
+        job.note(f"Every photo has a label. Bring more with `scene add FOLDER --unlabelled{dataset_flag(found.name)}`.")
         return []
 
 

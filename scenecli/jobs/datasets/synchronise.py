@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.jobs.datasets.acts import date_acts, let_acts_win
 from scenecli.jobs.datasets.albums import has_albums, with_all_labels
@@ -197,15 +198,16 @@ def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
     waiting = [new for old, new in saved.changes if old and new.state == "replaced" and new.own_label]
     in_albums = {photo.hash for photo in saved.photos if photo.state == "present" and saved.dataset.multi_label}
     if replaced := [photo.path for photo in waiting if photo.hash not in in_albums]:
-        job.note(f"Now another picture, so your label waits for the old one: {some(replaced)}.")
+        job.note(f"Now another photo, so your label waits for the old one: {some(replaced)}.")
     if edits := [each for each in edits if each.image_id not in copies]:
         job.note(
-            f"Moved or edited to another class: {counted(len(edits), 'photo')}. `scene label --undo` takes that back."
+            f"Moved or edited to another class: {counted(len(edits), 'photo')}. "
+            f"`scene label --undo{dataset_flag(saved.dataset.name)}` takes that back."
         )
     if overruled := [new.path for old, new in saved.changes if old and _is_overruled(old, new)]:
         job.note(
             f"Kept the label that you set, though a source now gives another: {some(overruled)}. "
-            "`scene label` changes it."
+            f"`scene label PHOTO CLASS{dataset_flag(saved.dataset.name)}` changes it."
         )
 
 

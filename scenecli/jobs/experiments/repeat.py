@@ -144,7 +144,7 @@ def _folds(whole: Selection, request: RepeatRequest, recipe: Recipe) -> _Plan:
 
 def _draws(job: Job, whole: Selection, tests: Sequence[Photo], request: RepeatRequest, recipe: Recipe) -> _Plan:
     if not (tests or request.pool):
-        raise SceneError("The dataset has no test photos. Make a split with `scene split`, or use --pool or --folds.")
+        raise SceneError("The dataset has no test photos. Use --pool or --folds, or split it anew.")
     candidates = whole.train if request.pool else apart(tests, [*whole.train, *whole.val])
     unseen = _distinct([photo for photo in candidates if not photo.guessed])
     _check(job, request, whole, unseen)
@@ -182,7 +182,7 @@ def _order(recipe: Recipe, sizes: Sizes, seed: int, keep_model: bool) -> Order:
 def _check(job: Job, request: RepeatRequest, whole: Selection, unseen: Sequence[Photo]) -> None:
     most, test = max(request.train, default=0), request.test or 0
     if not unseen:
-        raise SceneError("Every test photo is a relative of a training photo. Use --pool, or `scene split`.")
+        raise SceneError("Every test photo is a relative of a training photo. Use --pool, or split the dataset anew.")
     if not request.per_class and 0 < min(request.train, default=0) < len(whole.classes):
         raise UsageError(f"--train needs at least {len(whole.classes)}, a photo of each class. Or add --per-class.")
     needs = [(most, whole.train, "training"), (test, unseen, "unseen test")]

@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -99,13 +100,11 @@ def reported(store: Store, run: Run, scored: StoredEvaluation, examples: int) ->
     for each in made:
         true, given = names_of(each.label, run.multi_label), names_of(each.predicted, run.multi_label)
         true_text, given_text = (as_cell(for_results(own, run.multi_label)) for own in (each.label, each.predicted))
+        example = Example(each.path, each.hash, predicted=given_text, confidence=each.confidence)
         for name in true:
-            if name in given:
-                right[name].append(Example(each.path, each.hash, None, each.confidence))
-            else:
-                missed[name].append(Example(each.path, each.hash, given_text, each.confidence))
+            (right if name in given else missed)[name].append(example)
         for name in set(given) - set(true):
-            taken_in[name].append(Example(each.path, each.hash, true_text, each.confidence))
+            taken_in[name].append(replace(example, true=true_text))
     evaluation = evaluation_from(scored.summary)
     by_class = {
         name: ClassExamples(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from scenecli.command_line import dataset_flag
 from scenecli.config.recipe import Recipe
 from scenecli.config.settings import format_value
 from scenecli.errors import SceneError
@@ -34,7 +35,10 @@ def sweep(workspace: Workspace, name: str | None, request: SweepRequest, test: b
     points = recipes(workspace.config, request)
     with experiment_job(workspace, "sweep", name, request.dataset) as (job, found):
         if test and not any(photo.split == "test" and photo.label for photo in present_photos(job, found)):
-            raise SceneError(f"{found.name} has no test photos. Make a split with `scene split`, or leave out --test.")
+            raise SceneError(
+                f"{found.name} has no test photos. Set some aside with "
+                f"`scene split --test 20{dataset_flag(found.name)}`, or leave out --test."
+            )
         experiment = _train_each(job, workspace.progress, found, name, replace(request, dataset=found.name), points)
     if test:
         _test_each(workspace, experiment)

@@ -125,7 +125,7 @@ def tiny(feature: Tiny, image: Image.Image, codebook: Arrays, seed: int) -> Draw
     pixels = feature.describe([image], codebook).reshape(side, side)
     panels = [Panel("Photo", image), Panel(f"{side}×{side}", Image.fromarray(pixels), True)]
     return Drawing(
-        f"The {side * side:,} grey values that describe the photo.", {"pixels": pixels.tolist()}, [panels], []
+        f"The {side * side:,} grey values that are the photo's features.", {"pixels": pixels.tolist()}, [panels], []
     )
 
 

@@ -70,7 +70,7 @@ def search(
     workspace: Workspace, text: str, among: Paths | None, top: int, dataset: str | None, method: str | None
 ) -> list[Match]:
     if not text.strip():
-        raise UsageError('Say what to look for, as in: scene search "a foggy harbour"')
+        raise UsageError('Say what to look for, as in `scene search "a foggy harbour"`.')
     place = _place(workspace, among, dataset)
     recipe = resolve(workspace.config, text_method(method, [text]), methods.ZERO_SHOT)
     with workspace.job_anywhere("search", text[:80]) as job:

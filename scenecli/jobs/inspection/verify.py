@@ -10,20 +10,17 @@ from scenecli.errors import SceneError, UnreadableImage, unknown
 from scenecli.images.given import Single, name_of, path_of
 from scenecli.model.extractor import open_image
 from scenecli.progress import Progress
-from scenecli.results.inspection import Check, Verified
+from scenecli.results.inspection import CHECKS, PRETRAINED, Check, Verified
 
-# Modules of scenecli.reference. Those of the second row need pretrained weights.
-HAND_MADE = ("color", "spm", "sift", "fisher", "classifiers")
-PRETRAINED = ("clip", "dinov2", "vgg16")
 LEAST_SIDE = 500
 
 
 def verify(photo: Single, only: Sequence[str], runtime: Runtime, progress: Progress) -> Verified:
     for name in only:
-        if name not in HAND_MADE + PRETRAINED:
-            raise unknown("check", name, HAND_MADE + PRETRAINED)
+        if name not in CHECKS:
+            raise unknown("check", name, CHECKS)
     checks = []
-    for name in only or HAND_MADE + PRETRAINED:
+    for name in only or CHECKS:
         if name in PRETRAINED:
             # Fetched here, where a download can show its progress.
             (feature,) = resolve(Config(), name).features(runtime).values()

@@ -21,14 +21,11 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
 from scenecli.outputs import output_path
 from scenecli.paths import real_path
-from scenecli.results.inspection import KINDS, Picture
+from scenecli.results.inspection import KINDS, METHODS_OF, Picture
 from scenecli.results.scoring import Evaluation
 from store import runs
 from store.runs import Run
 
-# The methods that each kind of picture looks into.
-METHODS_OF = {"filters": ["spm"], "corners": ["spm"], "blocks": ["color"], "tiny": ["tiny"]}
-METHODS_OF |= {kind: ["spm", "sift"] for kind in ("words", "histogram")}
 NEED_VOCABULARY = ("words", "histogram")
 MOST_PHOTOS = 12
 
@@ -53,7 +50,7 @@ def view(
             raise UsageError("The confusion matrix is of a run, and takes no photo and no settings.")
         picture = _confusion(workspace, run, dataset)
     elif not photos and kind != "filters":
-        raise UsageError(f"Name a photo, as in `scene view {kind} beach.jpg`.")
+        raise UsageError(f"Name a photo, as in `scene view {kind} PHOTO`.")
     elif len(photos) > MOST_PHOTOS:
         raise UsageError(f"One picture holds up to {MOST_PHOTOS} photos, and {len(photos):,} were named.")
     elif path is not None and path.exists() and real_path(path) in map(real_path, files):
@@ -72,10 +69,11 @@ def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -
     if (found := workspace.find_run(run, dataset)).multi_label:
         raise UsageError(
             f"Run {found.id} gives a photo several labels, so it has no confusion matrix. "
-            "`scene evaluate` has each label's figures."
+            f"`scene evaluate {found.id}` has each label's figures."
         )
     scored = Evaluation.from_json(mistakes.scored(workspace, found).summary)
-    caption = f"{scored.method} with {scored.classifier}: {scored.accuracy:.1%} right on {scored_on(scored)}."
+    right = "" if scored.accuracy is None else f"{scored.accuracy:.1%} right "
+    caption = f"{scored.method} with {scored.classifier}: {right}on {scored_on(scored)}."
     data = {"classes": scored.classes, "confusion": scored.confusion}
     return Picture("confusion", None, scored.run, scored.dataset, caption, data)
 
@@ -91,7 +89,7 @@ def _picture_of(
 ) -> Picture:
     check_seed(seed)
     if dataset is not None and run is None and kind not in NEED_VOCABULARY:
-        raise UsageError(f"`view {kind}` needs no run, so --dataset has none to choose. Name one with --run.")
+        raise UsageError(f"The {kind} view needs no run, so --dataset has none to choose. Name one with --run.")
     found = None if run is None else workspace.find_run(run, dataset)
     if found is None and kind in NEED_VOCABULARY:
         suited = METHODS_OF[kind]
@@ -137,7 +135,7 @@ def _feature(
     elif own := [each for each in workspace.load_model(run).extractors if each.method in suited]:
         base, codebook = own[0].feature, own[0].codebook
     else:
-        raise UsageError(f"Run {run.id} is {run.method}, and `view {kind}` needs a run of {' or '.join(suited)}.")
+        raise UsageError(f"Run {run.id} is {run.method}, and the {kind} view needs a run of {' or '.join(suited)}.")
     feature = type(base)(build(base.Settings, values_of(base.settings) | dict(settings)), workspace.runtime)
     if kind in NEED_VOCABULARY and feature.codebook_key() != base.codebook_key():
         raise UsageError("Those settings need another vocabulary. Train a run with them, and name it with --run.")

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from scenecli import command_line
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError, UsageError, unknown
 from scenecli.jobs import lookup, tuned_files
 from scenecli.jobs.arguments import PathLike, RunName, listed
@@ -39,7 +41,9 @@ def remove(
         raise lookup.no_run(min(absent))
     for run in outlines.values():
         if run.id in run_ids and run.tags:
-            raise SceneError(f"Run {run.id} is tagged. First `scene tag --remove {run.tags[0]}`.")
+            raise SceneError(
+                f"Run {run.id} is tagged. First run `scene tag --remove {command_line.quote(run.tags[0])}`."
+            )
         if run.status == "running" and (run.id in run_ids or run.dataset_id in found):
             raise SceneError(f"Run {run.id} is still training. Cancel it, or wait for it.")
     own_labels = {name: count for number, name in found.items() if (count := cleaning.own_labels(store, number))}
@@ -64,7 +68,8 @@ def remove_images(
         eligible = [photo for photo in photos if (photo.state == "removed" if restore else photo.in_dataset)]
         chosen, strangers = photos_at(eligible, listed(paths))
         if strangers:
-            raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. See `scene images`.")
+            listing = f"See `scene images{dataset_flag(found.name)}`."
+            raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. {listing}")
         chosen = with_copies(chosen, eligible, found)
         if not dry_run:
             states = {photo.id: _restored_state(photo) if restore else "removed" for photo in chosen}

@@ -114,5 +114,5 @@ def _trained_model(workspace: Workspace, choice: Choice) -> Model:
         note(f"{chosen.broken_promise} --min-confidence 0 takes all.")
     familiarity = chosen.decision.familiarity
     if choice.unfamiliar and (familiarity is None or familiarity.threshold is None):
-        note("This model had too few different photos to tell which are unfamiliar.")
+        note("This model had too few different photos to tell which are unknown.")
     return chosen

@@ -45,7 +45,7 @@ def _answers_of(workspace: Workspace, runs: Sequence[Run], target: Target, resca
         several, one = (runs[0], other) if multi_label else (other, runs[0])
         raise SceneError(
             f"Run {several.id} gives a photo several labels and run {one.id} gives it one, so their figures cannot be "
-            "compared. Score each with `scene evaluate`."
+            f"compared. Score them with `scene evaluate {several.id}` and `scene evaluate {one.id}`."
         )
     stored = [scored(workspace, run, target, with_duplicates=False, rescan=rescan) for run in runs]
     predictions = [evaluations.predictions_of(workspace.open_store(), each.id) for each in stored]

@@ -37,7 +37,7 @@ def _strict(workspace: Workspace, model: Model, choice: Choice) -> Model:
         return _against_builtin(workspace, model) if choice.unfamiliar else model
     if model.decision.temperature is None:
         raise UsageError(
-            "This model states no confidence, so it cannot tell which keywords are doubtful. Train it on more photos, "
+            "This model states no confidence, so it cannot tell which answers are unsure. Train it on more photos, "
             "or take every answer with --min-confidence 0."
         )
     return _with_threshold(model, LEAST_TRAINED)

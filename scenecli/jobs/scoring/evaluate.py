@@ -46,7 +46,8 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> AnyEvaluation:
     ):
         raise SceneError(
             f"Run {run.id} knows {some(model.classes)}, but these photos are of {some(natural_order(labels))}, so "
-            "there is nothing to score. Give the classes the same names, or use `scene classify`."
+            "there is nothing to score. Give the classes the same names, or see its answers with "
+            f"`scene classify PHOTOS --run {run.id}`."
         )
     model.check_weights(job)
     descriptors = Descriptors(job, model.extractors)
@@ -70,7 +71,7 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> AnyEvaluation:
     evaluation, made = label_set_evaluation(marked) if model.multi_label else _one_label_evaluation(marked)
     if model.knows_one_class:
         job.note("With one class, the closest is always that one, so accuracy says nothing. See how many are unknown.")
-    if evaluation.unseen_classes:
+    elif evaluation.unseen_classes:
         job.note(f"The model never saw {some(evaluation.unseen_classes, 10)}; those photos count as wrong.")
 
     # A model of one class is right by construction, which is no figure to list it by.
@@ -97,9 +98,23 @@ def _one_label_evaluation(marked: Marked) -> tuple[Evaluation, list[Prediction]]
     classes, place_of = join_classes(marked.classes, set(labels))
     made, ranks = _predictions(marked.photos, classes, np.array([place_of[label] for label in labels]), marked.judged)
     evaluation = _summarise(marked, classes, made, ranks)
+    if len(marked.classes) == 1:
+        evaluation = _without_accuracy(evaluation)
     if promised := marked.run.details.get("promise"):
         evaluation = replace(evaluation, accepted=_accepted(promised["target"], made, marked.judged))
     return evaluation, made
+
+
+def _without_accuracy(evaluation: Evaluation) -> Evaluation:
+    """A model of one class names it for every photo, so these figures would measure the photos and not the model."""
+    return replace(
+        evaluation,
+        accuracy=None,
+        accuracy_interval=None,
+        mean_class_accuracy=None,
+        mean_class_interval=None,
+        per_class=[replace(row, accuracy=None, precision=None, f1=None) for row in evaluation.per_class],
+    )
 
 
 def _predictions(

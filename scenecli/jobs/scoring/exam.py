@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.add import present_photos, refresh
@@ -113,7 +114,8 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
     known = [photo._replace(unit=unit) for photo, unit in zip(photos, units, strict=True) if not photo.guessed]
     if not known:
         raise SceneError(
-            "Every label here is a model's guess, so there is nothing to score. Confirm some with `scene label`."
+            "Every label here is a model's guess, so there is nothing to score. "
+            f"Confirm some with `scene label PHOTO CLASS{dataset_flag(run.dataset)}`."
         )
     if not (kept := [photo for photo in known if target.keep_duplicates or photo.unit not in seen]):
         _withdraw_leaked_accuracy(job, run, fitted)
@@ -150,8 +152,8 @@ def _withdraw_leaked_accuracy(job: Job, run: Run, fitted: Sequence[Photo]) -> No
 def nothing_unseen(run: Run) -> SceneError:
     return SceneError(
         f"Run {run.id} saw every one of these photos in training, or a relative of it. "
-        f"Run `scene evaluate {run.id}` with --on PHOTOS for new ones, or with --keep-duplicates for these. "
-        "Or run `scene split --test 20`, and train again."
+        f"Score new ones with `scene evaluate {run.id} --on PHOTOS`, or add --keep-duplicates to score these. "
+        f"Or run `scene split --test 20{dataset_flag(run.dataset)}`, and train again."
     )
 
 
@@ -161,7 +163,7 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
         photos = [Photo(0, image.path or "", image.hash, label=image.label) for image in own_test]
         return photos, replace(target, split="test")
     if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
-        raise SceneError(f"Run {run.id} has no dataset in this store. Score it with `scene evaluate --on PHOTOS`.")
+        raise SceneError(f"Run {run.id} has no dataset in this store. Try `scene evaluate {run.id} --on PHOTOS`.")
     dataset = refresh(job, find_dataset(job.store, name))
     photos = [vouched(photo, dataset) for photo in present_photos(job, dataset) if photo.label]
     splits = {photo.split for photo in photos}
@@ -169,8 +171,10 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if photos and all(photo.guessed for photo in photos):
         return photos, target
     if split not in splits:
+        shares = "--val 20 --test 20" if split == "val" else "--test 20"
         raise SceneError(
-            f"{dataset.name} has no {split} photos. Make a split with `scene split`, or `scene evaluate --on`."
+            f"{dataset.name} has no {split} photos. Score others with `scene evaluate {run.id} --on PHOTOS`. "
+            f"Or run `scene split {shares}{dataset_flag(dataset.name)}`, and train again."
         )
     if split == "val":
         lead = "Scoring val" if target.split else "There is no test split, so this scores val"
@@ -220,6 +224,6 @@ def _of_own_kind(job: Job, run: Run, photos: list[Photo], multi_label: bool) -> 
     if others := sum(len(members(photo.label or "")) != 1 for photo in photos):
         raise SceneError(
             f"Run {run.id} gives a photo one label, and here {counted(others, 'photo')} should get several or none. "
-            "Train on these photos for a model that can, or see its answers with `scene classify`."
+            f"Train on these photos for a model that can, or use `scene classify PHOTOS --run {run.id}`."
         )
     return [photo._replace(label=members(photo.label or "")[0]) for photo in photos]

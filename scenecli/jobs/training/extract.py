@@ -26,14 +26,15 @@ def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | N
     train = [photo for photo in photos if photo.split == "train"]
     if any(isinstance(feature, LearnedFeature) for feature in features.values()):
         # The very photos that `train` will pick, so that it finds this vocabulary in the cache.
-        train = fitting_sizes(job, features, select(job, photos, seed, multi_label=dataset.multi_label)).train
+        selection = select(job, photos, seed, multi_label=dataset.multi_label, dataset=dataset.name)
+        train = fitting_sizes(job, features, selection).train
     extractors = prepare(job, dataset, features, train, seed).extractors
 
     skipped = {file.path for file in job.skipped}
     views = [Descriptors(job, extractors, view) for view in range(1 + recipe.augmentation.views)]
     descriptors, *extra = views
     if not (photos := descriptors.fill([photo for photo in photos if photo.path not in skipped])):
-        raise SceneError(f"No photo of {dataset.name} can be described with these settings.")
+        raise SceneError(f"With these settings, features can be extracted from no photo of {dataset.name}.")
     usable = {photo.path for photo in photos}
     train = [photo for photo in train if photo.path in usable]
     for view in extra:

@@ -99,7 +99,7 @@ def _obstacle(selection: Selection) -> str | None:
         return None
     needs = f"fine-tuning needs {LEAST_HELD_OUT} photos to validate on"
     if selection.val:
-        return f"{needs}, and the val split has {len(selection.val)}. Enlarge it with `scene split`"
+        return f"{needs}, and the val split has {len(selection.val)}. Put more photos in it"
     return f"{needs}, and only {len(selection.held)} can be held out. Add photos"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from scenecli.analysis.label_metrics import label_flags
 from scenecli.classifiers.base import Holdout
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.descriptors import Descriptors
@@ -88,8 +89,8 @@ class Selection:
         if len(classes) < self.least_classes:
             held = f"only one class, {classes.pop()}" if classes else "no usable photos"
             raise SceneError(
-                f"The train split has {held}. A classifier needs photos of two classes or more; only `scene train` "
-                "with a method that has clip, such as the default, can learn a single one."
+                f"The train split has {held}. A classifier needs photos of two classes or more; only a single run, "
+                "with a method that has clip, such as the default, can learn just one."
             )
         val = [photo for photo in self.val if photo.hash not in hashes and photo.label in classes]
         return replace(self, train=train, val=val)
@@ -140,19 +141,21 @@ def select(
     use_all: bool = False,
     single_class: bool = False,
     multi_label: bool = False,
+    dataset: str | None = None,
 ) -> Selection:
     """The train and val photos, with all that is odd about them said before any work. `single_class` allows one."""
     if per_class is not None and per_class < 1:
         raise UsageError(f"--per-class must be at least 1, not {per_class}.")
+    flag = dataset_flag(dataset)
     labelled = [photo for photo in with_units(job.store, photos, job) if photo.label]
     labelled.sort(key=lambda photo: (photo.hash, photo.label))
     if not labelled:
         raise SceneError(
-            "No photo here has a label. Begin with `scene label --suggest 20`, take the folders' names as labels with "
-            "`scene add FOLDER --labelled`, or name another --dataset."
+            f"No photo here has a label. Begin with `scene label --suggest 20{flag}`, take the folders' names as "
+            f"labels with `scene add FOLDER --labelled{flag}`, or name another --dataset."
         )
     if not (use_all or any(photo.split == "train" for photo in labelled)):
-        raise SceneError("No photo is in the train split. Add some, or make new splits with `scene split --test 20`.")
+        raise SceneError(f"No photo is in the train split. Add some, or split anew with `scene split --test 20{flag}`.")
     train = _without_conflicts(job, [photo for photo in labelled if use_all or photo.split == "train"])
     val = [photo for photo in labelled if not use_all and photo.split == "val" and not photo.guessed]
     kind = LabelSetSelection if multi_label else Selection
@@ -167,7 +170,7 @@ def select(
     if untrained := natural_order(set(kind.sizes(labelled)) - set(sizes)):
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
-        job.note("Every photo is in train, so `evaluate` has none to score. `scene split --test 20` sets some aside.")
+        job.note(f"Every photo is in train, so none is left to score. `scene split --test 20{flag}` sets some aside.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
     if multi_label and (constant := natural_order(name for name, size in sizes.items() if size == len(train))):

@@ -65,7 +65,9 @@ def add_and_train(
         if found.name != workspace.pinned_dataset:
             workspace.pinned_dataset = None
         photos, has_rivals = present_photos(job, found), methods.TEXT_METHOD in order.recipe.parts
-        selection = select(job, photos, order.seed, order.per_class, order.all, has_rivals, found.multi_label)
+        selection = select(
+            job, photos, order.seed, order.per_class, order.all, has_rivals, found.multi_label, found.name
+        )
         trained = train(job, found, selection, order)
     workspace.pinned_run = None
     return trained

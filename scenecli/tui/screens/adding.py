@@ -19,8 +19,8 @@ from scenecli.views.text import plain
 
 # In a refusal: flags with their values between backticks, or one flag alone.
 NAMED_FLAGS = re.compile(r"`(--[^`]+)`|(?<![\w-])(--[a-z][a-z-]+)")
-FLAGS_HELP = "Give flags of `scene add`, such as --class-depth 2, --multi-label, --unlabelled or --dataset NAME."
-OFFERS_HELP = "Type flags of `scene add`, or press ↓ for those that the message names."
+FLAGS_HELP = "Give flags of the add command, such as --class-depth 2, --multi-label, --unlabelled or --dataset NAME."
+OFFERS_HELP = "Type flags of the add command, or press ↓ for those that the message names."
 
 
 def add_photos(app: ProjectApp) -> None:

@@ -26,7 +26,7 @@ from scenecli.tui.screens.run_choices import run_choices
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.tui.widgets.photo import Photo, Tile
-from scenecli.views.scoring.classify import label_view
+from scenecli.views.scoring.classify import confidence_view, guesses_shown, label_view
 from scenecli.views.text import plain
 from scenecli.wording import counted, short_path
 
@@ -82,9 +82,7 @@ class Classify(PhotoPage):
             [
                 Column("Photo", lambda each: os.path.basename(each.path or "")),
                 Column("Label", label_view),
-                Column(
-                    ">Sure", lambda each: "" if isinstance(each, Unreadable) else confidence_text(each.confidence), 1
-                ),
+                Column(">Confidence", confidence_view, 1),
                 Column("Now", self._change, 2),
             ],
             id="results",
@@ -93,7 +91,7 @@ class Classify(PhotoPage):
         )
         columns: list[Column[Guess]] = [
             Column("", lambda guess: guess.label),
-            Column(">", lambda guess: confidence_text(guess.confidence)),
+            Column(">", lambda guess: "" if guess.confidence is None else confidence_text(guess.confidence)),
             Column("", lambda guess: Bar(guess.confidence, "cyan")),
         ]
         self.guesses = Listing(columns, id="guesses", title="Top labels")
@@ -202,7 +200,7 @@ class Classify(PhotoPage):
         result = self.table.current
         self.photo.show(self.tile)
         self.guesses.empty = result.error if isinstance(result, Unreadable) else ""
-        self.guesses.fill(result.top if isinstance(result, Classification) else [])
+        self.guesses.fill(guesses_shown(result) if isinstance(result, Classification) else [])
 
     def action_explain(self) -> None:
         if self.used is not None and self.used.run is None:

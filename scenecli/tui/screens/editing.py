@@ -98,10 +98,8 @@ class EditingPage(Page):
         if tile.hash not in (None, photo.hash):
             raise SceneError(f"{name} has changed since this list was made. Find it again in Photos: press 4.")
         if photo.removed:
-            path, dataset = command_line.quote(short_path(photo.path)), command_line.quote(photo.dataset)
-            raise SceneError(
-                f"{name} is removed. Press u, or run `scene rm image {path} --restore --dataset {dataset}`."
-            )
+            quoted, flag = command_line.quote(short_path(photo.path)), command_line.dataset_flag(photo.dataset)
+            raise SceneError(f"{name} is removed. Press u, or run `scene rm image {quoted} --restore{flag}`.")
         return photo
 
     def is_multi_label(self, photo: Standing) -> bool:

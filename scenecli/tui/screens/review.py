@@ -13,6 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from scenecli import command_line
+from scenecli.command_line import dataset_flag
 from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
@@ -78,7 +79,7 @@ class Review(PhotoPage):
             Column("Split", lambda case: plain(_split(case.photo), "bold yellow" if case.photo.tested else "dim")),
             Column("Label", self._label),
             Column("Suggested", self._suggestion, 1),
-            Column(">Sure", lambda case: "" if case.confidence is None else confidence_text(case.confidence), 2),
+            Column(">Confidence", lambda case: "" if case.confidence is None else confidence_text(case.confidence), 2),
         ]
         self.cases = self.Cases(columns, id="cases", title="Review")
         yield self.headline
@@ -168,7 +169,8 @@ class Review(PhotoPage):
     def action_find(self, key: str) -> None:
         kind, dataset, run = KINDS[key], self.dataset, self.run
         if kind is SUSPECTS and dataset.multi_label:
-            raise SceneError("Suspect labels are sought only where a photo has one label. See `scene mistakes`.")
+            instead = f"See `scene mistakes{dataset_flag(dataset.dataset)}`."
+            raise SceneError(f"Suspect labels are sought only where a photo has one label. {instead}")
         if self._launch is not None:
             self._launch.cancel()
         self.kind = kind

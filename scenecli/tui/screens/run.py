@@ -141,8 +141,10 @@ class RunPage(RunKeys, Subpage):
                 f"{scored.split} {score(scored.mean_average_precision, scored.images)}{flattered(scored)}", "bold"
             )
             line.append(f"  macro F1 {share(scored.macro_f1, scored.images)}")
+        elif scored is not None and scored.accuracy_interval is None:
+            line.append(f"{scored.unfamiliar or 0:,} of {scored.images:,} unknown", "bold")
         elif scored is not None:
-            low, high = map(percent, scored.accuracy_interval)
+            low, high = map(percent, scored.accuracy_interval or ())
             line += Text.assemble(
                 (f"{scored.split} {score(scored.accuracy, scored.images)}{flattered(scored)}", "bold"),
                 (f" (95%: {low} to {high})", "dim"),

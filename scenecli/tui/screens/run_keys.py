@@ -96,7 +96,7 @@ class RunKeys(Page):
     def action_export(self) -> None:
         run = self._run().run
         kinds = [
-            Choice(".scene", "Model file", "for `scene classify --model`, and for Python"),
+            Choice(".scene", "Model file", "for classify's --model, and for Python"),
             Choice(".onnx", "ONNX", "for any ONNX runtime"),
         ]
         self.app.ask(Picker(f"Export run {run} as", kinds), lambda suffix: self.app.push_screen(Exporting(run, suffix)))

@@ -6,9 +6,11 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from scenecli.command_line import dataset_flag
 from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
+from scenecli.views.hints import hint
 from scenecli.views.text import Lines, label_text, plain, table
 from scenecli.wording import counted, short_path
 
@@ -24,8 +26,9 @@ def labelled_view(done: Labelled, undone: bool) -> RenderableType:
         return plain(said)
     moves = Counter((as_cell(change.old), as_cell(change.new)) for change in done.changes)
     rows = [[old, new, count] for (old, new), count in moves.most_common()]
-    hint = "`scene train` learns from it" + ("." if undone else ", and `scene label --undo` takes it back.")
-    return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), plain(hint, "dim"))
+    flag = dataset_flag(done.dataset)
+    advice = f"`scene train{flag}` learns from it." + ("" if undone else f" `scene label --undo{flag}` takes it back.")
+    return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), hint(advice, "dim"))
 
 
 def change_rows(done: Labelled) -> Iterator[dict[str, Any]]:
@@ -36,13 +39,15 @@ def exported_view(exported: ExportedLabels) -> RenderableType:
     return plain(f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to {short_path(exported.file)}.")
 
 
-def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
+def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = None) -> RenderableType:
     if not suggestions:
         return plain("Nothing to label.")
-    hint = plain("Review them in `scene dash`, or label one with `scene label PHOTO CLASS`.", "dim")
+    advice = hint(
+        f"Review them in `scene dash`, or label one with `scene label PHOTO CLASS{dataset_flag(dataset)}`.", "dim"
+    )
     if suggestions[0].suggested is None:
         lines = Lines(["Photo"], [[plain(short_path(each.path))] for each in suggestions])
-        return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), hint)
+        return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), advice)
     rows = [
         [
             label_text(as_cell(each.suggested) or "", each.unfamiliar),
@@ -51,7 +56,7 @@ def suggestions_view(suggestions: Sequence[Suggestion]) -> RenderableType:
         ]
         for each in suggestions
     ]
-    return Group(Lines(["Suggested", ">Confidence", "Photo"], rows), "", hint)
+    return Group(Lines(["Suggested", ">Confidence", "Photo"], rows), "", advice)
 
 
 def suggestion_rows(suggestions: Sequence[Suggestion]) -> Iterator[dict[str, Any]]:

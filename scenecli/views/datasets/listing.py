@@ -6,13 +6,14 @@ from rich.console import RenderableType
 
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
+from scenecli.views.hints import hint
 from scenecli.views.text import Lines, plain, table
 from scenecli.wording import short_path
 
 
 def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
     if not datasets:
-        return plain("No datasets yet. Add one with `scene add PHOTOS`.")
+        return hint("No datasets yet. Add one with `scene add PHOTOS`.")
     rare = [name for name in ("unlabelled", "missing") if any(getattr(dataset, name) for dataset in datasets)]
     rows = [
         [

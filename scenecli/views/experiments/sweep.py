@@ -2,11 +2,11 @@
 
 from rich.console import Group, RenderableType
 
-from scenecli import command_line
 from scenecli.documents.curves import sweep_curve
 from scenecli.documents.experiments import sweep_facts, sweep_table
 from scenecli.results.experiments import Sweep
 from scenecli.views.experiments.heading import heading, written
+from scenecli.views.hints import next_step
 from scenecli.views.plot import PlotView
 from scenecli.views.text import Lines, facts, plain
 
@@ -18,5 +18,7 @@ def sweep_view(sweep: Sweep) -> RenderableType:
     plot: list[RenderableType] = (
         [PlotView(sweep_curve(sweep)), ""] if sum(trial.status == "finished" for trial in sweep.trials) > 1 else []
     )
-    following = [("Next", f"scene evaluate {command_line.quote(sweep.name)}")] if sweep.winner else []
-    return Group(listed, "", *plot, facts([*heading("Sweep", sweep), *sweep_facts(sweep), *following, *written(sweep)]))
+    following: list[RenderableType] = (
+        ["", next_step("score the winner", "evaluate", sweep.name)] if sweep.winner else []
+    )
+    return Group(listed, "", *plot, facts([*heading("Sweep", sweep), *sweep_facts(sweep), *written(sweep)]), *following)

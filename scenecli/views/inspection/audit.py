@@ -6,10 +6,12 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from scenecli.command_line import dataset_flag
 from scenecli.config.methods import DEFAULT_METHOD
 from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Audit, Copies
+from scenecli.views.hints import hint
 from scenecli.views.text import Lines, facts, plain
 from scenecli.wording import counted, short_path, some
 
@@ -66,14 +68,14 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
     ]
     yield from section("Copies within one split and class", len(others), Lines(["Copy", "Photo"], rows))
     yield from section("Leaks across splits", len(leaks), _copies_lines(leaks, limit))
-    yield from section("One picture under two labels", len(audit.conflicts), _copies_lines(audit.conflicts, limit))
+    yield from section("One photo under two labels", len(audit.conflicts), _copies_lines(audit.conflicts, limit))
 
     rows = [
         [plain(each.label), plain(each.suggested, "bold"), plain(confidence_text(each.confidence)), _path(each.path)]
         for each in audit.suspect_labels[:limit]
     ]
     yield from section(
-        "Suspect labels", len(audit.suspect_labels), Lines(["Label", "Suggested", ">Sure", "Photo"], rows)
+        "Suspect labels", len(audit.suspect_labels), Lines(["Label", "Suggested", ">Confidence", "Photo"], rows)
     )
     rows = [
         [plain(as_cell(each.label)), plain(f"{each.closeness:.2f}"), _path(each.path)]
@@ -109,10 +111,10 @@ def _advice(audit: Audit) -> Iterator[RenderableType]:
             f"These features bear out only {audit.agreement:.0%} of the labels, so doubt the suspects.{better}"
         )
     if audit.leaks or audit.near_leaks:
-        advice.append("`scene evaluate` leaves out the relatives of what a run learned from.")
+        advice.append("Scores leave out the relatives of what a run learned from.")
     if audit.suspect_labels or audit.conflicts:
-        advice.append("Correct labels in `scene dash`, or with `scene label PHOTO CLASS`.")
-    yield from (plain(line, "dim") for line in (["", *advice] if advice else []))
+        advice.append(f"Correct labels in `scene dash` or with `scene label PHOTO CLASS{dataset_flag(audit.dataset)}`.")
+    yield from (hint(line, "dim") for line in (["", *advice] if advice else []))
 
 
 def audit_rows(audit: Audit) -> Iterator[dict[str, Any]]:

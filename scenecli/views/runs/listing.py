@@ -12,6 +12,7 @@ from scenecli.documents.captions import brief, plus_minus
 from scenecli.documents.label_sets import EXACT_MATCH
 from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
+from scenecli.views.hints import hint
 from scenecli.views.text import STATUS_STYLES, plain, table
 from scenecli.wording import ABSENT, counted, duration, printable, score
 
@@ -21,7 +22,7 @@ NARROWEST_NOTES = 18
 
 def runs_view(runs: Sequence[RunSummary], filtered: bool = False) -> RenderableType:
     if not runs:
-        return plain("No runs match." if filtered else "No runs yet. Train one with `scene train PHOTOS`.")
+        return hint("No runs match." if filtered else "No runs yet. Train one with `scene train PHOTOS`.")
     datasets = {run.dataset for run in runs}
     footer = [f"Dataset: {runs[0].dataset}."] if len(datasets) == 1 and runs[0].dataset else []
     if any(run.cached for run in runs):
@@ -36,7 +37,7 @@ def runs_view(runs: Sequence[RunSummary], filtered: bool = False) -> RenderableT
 def best_runs_view(cells: Sequence[BestRun]) -> RenderableType:
     """Methods by datasets."""
     if not cells:
-        return plain("No run has a validation accuracy to rank. Train one with `scene train PHOTOS`.")
+        return hint("No run has a validation accuracy to rank. Train one with `scene train PHOTOS`.")
     datasets = natural_order({cell.dataset for cell in cells})
     rows: dict[tuple[str, str], dict[str, Text]] = {}
     for cell in cells:

@@ -2,9 +2,9 @@
 
 from rich.console import Group, RenderableType
 
-from scenecli import command_line
+from scenecli.command_line import dataset_flag
 from scenecli.results.runs import Removal
-from scenecli.views.text import plain
+from scenecli.views.hints import hint
 from scenecli.wording import counted, short_path, some
 
 
@@ -19,14 +19,14 @@ def removal_view(removal: Removal) -> RenderableType:
     lines = [f"{verb} {counted(len(names), noun)} ({some(names, 10)})" for noun, names in kinds.items() if names]
     for dataset, count in removal.own_labels.items():
         labels = f"{counted(count, 'label')} that you set in {dataset}"
-        export = f"scene label --export labels.csv --dataset {command_line.quote(dataset)}"
+        export = f"`scene label --export labels.csv{dataset_flag(dataset)}`"
         lines.append(
             f"Gone with it: {labels}."
             if removal.done
-            else f"This destroys {labels}. To keep a list, first run: {export}"
+            else f"This destroys {labels}. To keep a list, first run {export}."
         )
     if removal.runs_kept:
         lines.append(f"Kept, and still able to classify: {counted(len(removal.runs_kept), 'run')}.")
     if removal.datasets or removal.images:
         lines.append("Only the store's labels and splits go. The files stay where they are.")
-    return Group(*map(plain, lines))
+    return Group(*map(hint, lines))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -34,6 +35,11 @@ def confidence_view(result: Classification | Unreadable) -> Text:
     return plain(";".join(filter(None, (answer_confidence(guess.confidence, result.unfamiliar) for guess in named))))
 
 
+def guesses_shown(result: Classification) -> list[Guess]:
+    """An unknown photo is of none of the classes, so their shares of the confidence are left out."""
+    return [replace(guess, confidence=None) for guess in result.top] if result.unfamiliar else result.top
+
+
 def classifications_view(results: Sequence[Classification | Unreadable], every_guess: bool = False) -> RenderableType:
     """A column that no photo fills is left out."""
     rows = [_cells(result, every_guess) for result in results]
@@ -59,7 +65,6 @@ def _named(result: Classification) -> list[str]:
 
 
 def _runners_up(result: Classification, every_guess: bool) -> str:
-    """An unknown photo is of none of the classes, so their shares of the confidence are left out."""
     if result.unfamiliar:
         return ", ".join(guess.label for guess in result.top[: None if every_guess else 1])
     rest = [guess for guess in result.top if guess.label not in _named(result)]

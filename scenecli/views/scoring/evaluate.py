@@ -29,7 +29,7 @@ def evaluation_view(evaluation: AnyEvaluation, photo_flags: Sequence[str] = ()) 
     if isinstance(evaluation, MultiLabelEvaluation):
         tables, right = [per_label_view(evaluation.per_class)], evaluation.exact_match
         result = f"mean average precision {score(evaluation.mean_average_precision, evaluation.images)}"
-    elif _knows_one_class(evaluation):
+    elif evaluation.accuracy is None:
         return Group(headline_view(evaluation), "", classify_next(evaluation.run))
     else:
         matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
@@ -52,7 +52,7 @@ def headline_view(evaluation: AnyEvaluation) -> RenderableType:
     if isinstance(evaluation, MultiLabelEvaluation):
         figures = [(name, with_interval(figure, bounds)) for name, figure, bounds in headline_figures(evaluation)]
         said = [(name, prose(remark)) for name, remark in remarks(evaluation)]
-    elif _knows_one_class(evaluation):
+    elif evaluation.accuracy is None:
         figures = [("Unknown", f"{evaluation.unfamiliar or 0:,} of {counted(evaluation.images, 'photo')}")]
         said = [("Accuracy", "none: the model has no other class to choose")]
     else:
@@ -128,10 +128,6 @@ def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:
             for row in classes
         ),
     )
-
-
-def _knows_one_class(evaluation: Evaluation) -> bool:
-    return len(evaluation.classes) - len(evaluation.unseen_classes) == 1
 
 
 def _confused(evaluation: Evaluation) -> list[RenderableType]:

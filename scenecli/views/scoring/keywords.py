@@ -30,7 +30,7 @@ def tagged_view(results: Sequence[Tagged | Unreadable], dry_run: bool) -> Render
         more = len(left) - len(rows)
         parts += [Lines(["Photo", "Left alone"], rows), f"And {more:,} more; --json lists them.\n" if more else ""]
     without = sum(not each.keywords for each in tagged)
-    found = f"{counted(len(tagged) - without, 'photo')} with keywords, and {without:,} unknown or doubtful."
+    found = f"{counted(len(tagged) - without, 'photo')} with keywords, and {without:,} unknown or unsure."
     return Group(*parts, plain(found), plain(_summary(tagged, dry_run), "bold"))
 
 

@@ -8,6 +8,7 @@ from rich.text import Text
 from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD
 from scenecli.documents.captions import brief, settings_line
 from scenecli.results.training import MethodSummary
+from scenecli.views.hints import hint
 from scenecli.views.text import plain, table
 
 
@@ -27,5 +28,5 @@ def methods_view(methods: Sequence[MethodSummary]) -> RenderableType:
         for method in methods
     ]
     classifiers = table(["Classifier", "What it is"], ([name, summary] for name, (_, summary) in CLASSIFIERS.items()))
-    hint = plain("* is the default. Join methods with +. `scene methods spm` explains each setting.", "dim")
-    return Group(table(["Method", "Classifier", "Settings"], listed), "", classifiers, "", hint)
+    advice = hint("* is the default. Join methods with +. `scene methods spm` explains each setting.", "dim")
+    return Group(table(["Method", "Classifier", "Settings"], listed), "", classifiers, "", advice)
