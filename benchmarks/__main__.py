@@ -1,6 +1,6 @@
 """Run every benchmark, one after another: python -m benchmarks DATA [NAME]...
 
-DATA holds the sets of photos that docs/performance.md describes. All of it takes hours on two cores.
+DATA holds the sets of photos that docs/measurements.md describes. All of it takes hours on two cores.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Train and evaluate each method through the `scene` command, and print the rows of the tables in docs/methods.md.
+"""Train and evaluate each method through the `scene` command, and print the rows of docs/measurements.md.
 
     python -m benchmarks.accuracy DATA [--only TEXT]... [--keep DIR]
 

@@ -1,6 +1,13 @@
 """Whole `scene train` commands with each solver and with a library in its place.
 
 python -m benchmarks.solvers DATA [--only logistic sift] [--keep FOLDER]
+
+The peer keeps the grid of C, the folds, the shared Gram matrix and both cores. LogisticRegression runs with tol=1e-5,
+because with a looser one tuning picks a C that is several times off.
+
+A solver is written in this project only if it makes a real command at least twice as fast. L-BFGS stays because with
+SciPy's, no logistic command would be twice as fast as scikit-learn's. k-means is no faster than scikit-learn's, but
+that adds up its threads' sums in no fixed order, so a seed would not settle the vocabulary.
 """
 
 import argparse

@@ -1,7 +1,14 @@
-"""Join pictures into families of relatives. It looks at pixels, so it needs no model. docs/relatives.md has the method.
+"""Join pictures into families of relatives. It looks at pixels, so it needs no model.
 
 Three sieves, each dearer than the last: outlines propose a few pairs, fingerprints are laid over each other, and the
 pairs that still agree are compared in fine detail. Two shots of one horizon share an outline, but no detail.
+
+The detail must also match clearly worse when one picture is slid aside, which two stretches of one road do not. A
+relative's relatives are of the same family, so a slow pan is one family from end to end. A family that has grown is
+searched for again among the others, until none grows.
+
+Equal thumbnails are always relatives, and a picture with almost no detail may have no others. The order of arrival can
+matter for a pair at the edge of the thresholds.
 """
 
 from collections.abc import Callable

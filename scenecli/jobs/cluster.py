@@ -1,6 +1,10 @@
-"""Extracting features photos on a Dask cluster, with the batch function that runs locally.
+"""Extracting features on a Dask cluster, with the batch function that runs locally.
 
 Photos travel as their bytes, so workers need no shared disk, and only the client opens the store.
+
+Each worker gets the weights from the hub or its own hub cache, and they must be the client's, by SHA-256. Descriptors
+are cached under the workers' precision, which must be the same on all of them. A dead worker's batches run on another.
+Learning a vocabulary and fitting the classifier stay on the client.
 """
 
 import itertools

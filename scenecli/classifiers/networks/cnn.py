@@ -2,6 +2,10 @@
 
 Stage i of d has w·g^(i−1) channels and halves the side, rounding down. A k×k convolution from m channels to n has
 (k²·m + 1)·n parameters, whatever the size of the photo.
+
+The ReLU follows the pooling: it commutes with the maximum, and then has a quarter as many values to treat. Batch
+normalisation has no learned scale or shift, since the next layer can learn any. At g = 2, every stage after the first
+costs about the same arithmetic.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Train a network with softmax and cross-entropy, and keep its best validation epoch."""
+"""Train a network with softmax and cross-entropy, and keep its best validation epoch.
+
+AdamW's step size rises linearly, then falls to zero along a cosine. Of epochs with equal validation accuracy the one
+with the lower loss is kept, and with nothing held out, the last. The training figures are running means, taken with
+dropout and jitter on, so they can be worse than those of validation.
+"""
 
 import copy
 import math

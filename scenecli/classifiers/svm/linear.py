@@ -1,4 +1,8 @@
-"""One linear SVM per class against the rest. The score is the signed distance (w·x + b)/‖w‖."""
+"""One linear SVM per class against the rest. The score is the signed distance (w·x + b)/‖w‖.
+
+With a very small C, ‖w‖ is tiny and differs between classes, so the distances compare badly and accuracy collapses.
+Histograms are square-rooted first, which gives them unit length and keeps a few large bins from deciding everything.
+"""
 
 from dataclasses import dataclass
 

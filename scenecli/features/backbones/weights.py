@@ -2,6 +2,10 @@
 
 A `Runtime.weights` folder holds each file under its hub name, as in `FOLDER/timm/vgg16.tv_in1k/model.safetensors`.
 Only safetensors and JSON are ever read, so no file can run code.
+
+A model that is not pinned comes from its latest revision, and so does one whose pinned revision a mirror lacks. A run
+records the SHA-256 of its weights, and looks for them among all cached revisions and then in the hub's history, so that
+a new upload strands no model.
 """
 
 import hashlib

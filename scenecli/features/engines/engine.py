@@ -2,6 +2,12 @@
 
 Raise an engine's `version` whenever it gives other numbers. That renews the cached descriptors and converted graphs
 of every backbone that runs on it, and stored models load as before.
+
+A hand-made feature's `engine_version` does the same. A feature's own `version` is for a descriptor that means something
+else: stored models then refuse to load, so prefer a new setting.
+
+A new vision transformer fills in a `VisionTransformer`. If it needs a step that is missing, add a field there, and
+translate it in `int8_graph.py` and in `vnni/`.
 """
 
 import functools

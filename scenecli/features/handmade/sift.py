@@ -1,4 +1,7 @@
-"""Visual words over dense SIFT: the shapes of small patches, whatever their brightness and colour."""
+"""Visual words over dense SIFT: the shapes of small patches, whatever their brightness and colour.
+
+Photos are not blurred first, since fine detail carries much of the signal.
+"""
 
 from dataclasses import dataclass
 from typing import Any

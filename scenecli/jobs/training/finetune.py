@@ -1,4 +1,8 @@
-"""`train --finetune`: the frozen model and a tuned one are judged on photos that the backbone did not learn from."""
+"""`train --finetune`: the frozen model and a tuned one are judged on photos that the backbone did not learn from.
+
+Those photos also give the validation accuracy, the calibration and every threshold. Of the default's two backbones only
+DINOv2 is tuned: on aerial photos that gave a lower validation loss than tuning CLIP, or both.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
