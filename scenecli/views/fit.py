@@ -109,8 +109,9 @@ def _finetuning(report: Mapping[str, Any]) -> str:
     tuned, frozen = (
         f"{percent(report[own]['accuracy'])} (loss {report[own]['loss']:.3f})" for own in ("tuned", "frozen")
     )
-    outcome = f"{report['backbone']} is tuned" if report["kept"] else "no gain, so the frozen model is kept"
-    return f"{outcome}: {tuned} against {frozen} frozen, on {report['photos']:,} held-out photos"
+    outcome = f"{report['backbone']} is tuned" if report["kept"] else "the frozen model is kept"
+    figures = f"{outcome}: {tuned} tuned against {frozen} frozen, on {report['photos']:,} held-out photos"
+    return figures if report["kept"] else f"{figures}. Tuning must lower the loss, and lose no accuracy."
 
 
 def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:
