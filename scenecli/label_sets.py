@@ -46,6 +46,6 @@ def as_cell(label: str | Iterable[str] | None) -> str | None:
     if label is None or isinstance(label, str):
         return label
     names, cell = list(label), io.StringIO()
-    is_plain = not any(name == NO_LABELS or name.startswith(("[", "(", "{")) for name in names)
+    is_plain = not any(name in (NO_LABELS, "set()") or name.startswith(("[", "(", "{")) for name in names)
     csv.writer(cell, delimiter=";", quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL).writerow(names)
     return cell.getvalue().removesuffix("\r\n") or NO_LABELS

@@ -21,7 +21,8 @@ def answers_as_rows(
     first = next((result for result in ahead if isinstance(result, Classification)), None)
     columns = [*COLUMNS, *own_columns, *ADDED_COLUMNS]
     if first and first.multi_label:
-        columns.append("labels")
+        # A list has one column of labels, so that there is no doubt which a person has corrected.
+        columns[columns.index("label")] = "labels"
     if first and runners_up:
         columns += _runners_up(first)
     return map(_row, results), columns
@@ -37,6 +38,10 @@ def _row(result: Classification | Unreadable) -> dict[str, Any]:
 
 
 def _runners_up(result: Classification) -> dict[str, Any]:
+    """Where a photo may have several labels, `label_2` would pass for its second, and the closest has no column."""
+    first, titles = (1, {"label": "closest"}) if result.multi_label else (2, {})
     return {
-        f"{name}_{rank}": value for rank, guess in enumerate(result.top[1:], 2) for name, value in vars(guess).items()
+        f"{titles.get(name, name)}_{rank}": value
+        for rank, guess in enumerate(result.top[first - 1 :], first)
+        for name, value in vars(guess).items()
     }

@@ -16,7 +16,7 @@ from scenecli.jobs.arguments import (
     reading_for,
 )
 from scenecli.jobs.datasets.init import init
-from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_of
+from scenecli.jobs.datasets.listing import list_datasets, list_images, summary_after_adding
 from scenecli.jobs.workspace import Workspace
 from scenecli.results.datasets import (
     Added,
@@ -69,7 +69,7 @@ class Datasets(Workspace):
         self.pinned_dataset = self.pinned_run = None
         settled = next(each.reading for each in update.dataset.sources if each.path == path)
         return Added(
-            **vars(summary_of(update.dataset, images.counts(job.store), current=True)),
+            **vars(summary_after_adding(job.store, update.dataset, job.skipped)),
             added=update.added,
             changed=update.changed,
             unchanged=update.unchanged,

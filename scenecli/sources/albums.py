@@ -8,8 +8,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from scenecli.sources.entries import Entry, is_widespread, quoted
-from scenecli.sources.label_kind import overlap_freely
 from scenecli.sources.labels import class_key
+from scenecli.sources.mixing import overlap_freely
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, Ambiguous
 
 # Of a larger source, a sample shows how common copies are.

@@ -11,8 +11,9 @@ from scenecli.sources.entries import quoted
 from scenecli.sources.folder_names import plain_split
 from scenecli.sources.label_cells import TITLES_OF_SEVERAL, names_in_cell, separator_of
 from scenecli.sources.labels import SPLIT_WORDS, as_number, class_key, words_of
+from scenecli.sources.mixing import names_if_several, several_in_one
 from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, Sets
-from scenecli.sources.refusals import AFRESH, Ambiguous, UnknownColumn, column_flag
+from scenecli.sources.refusals import AFRESH, MULTI_LABEL, Ambiguous, UnknownColumn, column_flag
 from scenecli.sources.sheet import HEADERS, Sheet, title_key
 
 # In a column of splits, the same as an empty cell.
@@ -21,14 +22,21 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
 # With fewer rows than this, a column's values say too little about what it is.
 _TELLING_ROWS = 8
 _NAME_AND_BOX = re.compile(r"[^\d\s]\S{0,40}( [\d.]+){4}$|^$")
-_RUNNER_UP = re.compile(r"label\d+")
+_RUNNER_UP = re.compile(r"(label|closest)\d+")
+_ONE_OF_SEVERAL = re.compile(
+    r"(?:primary|secondary|first|second|third|other|extra|additional)?(label|class|category|tag|keyword)s?\d*"
+)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
 
 
 @dataclass(frozen=True)
 class Columns:
     label: int | None = None
+    # Those that go on from the label's, as `label 2` does.
+    further: tuple[int, ...] = ()
     one_hot: tuple[int, ...] = ()
+    present: int | None = None
     split: int | None = None
     group: int | None = None
     origin: int | None = None
@@ -56,8 +64,8 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     if sheet.holds_guesses:
         # There, `group` is a kind of scene.
         chosen.setdefault("group", None)
-    if sheet.is_own_output and "labels" in sheet.titles:
-        # Beside it, `label` is only the closest class.
+    if sheet.holds_guesses and {"labels", "multilabel"} <= set(sheet.titles):
+        # In the JSON of such a model's answers, `label` is only the closest class.
         chosen.setdefault("label", sheet.titles.index("labels"))
     for role, titles in (HEADERS | {"origin": ("labelorigin",)}).items():
         if role not in chosen:
@@ -69,6 +77,14 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
         chosen["label"] = sheet.column_named("true") or sheet.column_named("new")
     left = [n for n in range(sheet.width) if n not in (sheet.path, *chosen.values()) and any(sheet.values(n))]
     _refuse_extra_cells(sheet, left)
+    further: tuple[int, ...] = ()
+    if "label" not in given and not sheet.is_own_output:
+        # `class1` and `class2` may also be one-hot columns.
+        worded = [n for n in left if n < len(sheet.header) and not is_flag(sheet, n)]
+        if chosen["label"] is None:
+            chosen["label"] = next((n for n in worded if set(titled_alike(sheet, n)) & set(worded)), None)
+        further = tuple(n for n in titled_alike(sheet, chosen["label"]) if n in left)
+        left = [n for n in left if n not in (chosen["label"], *further)]
 
     has_label = chosen["label"] is not None
     # Among guesses, a column that often says `train` holds the runners-up.
@@ -78,6 +94,8 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
         left = [column for column in left if column != chosen["split"]]
     columns = Columns(
         label=chosen["label"],
+        further=further,
+        present=chosen.get("present"),
         split=chosen["split"],
         group=chosen["group"],
         origin=chosen["origin"],
@@ -87,7 +105,7 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     )
     if has_label or given.get("label") == NONE:
         return columns
-    flags = tuple(column for column in left if _is_flag(sheet, column) and column < len(sheet.header))
+    flags = tuple(column for column in left if is_flag(sheet, column) and column < len(sheet.header))
     if given.get("label") == ONE_HOT:
         return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=True)
     if len(flags) > 1:
@@ -95,6 +113,12 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
         return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=2 * single > len(sheet.photos))
     candidates = _label_candidates(sheet, left, classes)
     return replace(columns, label=candidates[0]) if len(candidates) == 1 else replace(columns, rivals=tuple(candidates))
+
+
+def titled_alike(sheet: Sheet, column: int | None) -> tuple[int, ...]:
+    """The other columns whose headers differ from this one's only by a number, or a word such as `second`."""
+    stems = {n: found[1] for n, title in enumerate(sheet.titles) if (found := _ONE_OF_SEVERAL.fullmatch(title))}
+    return tuple(n for n in stems if column in stems and n != column and stems[n] == stems[column])
 
 
 def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
@@ -125,14 +149,15 @@ def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPla
         "path": sheet.name_of(sheet.path),
         "class" if columns.whole and columns.label is not None else "label": label,
     }
-    for role, column in (("split", columns.split), ("group", columns.group)):
+    for role, column in (("split", columns.split), ("group", columns.group), ("present", columns.present)):
         if column is not None or given.get(role) == NONE:
             names[role] = NONE if column is None else sheet.name_of(column)
     return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, columns.sets)
 
 
 def unused(sheet: Sheet, columns: Columns) -> list[str]:
-    used = (sheet.path, columns.label, columns.split, columns.group, columns.origin, *columns.one_hot)
+    used = {sheet.path, columns.label, columns.split, columns.group, columns.origin, columns.present}
+    used |= {*columns.further, *columns.one_hot}
     return [sheet.name_of(column) for column in range(sheet.width) if column not in used and any(sheet.values(column))]
 
 
@@ -141,7 +166,15 @@ def label_choices(sheet: Sheet, columns: Columns) -> dict[str, list[str]]:
     if columns.one_hot:
         return {column_flag("label", ONE_HOT): [sheet.header[column] for column in columns.one_hot]}
     candidates = columns.rivals if columns.label is None else (columns.label,)
-    return {column_flag("label", sheet.name_of(column)): sheet.values(column) for column in candidates}
+    choices = {}
+    for column in candidates:
+        title, cells = sheet.name_of(column), set(filter(None, sheet.values(column)))
+        if several_in_one(cells, title):
+            choices[f"{column_flag('label', title)} {MULTI_LABEL}"] = list(names_if_several(cells, title))
+            choices[column_flag("class", title)] = list(cells)
+        else:
+            choices[column_flag("label", title)] = list(cells)
+    return choices
 
 
 def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
@@ -160,14 +193,14 @@ def is_true(cell: str) -> bool:
 def _truth(cell: str) -> bool | None:
     """None for a cell that is neither true nor false."""
     number = as_number(cell)
-    return number == 1 if number in (0, 1) else _TRUTH.get(cell.casefold())
+    return number == 1 if number in (-1, 0, 1) else _TRUTH.get(cell.casefold())
 
 
 def flagged_split(sheet: Sheet, column: int) -> str | None:
     """The split that a true/false column such as `is_valid` stands for."""
     title = sheet.header[column] if column < len(sheet.header) else ""
     split = plain_split(" ".join(word for word in words_of(title) if word not in ("is", "in", "for")))
-    return split if split and _is_flag(sheet, column) else None
+    return split if split and is_flag(sheet, column) else None
 
 
 def _named(sheet: Sheet, name: str) -> int | None:
@@ -187,7 +220,7 @@ def _refuse_extra_cells(sheet: Sheet, columns: list[int]) -> None:
         )
 
 
-def _is_flag(sheet: Sheet, column: int) -> bool:
+def is_flag(sheet: Sheet, column: int) -> bool:
     return all(_truth(row.cell(column)) is not None for row in sheet.photos)
 
 
@@ -225,7 +258,12 @@ def _label_candidates(sheet: Sheet, columns: list[int], classes: frozenset[str])
         n: sum(class_key(cell) in names for cell, names in zip(sheet.values(n), folders, strict=True)) for n in columns
     }
     if columns and own[best := max(columns, key=lambda column: own[column])] >= 0.9 * len(folders):
-        return [best]
+        # A folder on the server that wrote the list, as in `upload/1/7.jpg`, may equal a cell by chance.
+        row = sheet.photos[0]
+        found = sheet.locator.find(row.cell(sheet.path))
+        is_only_in_list = found and class_key(row.cell(best)) not in class_key(found.path).split("/")[:-1]
+        if not (is_only_in_list and row.cell(best).isdecimal()):
+            return [best]
     if named := [n for n in columns if classes.issuperset(map(class_key, filter(None, set(sheet.values(n)))))]:
         return named
     columns = [column for column in columns if not all(map(_NAME_AND_BOX.search, sheet.values(column)))]
@@ -248,5 +286,5 @@ def _repeats(sheet: Sheet, column: int) -> bool:
         values = [name for value in values for name in names_in_cell(value, separator)]
     distinct = set(values)
     fractions = sum(bool(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", value)) for value in distinct)
-    measured = title_key(title) in _MEASUREMENTS or 2 * fractions > len(distinct)
+    measured = title_key(title) in _MEASUREMENTS or 2 * fractions > len(distinct) or all(map(_MOMENT.match, distinct))
     return not measured and (len(distinct) <= 0.8 * len(values) or len(values) < _TELLING_ROWS)

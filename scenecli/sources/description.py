@@ -28,10 +28,11 @@ def described(reading: Reading) -> str:
 
 
 def _columns(plan: ListPlan) -> list[str]:
-    kinds = {"label": "labels", "class": "labels", "split": "splits", "group": "groups"}
+    kinds = {"label": "labels", "class": "labels", "split": "splits", "group": "groups", "present": "yes or no"}
     return [
         f"{kinds[role]} from "
         + ("one-hot columns" if name == ONE_HOT else f"column {name if name.isdecimal() else repr(name)}")
+        + " and those titled like it" * bool(role == "label" and plan.sets and plan.sets.further)
         for role, name in plan.columns.items()
         if role in kinds and name != NONE
     ]

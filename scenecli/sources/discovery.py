@@ -59,7 +59,9 @@ class Candidate:
         return {folder_of(f"{folder}/") for folder in {posixpath.dirname(file.path) for file in files if file}}
 
     def without_labels(self) -> "Candidate":
-        return Candidate(self.sheet, replace(self.columns, label=None, one_hot=(), rivals=(), declared=False))
+        return Candidate(
+            self.sheet, replace(self.columns, label=None, further=(), one_hot=(), rivals=(), declared=False)
+        )
 
 
 def open_candidate(contents: Contents, file: str, reading: Reading, classes: frozenset[str] = frozenset()) -> Candidate:
@@ -74,7 +76,7 @@ def open_candidate(contents: Contents, file: str, reading: Reading, classes: fro
         del given[role]
         given |= {"label": NONE} if role in ("label", "class") else {}
     columns = find_columns(sheet, given, classes)
-    return Candidate(sheet, replace(columns, whole=True) if reading.multi_label is False else columns)
+    return Candidate(sheet, replace(columns, whole=True, further=()) if reading.multi_label is False else columns)
 
 
 def find_candidates(contents: Contents, reading: Reading, classes: frozenset[str], notes: list[str]) -> list[Candidate]:
@@ -153,7 +155,8 @@ def _has_one_label(candidate: Candidate) -> bool:
     sheet, columns = candidate.sheet, candidate.columns
     if not columns.labels or len(sheet.photos) < 2:
         return False
-    labels = {tuple(row.cell(column) for column in columns.one_hot or (columns.label,)) for row in sheet.photos}
+    labelling: tuple[int | None, ...] = columns.one_hot or (columns.label, *columns.further)
+    labels = {tuple(map(row.cell, labelling)) for row in sheet.photos}
     return len(labels) == 1
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scenecli.errors import SceneError
-from scenecli.sources.columns import settled_columns
+from scenecli.sources.columns import settled_columns, titled_alike
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_set_aside
@@ -67,7 +67,9 @@ def _read(contents: Contents, plan: ListPlan) -> Listed:
     if not (contents.root / plan.file).is_file():
         raise SourceAway(f"{contents.root} is read through {plan.file}, which is not there now. Put it back. {AFRESH}")
     sheet = open_sheet(contents, plan.file, plan.columns.get("path"), plan.place)
-    columns = replace(settled_columns(sheet, plan), sets=plan.sets)
+    columns = replace(settled_columns(sheet, plan), sets=plan.sets, further=())
+    if plan.sets and plan.sets.further:
+        columns = replace(columns, further=titled_alike(sheet, columns.label))
     listed = read_list(sheet, columns)
     if plan.sets is None:
         refuse_several_in_a_row(sheet, columns, listed)

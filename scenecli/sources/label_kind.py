@@ -1,21 +1,22 @@
 """Settling whether lists give a photo one label or any number, and how they write them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, groupby, takewhile
+from itertools import groupby, takewhile
 
 from scenecli.errors import SceneError
 from scenecli.label_sets import NO_LABELS
-from scenecli.sources.columns import unused
+from scenecli.sources.columns import is_true, unused
 from scenecli.sources.discovery import Candidate
 from scenecli.sources.entries import is_widespread
-from scenecli.sources.label_cells import SAYS_NONE, TITLES_OF_SEVERAL, names_in_cell, separator_of, written_as_list
-from scenecli.sources.labels import class_key
+from scenecli.sources.label_cells import SAYS_NONE, TITLES_OF_SEVERAL, are_flags, names_in_cell, written_as_list
+from scenecli.sources.labels import as_number, class_key
 from scenecli.sources.lists import columns_set, combine, label_text
+from scenecli.sources.mixing import could_be_names, overlap_freely, separator_for
 from scenecli.sources.reading import Sets
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
-from scenecli.sources.several_labels import several_in_a_row, several_in_one
+from scenecli.sources.several_labels import several_in_a_row
 from scenecli.sources.sheet import title_key
 from scenecli.wording import counted
 
@@ -29,7 +30,11 @@ def lists_give_sets(lists: Sequence[Candidate], asked: bool | None) -> bool:
         return True
     in_a_row = next(filter(None, (several_in_a_row(each.sheet, each.columns, each.listed) for each in lists)), None)
     if in_a_row:
-        if asked is None and (_cells_leave_no_doubt(lists) or any(map(_columns_leave_no_doubt, lists))):
+        if wide := [each for each in lists if each.columns.further]:
+            no_doubt = all(map(_further_columns_leave_no_doubt, wide))
+        else:
+            no_doubt = _cells_leave_no_doubt(lists) or any(map(_columns_leave_no_doubt, lists))
+        if asked is None and no_doubt:
             return True
         raise in_a_row
     doubts = [(each, doubt) for each in lists if asked is None and (doubt := _repeated_rows(each))]
@@ -43,26 +48,13 @@ def as_sets(lists: Sequence[Candidate], notes: list[str]) -> list[Candidate]:
     cells = _cells(lists)
     separator = _separator(lists)
     split = [names_in_cell(cell, separator) for cell in cells]
-    by_place = _are_flags(split)
+    by_place = are_flags(split)
     settled = []
     for each in lists:
         own = "" if each.columns.whole else ";" if each.sheet.is_own_output else separator
-        sets = Sets(own, _blank_is_none(each, notes), by_place)
+        sets = Sets(own, _blank_is_none(each, notes), by_place, further=bool(each.columns.further))
         settled.append(Candidate(each.sheet, replace(each.columns, sets=sets)))
     return settled
-
-
-def overlap_freely(sets: Collection[Collection[str]]) -> bool:
-    """Whether these are sets of labels, rather than the levels of a hierarchy or the words of names.
-
-    They differ in size, and most of those with several have two labels that each occur without the other too.
-    """
-    distinct = {frozenset(map(class_key, names)) for names in sets}
-    uses = Counter(name for names in distinct for name in names)
-    pairs = {names: list(combinations(sorted(names)[:30], 2)) for names in distinct if len(names) > 1}
-    together = Counter(pair for own in pairs.values() for pair in own)
-    free = sum(any(together[a, b] < min(uses[a], uses[b]) for a, b in own) for own in pairs.values())
-    return len({len(names) for names in distinct if names}) > 1 and 2 * free > len(pairs)
 
 
 def _is_own_list_of_sets(candidate: Candidate) -> bool:
@@ -71,7 +63,8 @@ def _is_own_list_of_sets(candidate: Candidate) -> bool:
 
 
 def _cells(lists: Sequence[Candidate]) -> Counter[str]:
-    columns = [(each.sheet, each.columns.label) for each in lists if not each.columns.whole]
+    divided = [each for each in lists if not each.columns.whole]
+    columns = [(each.sheet, column) for each in divided for column in (each.columns.label, *each.columns.further)]
     return Counter(cell for sheet, column in columns if column is not None for cell in sheet.values(column) if cell)
 
 
@@ -80,31 +73,35 @@ def _titles(lists: Sequence[Candidate]) -> set[str]:
 
 
 def _separator(lists: Sequence[Candidate]) -> str:
-    """Spaces divide only where the words recur as tags do. With a row for each label, a comma is part of a name."""
-    if any(map(_repeated_rows, lists)):
-        return ";"
-    cells = _cells(lists)
-    like_tags = any(several_in_one(cells, title) for title in _titles(lists))
-    like_tags = like_tags or overlap_freely([cell.split() for cell in cells])
-    return separator_of(cells, spaces_divide=like_tags)
-
-
-def _are_flags(cells: Sequence[Sequence[str]]) -> bool:
-    """Whether each cell is a row of zeros and ones, all of one length."""
-    lengths = {len(names) for names in cells if names}
-    return len(lengths) == 1 and min(lengths) > 1 and all(name in ("0", "1") for names in cells for name in names)
+    """With a row for each label, a comma is part of a name."""
+    return ";" if any(map(_repeated_rows, lists)) else separator_for(_cells(lists), _titles(lists))
 
 
 def _cells_leave_no_doubt(lists: Sequence[Candidate]) -> bool:
     cells, separator = _cells(lists), _separator(lists)
     names = {cell: names_in_cell(cell, separator) for cell in cells}
-    are_numbers = all(name.isdecimal() for own in names.values() for name in own)
-    if not are_numbers and any(len(written_as_list(cell) or ()) > 1 for cell in cells):
+    words = {name for own in names.values() for name in own if as_number(name) is None}
+    if words and any(len(written_as_list(cell) or ()) > 1 for cell in cells):
         return True
-    if separator == " " and not are_numbers and _titles(lists).isdisjoint([*TITLES_OF_SEVERAL, "labels"]):
+    if words and could_be_names(names.values(), separator):
         return False
+    if words and separator == " " and _titles(lists).isdisjoint(TITLES_OF_SEVERAL):
+        # `labels` also heads single names, which seldom have three words, and need no underscores beside their spaces.
+        like_tags = any(len(own) > 2 for own in names.values()) or any("_" in word for word in words)
+        if not (like_tags and "labels" in _titles(lists)):
+            return False
     several = sum(count for cell, count in cells.items() if len(names[cell]) > 1)
     return several >= 3 and overlap_freely(names.values())
+
+
+def _further_columns_leave_no_doubt(candidate: Candidate) -> bool:
+    """Several people's votes would repeat a label, and the levels of a hierarchy would keep to their columns."""
+    columns = (candidate.columns.label, *candidate.columns.further)
+    rows = [tuple(filter(None, map(row.cell, columns))) for row in candidate.sheet.photos]
+    if any(len(set(map(class_key, names))) < len(names) for names in rows):
+        return False
+    several = sum(len(names) > 1 for names in rows)
+    return is_widespread(several, len(rows)) and overlap_freely(rows) and not could_be_names(rows, ";")
 
 
 def _columns_leave_no_doubt(candidate: Candidate) -> bool:
@@ -139,12 +136,13 @@ def _blank_is_none(candidate: Candidate, notes: list[str]) -> bool:
     """A blank row means none of the labels if the list looks finished, and has no other way of saying so."""
     sheet, columns = candidate.sheet, candidate.columns
     if not columns.labels or sheet.is_own_output:
-        return sheet.holds_guesses
+        return False
     labelled_splits = {row.cell(columns.split) for row in sheet.photos if label_text(sheet, columns, row)}
     rows = [row for row in sheet.photos if row.cell(columns.split) in labelled_splits]
-    cells = [[row.cell(column) for column in columns.one_hot or [columns.label]] for row in rows]
+    cells = [[row.cell(column) for column in columns.one_hot or [columns.label, *columns.further]] for row in rows]
     blank = [not any(own) for own in cells]
-    spells_it_out = any("0" in own if columns.one_hot else own[0] in SAYS_NONE for own in cells)
+    said = {cell for own in cells for cell in own if cell}
+    spells_it_out = not all(map(is_true, said)) if columns.one_hot else not said.isdisjoint(SAYS_NONE)
     at_the_end = len(list(takewhile(bool, reversed(blank))))
     is_unfinished = 2 * sum(blank) >= len(rows) or at_the_end >= max(_UNFINISHED_ROWS, sum(blank) / 2)
     is_none = any(blank) and not (spells_it_out or is_unfinished)

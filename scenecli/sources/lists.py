@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +14,14 @@ from scenecli.results.datasets import SPLITS
 from scenecli.sources.columns import NO_SPLIT, Columns, flagged_split, is_true
 from scenecli.sources.entries import NOTHING, Entry, Skipped, is_widespread
 from scenecli.sources.folder_names import is_for_prediction, splits_among
-from scenecli.sources.label_cells import SAYS_NONE, names_in_cell
+from scenecli.sources.label_cells import (
+    MISSING,
+    SAYS_NONE,
+    has_other_structure,
+    names_in_cell,
+    places_set,
+    written_as_list,
+)
 from scenecli.sources.labels import class_key, words_of
 from scenecli.sources.locate import split_of_list
 from scenecli.sources.refusals import column_flag
@@ -22,6 +30,7 @@ from scenecli.sources.tables import Row
 from scenecli.wording import counted
 
 _NUMBERED_SPLITS = {"0": "train", "1": "val", "2": "test"}
+_TYPED_LIST = re.compile(r'[^;"]*[,|][^;"]*')
 
 
 class Listed(NamedTuple):
@@ -66,7 +75,9 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
     labelled_splits = {
         row.cell(columns.split) for row in sheet.body if columns.sets and label_text(sheet, columns, row)
     }
-    entries, skipped, strays = [], [], []
+    if columns.sets and columns.sets.separator:
+        _refuse_unclear_cells(sheet, columns)
+    entries, skipped, strays, denied, doubtful = [], [], [], [], 0
     for row in sheet.body:
         name, split = row.cell(sheet.path), row.cell(columns.split)
         label, *more = _labels(sheet, columns, row, split in labelled_splits) or [""]
@@ -82,6 +93,8 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
                 )
             else:
                 strays.append(row.line)
+        elif columns.present is not None and not is_true(row.cell(columns.present)):
+            denied.append(Skipped(found.path, f"no label that holds ({name_of_list}, line {row.line})"))
         elif columns.labels and not label:
             skipped.append(Skipped(found.path, f"no label ({name_of_list}, line {row.line})"))
         elif split and split not in splits and class_key(split) != NO_SPLIT:
@@ -96,7 +109,7 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
             # The model itself did not believe this guess.
             doubted = is_true(row.cell(unfamiliar)) or (row.cell(accepted) and not is_true(row.cell(accepted)))
             if marked and doubted:
-                label, more = "", []
+                label, more, doubtful = "", [], doubtful + 1
             size, mtime_ns, ctime_ns = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             entry = Entry(path, label or None, splits.get(split), group, size, mtime_ns, ctime_ns, suggested)
             entries.append((row.line, entry))
@@ -107,6 +120,13 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
         f"Passed over {counted(len(strays), 'row')} with no photo in {name_of_list}, from line {line}."
         for line in strays[:1]
     ]
+    if doubtful:
+        notes.append(
+            f"Took no label from {counted(doubtful, 'row')} of {name_of_list} that the model doubted. "
+            "Clear `label_origin` in those that you have checked."
+        )
+    labelled = {entry.path for _, entry in entries} if denied else set()
+    skipped += [each for each in denied if each.path not in labelled]
     return Listed(sheet.file, entries, skipped, sheet.notes + notes)
 
 
@@ -150,7 +170,7 @@ def combine(lists: Sequence[Listed], multi_label: bool = False) -> Combined:
 def label_text(sheet: Sheet, columns: Columns, row: Row) -> str:
     """The row's label cell, or the names of its one-hot columns that are set, as one cell would hold them."""
     if not columns.one_hot:
-        return row.cell(columns.label)
+        return row.cell(columns.label) or next(filter(None, map(row.cell, columns.further)), "")
     names = columns_set(sheet, columns, row)
     return (as_cell(names) or "") if len(names) > 1 else "".join(names)
 
@@ -164,18 +184,39 @@ def _labels(sheet: Sheet, columns: Columns, row: Row, split_is_labelled: bool) -
     """Empty for a photo that is not labelled."""
     if (sets := columns.sets) is None or not columns.labels:
         text = label_text(sheet, columns, row)
-        return [text] if text and text != "[]" else []
+        return [text] if text and text not in ("[]", "set()") else []
     if columns.one_hot:
         # A row of zeros says none, unless the list marks a photo that waits for its labels in a column of its own.
         waits = any(is_true(row.cell(n)) and is_for_prediction(sheet.header[n]) for n in columns.one_hot)
         has_zeros = any(map(row.cell, columns.one_hot))
         says_none = split_is_labelled and not waits and (has_zeros or sets.blank_is_none)
         return columns_set(sheet, columns, row) or [NOTHING] * says_none
-    cell = row.cell(columns.label)
-    names: Sequence[str] = names_in_cell(cell, sets.separator)
+    cells = [row.cell(column) for column in (columns.label, *columns.further)]
+    names = [name for cell in cells for name in names_in_cell(cell, sets.separator)]
     if sets.by_place and names:
-        return [str(place) for place, flag in enumerate(names) if is_true(flag)] or [NOTHING]
-    return names or [NOTHING] * (cell in SAYS_NONE or (sets.blank_is_none and split_is_labelled))
+        return places_set(names) or [NOTHING]
+    if names and sets.separator and not sheet.is_own_output:
+        return [name for name in names if name not in MISSING]
+    says_none = cells[0] in SAYS_NONE or written_as_list(cells[0]) == ()
+    return names or [NOTHING] * (says_none or (sets.blank_is_none and split_is_labelled))
+
+
+def _refuse_unclear_cells(sheet: Sheet, columns: Columns) -> None:
+    """Those that would be cut into something other than labels."""
+    guesses = (row.cell(columns.label) for row in sheet.photos if row.cell(columns.origin) == "suggested")
+    guessed = {name for cell in guesses for name in names_in_cell(cell, ";")}
+    for row in sheet.photos:
+        for cell in map(row.cell, (columns.label, *columns.further)):
+            if has_other_structure(cell):
+                raise SceneError(
+                    f"{sheet.source}, line {row.line}: '{cell[:80]}' is not a plain list of labels. "
+                    "Write them as sea;sunset, or name another column with --columns."
+                )
+            if sheet.holds_guesses and _TYPED_LIST.fullmatch(cell) and cell not in guessed:
+                raise SceneError(
+                    f"{sheet.source}, line {row.line}: '{cell}' may be one label or several. "
+                    "Put semicolons between several, or a semicolon after one."
+                )
 
 
 def _with_odd_separators(entries: list[tuple[int, Entry]]) -> list[tuple[int, Entry]]:

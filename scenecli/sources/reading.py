@@ -16,7 +16,8 @@ NONE = "none"
 # As the label column: there is a column of 0 and 1 for each class.
 ONE_HOT = "one-hot"
 # `class` is a label column whose cells are whole names, even where they look like several labels.
-ROLES = ("path", "label", "class", "split", "group")
+# `present` is a true/false column that says whether the row's label holds for its photo.
+ROLES = ("path", "label", "class", "split", "group", "present")
 
 
 class ReadingFlags(TypedDict, total=False):
@@ -81,6 +82,8 @@ class Sets:
     blank_is_none: bool
     # Whether a cell is a 0 or 1 for each label, whose place is its number.
     by_place: bool = False
+    # Whether the columns that are titled like the label's, such as `label 2`, hold labels too.
+    further: bool = False
 
 
 @dataclass(frozen=True)

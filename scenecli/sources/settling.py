@@ -10,6 +10,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.adoption import Folders, adopted, unread
 from scenecli.sources.albums import are_albums
 from scenecli.sources.choose_layout import at_depth, choose_layout, labels_under, layout_for_list
+from scenecli.sources.column_doubts import refuse_doubtful_columns, refuse_two_label_columns, with_verdicts
 from scenecli.sources.columns import plan_of, undecided, unused
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.discovery import Candidate, find_candidates, open_candidate
@@ -49,8 +50,13 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
         _refuse_unreadable_labels(contents, folders)
     if chosen:
         _refuse_rival_columns(chosen, folders)
+        for each in chosen:
+            refuse_two_label_columns(each, reading.columns)
+        chosen = [with_verdicts(each, reading.columns) for each in chosen]
         if multi_label := lists_give_sets(chosen, reading.multi_label):
             chosen = as_sets(chosen, notes)
+        for each in chosen:
+            refuse_doubtful_columns(each, reading.columns, multi_label)
         plan = _plan_for_lists(contents, replace(reading, multi_label=multi_label), chosen, folders, known, labelled)
         found = by_lists(contents, plan, [each.listed for each in chosen], labelled)
         notes += _unused_columns(chosen)

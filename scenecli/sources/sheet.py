@@ -22,9 +22,9 @@ HEADERS = {
     "group": ("group", "groupid"),
 }
 # Any of these sets of headers shows that `scene` wrote the list.
-_GUESSES = {"label", "confidence", "unfamiliar"}
+_GUESSES = ({"label", "confidence", "unfamiliar"}, {"labels", "confidence", "unfamiliar"})
 _OWN_HEADERS = (
-    _GUESSES,
+    *_GUESSES,
     {"labelorigin"},
     {"true", "predicted", "confidence"},
     {"missing", "hash"},
@@ -74,7 +74,7 @@ class Sheet:
 
     @property
     def holds_guesses(self) -> bool:
-        return set(self.titles) >= _GUESSES
+        return any(headers <= set(self.titles) for headers in _GUESSES)
 
     def values(self, column: int) -> list[str]:
         return [row.cell(column) for row in self.photos]

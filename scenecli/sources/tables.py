@@ -28,6 +28,7 @@ _AFTER_PHOTO = re.compile(rf'{_SUFFIX}"? *([{_SEPARATORS}])', re.IGNORECASE)
 _PATH_THEN_LABEL = re.compile(rf'\s*"?(.*?{_SUFFIX})"?(?:\s+"?(.*?)"?)?\s*', re.IGNORECASE)
 _FILES_WORD = re.compile("files", re.IGNORECASE)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FLAGS = re.compile(r"(-1|0|1)(\s+(-1|0|1)){2,}\s*")
 
 _Decode = Callable[[Path, bytes], str]
 
@@ -172,7 +173,8 @@ def _parse(path: Path, lines: list[str]) -> list[Row]:
     try:
         separator = sniffer.sniff(line, after[1] if after else _SEPARATORS).delimiter
     except csv.Error:
-        return _with_number_columns([Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)])
+        rows = [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
+        return _with_flag_columns(rows) or _with_number_columns(rows)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
     try:
@@ -195,6 +197,19 @@ def _path_and_label(line: str) -> list[str]:
     """A `path label` line. Both may hold spaces, so it is cut where the photo's suffix ends."""
     match = _PATH_THEN_LABEL.fullmatch(line.strip()) if _NAMES_PHOTO.search(line) else None
     return list(match.groups("")) if match else line.split(maxsplit=1)
+
+
+def _with_flag_columns(rows: list[Row]) -> list[Row] | None:
+    """Lines of a path and three or more flags, under a line that names the flags, and perhaps the paths."""
+    rows = [row for row in rows if row.cells]
+    is_data = [bool(_FLAGS.fullmatch(row.cell(1))) for row in rows]
+    start = is_data.index(True) if any(is_data) else 0
+    if not start or not all(is_data[start:]):
+        return None
+    body = [Row(row.line, [row.cell(0), *row.cell(1).split()]) for row in rows[start:]]
+    titles = " ".join(rows[start - 1].cells).lstrip("#").split()
+    titles = ["path", *titles] if len(titles) == len(body[0].cells) - 1 else titles
+    return [Row(rows[start - 1].line, titles), *body] if {len(row.cells) for row in body} == {len(titles)} else None
 
 
 def _with_number_columns(rows: list[Row]) -> list[Row]:

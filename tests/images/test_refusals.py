@@ -98,7 +98,7 @@ REFUSED = {
     ),
     "several labels in a cell": (
         photos("img/{id}.jpg") | {"train.csv": lines("{id}.jpg,{kind};sky", header="path,labels")},
-        "--columns class=labels",
+        "--single-label",
         classes("{kind};sky"),
     ),
     "a table whose ids fit numbered photos": (

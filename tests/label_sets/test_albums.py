@@ -74,3 +74,25 @@ def test_a_picture_in_several_folders_is_scored_once_with_all_its_labels(tagged)
     albums()
     scored = tagged.evaluate(on="albums", keep_duplicates=True)
     assert (scored.images, [row.images for row in scored.per_class]) == (11, [6, 5, 5])
+
+
+def test_renaming_an_album_does_not_reverse_an_undo(project):
+    albums()
+    project.add("albums")
+    shutil.copy("albums/beach/100.jpg", "albums/forest")
+    project.add("albums")
+    project.undo_label()
+    os.rename("albums/forest", "albums/a wood")
+    project.add("albums")
+    assert labels_in(project)["100.jpg"] == ["beach"]
+    assert labels_in(project)["102.jpg"] == ["a wood"]
+
+
+def test_edits_of_albums_are_counted_by_picture(project):
+    albums(LABELLED | {"100.jpg": ["beach", "city", "forest"]})
+    project.add("albums")
+    os.remove("albums/beach/100.jpg")
+    os.remove("albums/city/103.jpg")
+    shutil.copy("albums/city/101.jpg", "albums/forest")
+    project.add("albums")
+    assert project.progress.said("another class: 3 photos")

@@ -78,7 +78,7 @@ def test_a_cell_of_zeros_and_ones_is_a_flag_for_each_label(loose, project):
 DOUBTFUL = {
     "a hierarchy": table("path,label", lambda names: f"{'inland' if len(names) > 1 else 'coast'}|{'-'.join(names)}"),
     "words under the header label": table("path,label", " ".join),
-    "votes": "path,label,by\n" + "\n".join(f"img/{name},{x},{n}" for name in TRUTH for n, x in enumerate(TRUTH[name])),
+    "votes": "path,label,by\n" + "\n".join(f"img/{name},{x},v{n}" for name in TRUTH for n, x in enumerate(TRUTH[name])),
     "corrections at the end": "path,label\n"
     + "\n".join(f"img/{name},{names[n]}" for n in (0, 1) for name, names in TRUTH.items() if len(names) > n),
 }

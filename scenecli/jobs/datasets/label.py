@@ -160,7 +160,10 @@ class Labels:
         merges, after = {key: name for key, name in earlier.items() if name}, []
         for photo in self.photos:
             edit = edits.get(photo.id) or by_picture.get(photo.hash)
-            if edit and (edit.image_id == photo.id or (photo.own_label or photo.guess) == edit.new_label):
+            # A copy that was put in another album is the very act, and has its new label from the source.
+            in_album = edit and edit.kind == "move" and self.dataset.multi_label
+            label = photo.label if in_album else photo.own_label or photo.guess
+            if edit and (edit.image_id == photo.id or label == edit.new_label):
                 photo = _restored(photo, edit, merges)
             after.append(photo)
         return self._save(after, merges, undone=batch)

@@ -1,5 +1,6 @@
 """Bring a dataset up to date with what is on disk."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -83,7 +84,7 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
         kind = "any number of labels" if multi_label else "one label"
         job.note(f"{dataset.name} now has {kind} a photo. Your labels stay, but earlier changes cannot be undone now.")
     else:
-        _tell(job, saved, edits)
+        _tell(job, saved, edits, entries)
     return _counted(saved)
 
 
@@ -171,7 +172,7 @@ def _has_a_new_home(record: Photo, path: str, scans: Sequence[Scanned | None]) -
 
 
 def _as_found(old: Photo, path: str, content: str, entry: Entry, claims: Claims, dataset: Dataset) -> Photo:
-    state = "removed" if old.state == "removed" else "present"
+    state = old.state if old.state == "removed" or (old.state == "copy" and dataset.multi_label) else "present"
     untouched = (old.ctime_ns, old.mtime_ns) == (entry.ctime_ns, entry.mtime_ns)
     if untouched and old.id and (old.path, old.hash, old.state, old.claims) == (path, content, state, claims):
         return old
@@ -191,9 +192,12 @@ def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
     return photo._replace(state="replaced" if overwritten else "missing")
 
 
-def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
-    copies = {new.id for _, new in saved.changes if new.state == "copy"}
-    if missing := [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]:
+def _tell(job: Job, saved: Saved, edits: Sequence[Edit], entries: Mapping[str, Entry]) -> None:
+    copies = {photo.id for photo in saved.photos if photo.state in ("copy", "replaced")} if edits else set()
+    gone = [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]
+    if bare := [path for path in gone if path not in entries and os.path.isfile(path)]:
+        job.note(f"Left out, with no label from any source now: {counted(len(bare), 'photo')} ({some(bare)}).")
+    if missing := sorted(set(gone) - set(bare)):
         job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
     waiting = [new for old, new in saved.changes if old and new.state == "replaced" and new.own_label]
     in_albums = {photo.hash for photo in saved.photos if photo.state == "present" and saved.dataset.multi_label}
@@ -204,7 +208,7 @@ def _tell(job: Job, saved: Saved, edits: Sequence[Edit]) -> None:
             f"Moved or edited to another class: {counted(len(edits), 'photo')}. "
             f"`scene label --undo{dataset_flag(saved.dataset.name)}` takes that back."
         )
-    if overruled := [new.path for old, new in saved.changes if old and _is_overruled(old, new)]:
+    if overruled := [new.path for old, new in saved.changes if old and new.state != "copy" and _is_overruled(old, new)]:
         job.note(
             f"Kept the label that you set, though a source now gives another: {some(overruled)}. "
             f"`scene label PHOTO CLASS{dataset_flag(saved.dataset.name)}` changes it."
