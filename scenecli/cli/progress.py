@@ -1,5 +1,6 @@
 """Progress and notes on standard error."""
 
+import os
 import time
 
 from rich import progress as bars
@@ -37,6 +38,8 @@ class TerminalProgress(Progress):
             redirect_stdout=False,
         )
         self._logged = time.monotonic()
+        # The dashboard reads its jobs' counts and epochs from the store, and wants only their notes.
+        self._notes_only = "SCENE_NOTES_ONLY" in os.environ
 
     def stage(self, name: str, total: int | None = None) -> None:
         for task in self._bars.task_ids:
@@ -50,7 +53,7 @@ class TerminalProgress(Progress):
             self._bars.advance(task.id, steps)
             if not self._console.is_interactive and time.monotonic() - self._logged > LOG_SECONDS:
                 self._logged = time.monotonic()
-                self.note(f"{task.description}: {counts_line(int(task.completed), task.total, task.elapsed or 0.0)}")
+                self._log(f"{task.description}: {counts_line(int(task.completed), task.total, task.elapsed or 0.0)}")
 
     def note(self, text: str) -> None:
         print_view(self._console, hint(text, "dim"), self._store)
@@ -59,7 +62,11 @@ class TerminalProgress(Progress):
         line = f"Epoch {epoch.epoch:>3}  loss {epoch.loss:.3f}  accuracy {percent(epoch.accuracy)}"
         if epoch.validation_loss is not None:
             line += f"   validation loss {epoch.validation_loss:.3f}  accuracy {percent(epoch.validation_accuracy)}"
-        self.note(line)
+        self._log(line)
+
+    def _log(self, line: str) -> None:
+        if not self._notes_only:
+            self.note(line)
 
     def clear(self) -> None:
         """Take the bar away, before anything else is printed."""

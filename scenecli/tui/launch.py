@@ -81,7 +81,7 @@ class Launch:
 
 def _start(project: Project, arguments: Sequence[str], out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
     python, flags = sys.executable, 0
-    settings = {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0"}
+    settings = {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0", "SCENE_NOTES_ONLY": "1"}
     if sys.platform == "win32":
         # A virtual environment's python.exe only starts the real one, whose process number the job would then have.
         python, settings["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable

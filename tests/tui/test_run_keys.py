@@ -45,7 +45,7 @@ async def test_a_sweep_and_a_repeat_draw_their_curves(dash, trained):
     async with dash() as user:
         await user.press("3", sees="9 runs")
         await user.press("p", sees=["Repeat growth on photos", "mean ± SD", "training photos per class", "┤"])
-        assert repeat_table(repeat)[1][0][3] in user.text
+        await user.sees(repeat_table(repeat)[1][0][3])
         await user.press("escape", "/", *"sizes", "enter", sees="3 of 9 runs")
         await user.press("p", sees=["Sweep sizes on photos", "Validation accuracy", "┤", "winner"])
         await user.press("enter", sees=[f"Run {sweep.winner}: tiny", "Confusion"])

@@ -55,8 +55,7 @@ async def test_finetune_and_target_precision(dash, trained):
         await go_to(user, "--target-precision")
         await user.press("enter", *"98", "enter", sees=["above 0 and under 1", "accept"])
         await user.press("home", "0", ".", "enter", sees="--seed 0 --target-precision 0.98")
-        await user.press("t")
-        await user.hears("on validation")
+        await user.press("t", sees="Run 3: color")
     assert trained.show(3).command.endswith("--target-precision 0.98")
 
 
@@ -105,7 +104,7 @@ async def test_a_key_pressed_twice_starts_one_job(dash, trained):
     Path("scenes.toml").write_text('method = "tiny"\n')
     async with dash() as user:
         await user.press("2", sees="--method tiny")
-        await user.press("t", "t")
+        await user.press("t", "t", "1")
         await user.hears("on validation")
         assert [launch.kind for launch in user.app.launches].count("train") == 1
     assert len(trained.runs()) == 3

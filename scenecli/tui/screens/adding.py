@@ -54,12 +54,12 @@ class Adding(CommandDialog):
 
     def view(self, result: dict[str, Any], notes: list[str]) -> RenderableType:
         added = replace(Added(**result), skipped=[Skipped(**each) for each in result["skipped"]])
-        return Group(added_view(added), *(plain(note, "yellow") for note in notes))
+        return Group(*(plain(note, "yellow") for note in notes), *([""] if notes else []), added_view(added))
 
     def finished(self, result: dict[str, Any], notes: list[str]) -> None:
         self.app.use_dataset(result["dataset"])
         super().finished(result, notes)
-        # The summary comes after the classes.
+        # The summary comes last.
         self.panel.call_after_refresh(self.panel.scroll_end, animate=False)
 
     def refused(self, message: str) -> None:

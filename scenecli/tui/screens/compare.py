@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Comparison, Disagreement
@@ -88,10 +87,10 @@ class Compare(Subpage):
 
 
 def _tile_of(row: Disagreement, runs: Sequence[int]) -> Tile:
-    true, wrong, every = as_cell(row.true), [], []
-    for run, answer, right, confidence in zip(runs, row.predicted, row.right, row.confidence, strict=True):
-        name = as_cell(answer) or "no label"
-        wrong += [] if right else [f"{run}: {name}"]
-        every.append(f"run {run}: {name}" + ("" if confidence is None else f" {confidence_text(confidence)}"))
-    caption, about = f"{true} → {', '.join(wrong)}", f"{true} → {', '.join(every)}"
+    answers = zip(runs, row.predicted, row.right, strict=True)
+    wrong = [f"{run}: {as_cell(answer) or 'no label'}" for run, answer, right in answers if not right]
+    right = [str(run) for run, is_right in zip(runs, row.right, strict=True) if is_right]
+    true = as_cell(row.true)
+    caption = f"{true} → {', '.join(wrong)}"
+    about = f"{true} → run {', run '.join(wrong)}" + (f"; right in run {' and '.join(right)}" if right else "")
     return Tile(row.path, row.hash, caption, about, wrong=True, label=true)

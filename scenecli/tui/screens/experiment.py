@@ -22,8 +22,8 @@ from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.plot import PlotView
 from scenecli.views.text import facts, plain
 
-# Around the plot: its title, its axis and the legend.
-LABEL_LINES = 4
+# Around the plot: its title, the three lines of its axis, and the legend.
+LABEL_LINES = 5
 
 
 class Plot(Widget):
@@ -54,7 +54,9 @@ class ExperimentPage(Subpage):
         self.table: Listing[list[str]] = Listing([], id="rows", title="Trials")
 
     def body(self) -> ComposeResult:
-        yield from (self.plot, self.table, VerticalScroll(self.facts, id="facts", classes="panel"))
+        summary = VerticalScroll(self.facts, id="facts", classes="panel")
+        summary.border_title = "Summary"
+        yield from (self.plot, self.table, summary)
 
     def sync(self) -> None:
         if self.changed("runs", [run for run in self.app.snapshot.runs if run.experiment == self.experiment]):

@@ -58,9 +58,9 @@ class RunPage(RunKeys, Subpage):
         terminal shows every panel at once."""
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "turn(1)", "next panel"),
+        Binding("tab", "turn(1)", "panel", tooltip="next panel"),
         Binding("shift+tab", "turn(-1)", show=False),
-        Binding("e", "evaluate", "evaluate"),
+        Binding("e", "evaluate", "evaluate again", show=False),
         Binding("m", "mistakes", "mistakes", tooltip="every photo that it got wrong"),
         *RunKeys.KEYS,
         Binding("y", "copy", "copy the command", show=False),

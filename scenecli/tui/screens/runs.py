@@ -3,6 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -97,6 +98,12 @@ class Runs(RunKeys):
         self.about.display = run is not None
         if self.changed("keys", run is None, run and run.experiment):
             self.refresh_bindings()
+            # The foot of a narrow screen has no room for these.
+            keys = [("p", f"plot {run.experiment}")] if run and run.experiment else []
+            keys += [("#", "tag"), ("X", "export"), ("R", "report")]
+            self.about.border_subtitle = Text("  ").join(
+                Text.assemble((key, "bold"), " ", plain(does)) for key, does in keys
+            )
         if run is not None and self.changed("about", run):
             self.about.border_title = plain(f"Run {run_title(run)}")
             self.about.update(plain(f"{settings_line(run.settings)}  seed={run.seed}"), layout=False)

@@ -30,6 +30,7 @@ from scenecli.wording import counted, score
 
 NEW_PHOTOS = "Add photos…"
 JOIN = "Join…"
+NOTE_SECONDS = 8
 
 
 class Row(NamedTuple):
@@ -193,12 +194,16 @@ class Train(Page):
         from scenecli.tui.screens.run import RunPage
 
         for trained in printed:
-            announce(self, trained)
+            if notes := launch.notes():
+                more = f"\n{counted(len(notes) - 1, 'more note')}: press n on its job." if notes[1:] else ""
+                self.notify(notes[-1] + more, title=f"Run {trained['run']}", severity="warning", timeout=NOTE_SECONDS)
             if self.form is not None and self.form.flags.name == name:
                 # The name is taken now.
                 self.change(lambda form: replace(form, flags=replace(form.flags, name=None)))
             if self.is_active:
                 self.app.push_screen(RunPage(trained["run"]))
+            else:
+                announce(self, trained)
 
 
 def announce(page: Page, trained: dict[str, Any]) -> None:
