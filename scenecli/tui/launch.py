@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from typing import IO, Any
 
+from scenecli.config.scenes_toml import find_store
 from scenecli.project import Project
 from store.jobs import Job
 
@@ -82,13 +83,16 @@ class Launch:
 def _start(project: Project, arguments: Sequence[str], out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
     python, flags = sys.executable, 0
     settings = {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0", "SCENE_NOTES_ONLY": "1"}
+    # The commands that its messages suggest repeat --store, so that is given only where a user would need it too.
+    settings["SCENE_STORE"] = store = str(project.store_path)
+    named = [] if find_store(project.folder, None) == project.store_path else ["--store", store]
     if sys.platform == "win32":
         # A virtual environment's python.exe only starts the real one, whose process number the job would then have.
         python, settings["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
         flags = subprocess.CREATE_NO_WINDOW
     return subprocess.Popen(
         # -P keeps Python files in the project's folder from standing in for modules.
-        [python, "-P", "-m", "scenecli", "--store", project.store_path, *arguments],
+        [python, "-P", "-m", "scenecli", *named, *arguments],
         cwd=project.folder,
         env=os.environ | settings,
         stdin=subprocess.DEVNULL,

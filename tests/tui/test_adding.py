@@ -27,3 +27,14 @@ async def test_adding_goes_on_when_its_dialog_is_closed(dash, trained, sample):
         await user.answer("a", "Type or paste a path", str(sample))
         await user.press("escape", sees="Leaderboard of sample")
         await user.hears("Add sample: done")
+
+
+async def test_photos_with_no_labels_lead_to_labelling_and_to_hints_without_the_stores_path(dash, photos):
+    async with dash((160, 45)) as user:
+        await user.press("a", *"photos/beach", "enter", sees=["Error:", "--unlabelled"])
+        await user.press(*"--unlabelled", "enter", sees="Reading: every photo")
+        assert "train on them" not in user.text
+        await user.press("enter", sees="Training needs labels")
+        await user.press("t", sees="--dataset beach")
+        await user.press("t")
+        await user.hears("`scene label --suggest")

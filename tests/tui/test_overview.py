@@ -90,6 +90,7 @@ async def test_help_palette_theme_mouse_and_datasets(dash, trained, sample):
         assert not user.app.current_theme.dark
         await user.click_on("3 Runs")
         await user.click_on("tiny", times=2)
+        await user.sees("Confusion", "w worst")
         await user.click_on("esc back")
         await user.sees("2 runs")
         await user.press(":", *"go to cl", sees="Go to classify")

@@ -25,6 +25,8 @@ from scenecli.views.text import plain
 # Adding up the cache reads much of the store, so under a live job it is done only this often.
 CACHE_SECONDS = 30
 
+NO_RUNS = "No runs yet. Press t to train one."
+NO_LABELS = "Training needs labels: press 6 to give some. Or press 5, to classify photos with no training."
 WELCOME = Text.assemble(
     ("There are no photos here yet.\n\n", "bold"),
     "Put them in one folder per class, such as\n",
@@ -86,7 +88,6 @@ class Overview(Page):
             ],
             id="leaderboard",
             title="Leaderboard",
-            empty="No runs yet. Press t to train one.",
         )
         self.curves, self.jobs = Curves(), JobList()
         self._measured = 0.0
@@ -110,7 +111,8 @@ class Overview(Page):
             self.datasets.go_to(dataset.dataset)
             largest = max([1, *(sum(row.values()) for row in dataset.counts.values())])
             self.balance.fill([(name, row, sum(row.values()) / largest) for name, row in dataset.counts.items()])
-        if self.changed("runs", snapshot.runs, dataset.dataset):
+        if self.changed("runs", snapshot.runs, dataset.dataset, dataset.classes):
+            self.leaderboard.empty = NO_RUNS if dataset.classes else NO_LABELS
             own = [run for run in snapshot.runs if run.dataset == dataset.dataset]
             self.leaderboard.fill(self.app.project.leaderboard(own))
             measure = ", by exact match" if dataset.multi_label else ""

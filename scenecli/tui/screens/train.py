@@ -115,6 +115,8 @@ class Train(Page):
         else:
             photos = dataset.dataset
             about = f"{counted(dataset.images, 'photo')} in {counted(len(dataset.classes), 'class')}"
+            if dataset.multi_label:
+                about = f"{counted(dataset.images, 'photo')} with {counted(len(dataset.classes), 'label')}"
         kinds = [Choice(name, name, methods.summary_of(name)) for name in methods.OFFERED]
         judges = [Choice(name, name, summary) for name, (_, summary) in methods.CLASSIFIERS.items()]
         rows = [
