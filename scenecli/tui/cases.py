@@ -34,6 +34,8 @@ class Case:
     photo: Standing
     suggested: Label | None = None
     confidence: float | None = None
+    # Whether the model knows no photo like it. Its confidence then means nothing, and is None.
+    unknown: bool = False
 
 
 def cases_in(project: Project, kind: Kind, dataset: str, printed: Any) -> list[Case]:
@@ -42,6 +44,9 @@ def cases_in(project: Project, kind: Kind, dataset: str, printed: Any) -> list[C
         return [Case(photo) for photo in project.spare_copies(dataset=dataset)]
     rows = printed if kind is POOL else printed["suspect_labels" if kind is SUSPECTS else "outliers"]
     photos = project.standings([row["path"] for row in rows], dataset=dataset)
-    return [
-        Case(photos[row["path"]], row.get("suggested"), row.get("confidence")) for row in rows if row["path"] in photos
-    ]
+    return [_case(photos[row["path"]], row) for row in rows if row["path"] in photos]
+
+
+def _case(photo: Standing, row: dict[str, Any]) -> Case:
+    unknown = bool(row.get("unfamiliar"))
+    return Case(photo, row.get("suggested"), None if unknown else row.get("confidence"), unknown)

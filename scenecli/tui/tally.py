@@ -8,5 +8,6 @@ NAMED = 5
 
 def tally(names: Iterable[str]) -> list[str]:
     counts = Counter(names)
-    lines = [f"{count:>6,}  {name}" for name, count in counts.most_common(NAMED)]
-    return [*lines, f"        and {len(counts) - NAMED:,} more"] if len(counts) > NAMED else lines
+    named = counts.most_common(NAMED)
+    rest = counts.total() - sum(count for _, count in named)
+    return [f"{count:>6,}  {name}" for name, count in (*named, ("all others", rest)) if count]

@@ -87,7 +87,7 @@ async def test_explain_and_similar_lead_to_photos_that_take_the_same_keys(dash, 
     async with dash() as user:
         await user.press("4", sees="1 of 45")
         await user.press("E", sees=[f"Orange speaks for {explanation.label}", "this photo", "Decided by"])
-        assert names(user)[1:] == [os.path.basename(match.path) for match in explanation.nearest]
+        assert names(user)[1:] == [os.path.basename(match.path) for match in explanation.nearest if match.path != photo]
         await user.press("M", sees=["Like beach-011.jpg", "1 of 44"])
         assert names(user) == [os.path.basename(match.path) for match in matches]
         await user.press("L", *"forest", "enter", sees="✓ now forest")

@@ -100,7 +100,7 @@ async def test_suspects_are_accepted_in_bulk_but_for_test_photos_and_undone_at_o
     before = labels(trained)
     async with dash() as user:
         await user.press("6", "S", sees=["0 of", "train+test"])
-        await user.press("*", "enter", sees=["Give 2 photos", "beach → forest", "Left out: 3 test photos"])
+        await user.press("*", *"whole", "enter", sees=["Give 2 photos", "beach → forest", "Left out: 3 test photos"])
         await user.press("y", sees="2 of 5 done")
         await user.until(lambda: labels(trained) != before)
         changed = {Path(path).name: label for path, label in labels(trained).items() - before.items()}

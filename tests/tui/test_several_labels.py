@@ -45,3 +45,16 @@ async def test_runs_disagree_on_sets_of_labels(dash, tagged):
         await user.press("space", "c", sees="photos on which they disagree")
         await user.press("enter", sees=["Where runs 2 and 1 disagree", "→ run "])
         assert '["' not in user.text
+
+
+async def test_a_spare_copy_is_removed_and_a_photo_explained(dash, tagged):
+    original = Path(tagged.images(split="train")[0].path)
+    before = len(tagged.images())
+    Path("pool").mkdir()
+    Path("pool/twin.png").write_bytes(original.read_bytes())
+    tagged.add("pool", dataset="tagged", unlabelled=True)
+    async with dash() as user:
+        await user.press("6", "C", sees=["0 of 1 done", "twin.png"])
+        await user.press("E", sees=["Orange speaks for", "this photo"])
+        await user.press("escape", "enter", sees="✗ removed")
+    assert len(tagged.images()) == before

@@ -30,7 +30,7 @@ def _with_newcomers(stored: dict[str, str], classes: list[str], keys: str) -> di
     orphaned = [key for key, name in stored.items() if key in keys and class_key(name) not in present]
     for name in classes:
         if class_key(name) not in served:
-            own = [key for letter in name.lower() for key in keys if key.lower() == letter]
+            own = [key for key in (name[0].lower(), name[0].upper(), *name.lower(), *name.upper()) if key in keys]
             if free := [key for key in (*own, *keys) if key not in given]:
                 given[free[0]] = name
             elif orphaned:

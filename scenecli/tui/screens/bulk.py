@@ -24,8 +24,8 @@ def apply_in_bulk(app: ProjectApp, kind: Kind, undecided: Sequence[Case], above:
         raise SceneError("No photo in this list has a suggestion that is still open.")
     reached = set(above)
     reaches = {
-        "The whole list": cases,
         f"Those that are at least {SURE:.0%} sure": [case for case in cases if (case.confidence or 0) >= SURE],
+        "The whole list": cases,
         "From the top down to the cursor": [case for case in cases if case in reached],
     }
     choices = [

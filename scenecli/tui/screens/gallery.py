@@ -50,7 +50,7 @@ class PhotoPage(EditingPage):
     def action_similar(self) -> None:
         path, scope = self.chosen_tile().path, self.scope
         features = [] if scope.run is None else ["--run", str(scope.run)]
-        title = f"Like {os.path.basename(path)}" + ("" if scope.run is None else f", to run {scope.run}")
+        title = f"Like {os.path.basename(path)}" + ("" if scope.run is None else f", by run {scope.run}")
         self.app.push_screen(Found(title, ["similar", *features, *_looking_for(path, scope)], scope))
 
     def action_search(self) -> None:
@@ -193,8 +193,8 @@ class Found(Gallery):
 
 
 class Explained(Found):
-    HELP = """Orange marks the regions that speak for the run's answer: hiding them makes it less sure. Under it come
-        the photo itself, and the training photos that it is most like. A wrong label among those is a common cause."""
+    HELP = """Orange marks the regions that speak for the run's answer: hiding them makes it less sure, and the
+        framed one most. Below are the photo itself and the training photos that it is most like."""
 
     def __init__(self, tile: Tile, scope: Scope) -> None:
         command = ["explain", "--run", str(scope.run), "--json", "--", tile.path]
@@ -212,7 +212,7 @@ class Explained(Found):
         photo = self.app.edits.standings([path], self.scope.dataset).get(path)
         label = label_cell(photo.label) if photo else None
         own = Tile(path, self._own.hash, "this photo", label or "in no dataset", label=label)
-        self.show_tiles([own, *map(self._tile_of, explanation.nearest)])
+        self.show_tiles([own, *(self._tile_of(match) for match in explanation.nearest if match.path != path)])
 
 
 class Viewer(PhotoPage, Subpage):

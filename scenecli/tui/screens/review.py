@@ -36,8 +36,8 @@ from scenecli.views.inspection.audit import WEAK_AGREEMENT
 from scenecli.views.text import plain
 from scenecli.wording import score
 
-# All the letters but those that do something else here, and the moving keys with Caps Lock on.
-CLASS_KEYS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPST")
+# All the letters but those that do something else here, and those of moving and undoing with Caps Lock on.
+CLASS_KEYS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPSTU")
 BEGIN = (
     "Press P to label the photos of the pool that would teach the model most, or A to add a folder to the pool. "
     "To clean the dataset, press S for the labels that the other photos speak against, O for outliers, or C for copies."
@@ -79,7 +79,7 @@ class Review(PhotoPage):
             Column("Split", lambda case: plain(_split(case.photo), "bold yellow" if case.photo.tested else "dim")),
             Column("Label", self._label),
             Column("Suggested", self._suggestion, 1),
-            Column(">Confidence", lambda case: "" if case.confidence is None else confidence_text(case.confidence), 2),
+            Column(">Confidence", _sureness, 2),
         ]
         self.cases = self.Cases(columns, id="cases", title="Review")
         yield self.headline
@@ -293,7 +293,7 @@ class Review(PhotoPage):
             return split + verdict(now)
         if not (suggestion := self._suggestion(case)):
             return "Which class?"
-        sure = "" if case.confidence is None else f" {confidence_text(case.confidence)}"
+        sure = " The model knows no photo like it." if case.unknown else f" {_sureness(case)}".rstrip()
         return split + ("" if case.photo.label is None else f"{as_cell(case.photo.label)} → ") + f"{suggestion}?{sure}"
 
 
@@ -303,6 +303,10 @@ def _run_in_use(run: RunSummary | None) -> Text:
     figure = score(run.validation_accuracy, run.validation_images)
     validated = "not validated" if run.validation_accuracy is None else f"validation {figure}"
     return plain(f"run {run.run}: {run.method}", "bold") + plain(f", {validated}")
+
+
+def _sureness(case: Case) -> str:
+    return "unknown" if case.unknown else "" if case.confidence is None else confidence_text(case.confidence)
 
 
 def _split(photo: Standing) -> str:

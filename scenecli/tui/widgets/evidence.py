@@ -37,7 +37,8 @@ class Evidence(Horizontal):
         def draw() -> None:
             from scenecli.documents.explanation_picture import heat_overlay, photo_at
 
-            heat_overlay(photo_at(explanation.path or "", SIDE, explanation), explanation).save(file, compress_level=1)
+            photo = photo_at(explanation.path or "", SIDE, explanation)
+            heat_overlay(photo, explanation, outline=1 + photo.width // 100).save(file, compress_level=1)
 
         def drawn(_: None) -> None:
             from scenecli.views.inspection.explain import explanation_facts
