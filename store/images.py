@@ -100,19 +100,22 @@ def with_hashes(store: Store, dataset_id: int, hashes: Sequence[str]) -> list[Ph
 
 def at_paths(store: Store, dataset_id: int, paths: Sequence[str]) -> list[Photo]:
     """A dataset's photos at these absolute paths, the removed ones too."""
-    query = select(*_COLUMNS).where(images.c.dataset_id == dataset_id, images.c.state != "replaced")
+    # No index has the paths, and reading the table straight through is quicker than by way of another.
+    query = select(*_COLUMNS).where(images.c.dataset_id + 0 == dataset_id, images.c.state != "replaced")
     groups = in_groups([store.portable(path) for path in paths])
     with store.read() as connection:
         rows = [row for group in groups for row in connection.execute(query.where(images.c.path.in_(group)))]
     return _photos(store, rows)
 
 
-def in_split(store: Store, dataset_id: int, hashes: Sequence[str], split: str) -> set[str]:
-    """Those of the contents that a dataset has in this split."""
-    own = (images.c.dataset_id + 0 == dataset_id, images.c.state.not_in(["removed", "replaced"]))
-    query = select(images.c.hash).distinct().where(*own, images.c.split == split)
+def with_copy_in(store: Store, photos: Sequence[Photo], split: str) -> set[int]:
+    """The ids of the photos whose content their dataset has in this split."""
+    copy = images.alias()
+    same = (copy.c.hash == images.c.hash, copy.c.dataset_id + 0 == images.c.dataset_id)
+    there = select(copy.c.id).where(*same, copy.c.split == split, copy.c.state.not_in(["removed", "replaced"]))
+    query, groups = select(images.c.id).where(there.exists()), in_groups([photo.id for photo in photos])
     with store.read() as connection:
-        return {each for some in in_groups(hashes) for each in connection.scalars(query.where(images.c.hash.in_(some)))}
+        return {number for group in groups for number in connection.scalars(query.where(images.c.id.in_(group)))}
 
 
 def _photos(store: Store, rows: Sequence[Any]) -> list[Photo]:

@@ -20,10 +20,10 @@ def standings(store: Store, paths: Sequence[str], preferred: str | None) -> dict
             asked = {spelled(path): path for path in paths if path not in found}
             # A path can have several records, of which the one that is on the disk counts.
             photos = sorted(images.at_paths(store, dataset.id, list(asked)), key=lambda photo: photo.state != "missing")
-            tested = images.in_split(store, dataset.id, [photo.hash for photo in photos], "test")
+            tested = images.with_copy_in(store, photos, "test")
             for photo in photos:
                 path = asked[photo.path]
-                found[path] = _standing(path, photo, dataset, photo.hash in tested)
+                found[path] = _standing(path, photo, dataset, photo.id in tested)
     return found
 
 
