@@ -82,7 +82,8 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
         name, split = row.cell(sheet.path), row.cell(columns.split)
         label, *more = _labels(sheet, columns, row, split in labelled_splits) or [""]
         found = locator.find(name)
-        if (_has_break(row.cell(columns.label)) and not sheet.is_own_output) or (not found and _has_break(name)):
+        runs_on = _has_break(row.cell(columns.label)) or any(_has_break(row.cell(n)) for n in columns.further)
+        if (runs_on and not sheet.is_own_output) or (not found and _has_break(name)):
             raise SceneError(f"{sheet.source}, line {row.line}: a cell runs on to the next line. Close its quote.")
         if locator.contents.excluded(found.path if found else locator.path_of(name)):
             continue

@@ -144,6 +144,13 @@ def test_several_label_columns_are_all_read(titles, loose, project):
     assert labels_in(project) == TRUTH
 
 
+def test_a_further_label_that_runs_on_is_refused(loose, project):
+    write(
+        ["path", "label", "label 2"], [[f"img/{name}", *(names or ["city", "a\nb"])] for name, names in TRUTH.items()]
+    )
+    assert "runs on" in refusal(project, multi_label=True)
+
+
 def test_label_columns_that_may_be_votes_are_refused(loose, project):
     write(["path", "label", "label 2"], [[f"img/{name}", names[0], names[-1]] for name, names in LABELLED.items()])
     assert all(flag in refusal(project) for flag in ("--multi-label", "--single-label"))
