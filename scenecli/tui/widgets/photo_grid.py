@@ -8,6 +8,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
+from textual.timer import Timer
 
 from scenecli.tui.graphics.picture_app import PictureApp
 from scenecli.tui.graphics.slots import ShowsPhotos, Slot
@@ -23,6 +24,8 @@ NARROWEST, USUAL_WIDTH, BLOCKS_WIDTH = 10, 20, 32
 LINES_A_COLUMN = 3 / 8
 # So few photos are drawn as large as a preview would be.
 FEW = 4
+# The preview waits for the cursor to rest, since drawing it would hold the cursor up.
+PREVIEW_SECONDS = 0.06
 
 
 class Album:
@@ -58,6 +61,7 @@ class PhotoGrid(ShowsPhotos, Cells):
         self.album = Album.of([])
         self.tiles: dict[int, tuple[Tile, list[Strip]]] = {}
         self.preview = Photo(id="preview")
+        self._preview_timer: Timer | None = None
         # How many are in a row, once the user has zoomed.
         self._across: int | None = None
 
@@ -165,8 +169,9 @@ class PhotoGrid(ShowsPhotos, Cells):
     def _describe(self) -> None:
         place = f"{self.cursor + 1:,} of {self.count:,}" if self.count else ""
         tile = self.tiles[self.cursor][0] if self.cursor in self.tiles else None
-        # The cursor moves first, and does not wait for the preview to be drawn.
-        self.call_after_refresh(self.preview.show, tile)
+        if self._preview_timer is not None:
+            self._preview_timer.stop()
+        self._preview_timer = self.set_timer(PREVIEW_SECONDS, lambda: self.preview.show(tile))
         if tile:
             place += f"  {tile.about}  {short_path(tile.path).rpartition('/')[2]}"
         self.border_subtitle = plain(place)
