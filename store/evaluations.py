@@ -81,8 +81,10 @@ def own_tests(store: Store, run_id: int) -> list[StoredEvaluation]:
     return [each for each in of_run(store, run_id) if each.target == OWN_TEST]
 
 
-def predictions_of(store: Store, evaluation_id: int) -> list[Prediction]:
+def predictions_of(store: Store, evaluation_id: int, label: str | None = None) -> list[Prediction]:
     query = select(*(predictions.c[name] for name in Prediction._fields)).order_by(predictions.c.path)
+    if label is not None:
+        query = query.where(predictions.c.label == label)
     with store.read() as connection:
         check_kept(connection, evaluations, evaluation_id)
         rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()

@@ -37,7 +37,7 @@ def predictions(
     true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
     rows = [
         _row_of(found, each)
-        for each in evaluations.predictions_of(workspace.open_store(), stored.id)
+        for each in evaluations.predictions_of(workspace.open_store(), stored.id, None if found.multi_label else true)
         if true in (None, *names_of(each.label, found.multi_label))
         and predicted in (None, *names_of(each.predicted, found.multi_label))
     ]
