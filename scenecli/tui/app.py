@@ -63,6 +63,16 @@ class Dashboard(PictureApp):
         if pages and pages[-1].is_mounted:
             pages[-1].catch_up()
 
+    def open_run(self, run: int) -> None:
+        from scenecli.tui.screens.run import RunPage
+
+        self.push_screen(RunPage(run))
+
+    def open_experiment(self, name: str) -> None:
+        from scenecli.tui.screens.experiment import ExperimentPage
+
+        self.push_screen(ExperimentPage(name))
+
     def action_choose_dataset(self) -> None:
         if self.dataset is None:
             raise SceneError("There is no dataset yet. Press 1 and then a, to add your photos.")

@@ -171,6 +171,13 @@ class ProjectApp(TypeaheadApp):
             await self.pop_screen()
         await self.switch_mode(name)
 
+    def open_run(self, run: int) -> None:
+        """Screens lead to one another through the app, so that none has to import the next."""
+        raise NotImplementedError
+
+    def open_experiment(self, name: str) -> None:
+        raise NotImplementedError
+
     def use_dataset(self, name: str) -> None:
         self.chosen_dataset = name
         self.redraw()

@@ -48,6 +48,8 @@ async def test_a_sweep_and_a_repeat_draw_their_curves(dash, trained):
         await user.sees(repeat_table(repeat)[1][0][3])
         await user.press("escape", "/", *"sizes", "enter", sees="3 of 9 runs")
         await user.press("p", sees=["Sweep sizes on photos", "Validation accuracy", "┤", "winner"])
-        await user.press("enter", sees=[f"Run {sweep.winner}: tiny", "Confusion"])
+        await user.press("enter", sees=[f"Run {sweep.winner}: tiny", "not evaluated"])
+        assert trained.show(sweep.winner).accuracy is None
+        await user.press("e", sees="Confusion")
         await user.press("escape", "escape", "escape", "G", sees="Run 1: color")
         assert "p plot" not in user.text

@@ -81,10 +81,8 @@ class ExperimentPage(Subpage):
 
     @on(Listing.Chosen)
     def open_trial(self) -> None:
-        from scenecli.tui.screens.run import RunPage
-
         if isinstance(self.result, Sweep) and self.result.trials:
-            self.app.push_screen(RunPage(self.result.trials[self.table.cursor].run))
+            self.app.open_run(self.result.trials[self.table.cursor].run)
 
     def action_report(self) -> None:
         self.app.push_screen(Reporting(self.experiment, [self.experiment]))

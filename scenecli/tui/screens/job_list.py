@@ -70,14 +70,12 @@ class JobList(Listing[Job]):
             cancel_any(self.app)
 
     def action_choose(self) -> None:
-        from scenecli.tui.screens.run import RunPage
-
         if (job := self.current) is None:
             return
         if job.error or job.run_id is None:
             self.action_notes()
         else:
-            self.app.push_screen(RunPage(job.run_id))
+            self.app.open_run(job.run_id)
 
     def action_notes(self) -> None:
         if (job := self.current) is not None:

@@ -146,10 +146,8 @@ class Overview(Page):
 
     @on(Listing.Chosen, "#leaderboard")
     def open_run(self) -> None:
-        from scenecli.tui.screens.run import RunPage
-
         if self.leaderboard.current is not None:
-            self.app.push_screen(RunPage(self.leaderboard.current.run))
+            self.app.open_run(self.leaderboard.current.run)
 
     def action_add(self) -> None:
         from scenecli.tui.screens.adding import add_photos

@@ -54,7 +54,7 @@ LABEL_COLUMNS: list[Column[LabelScore]] = [
 
 class RunPage(RunKeys, Subpage):
     HELP = """Rows of the heat map are true classes, and its columns are the predicted ones, by number. Enter on a cell
-        or on a class shows the photos behind it. A run that has no evaluation gets one when it is opened. A large
+        or on a class shows the photos behind it. Opening a run evaluates it, unless it is a trial. A large
         terminal shows every panel at once."""
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -123,7 +123,7 @@ class RunPage(RunKeys, Subpage):
         self._offered = [*(scored * bool(evaluation)), "Details", *(["Curves"] * bool(detail.epochs))]
         first = "Curves" if detail.status == "running" and detail.epochs else self._offered[0]
         self._turn_to(self._turned_to if self._turned_to and not newly_scored else first)
-        if evaluation is None and self._evaluating is None and _can_be_tested(detail):
+        if evaluation is None and self._evaluating is None and _is_tested_on_sight(detail):
             self._evaluating = self.app.launch(["evaluate", str(self.run), "--json"], f"run {self.run}")
         self.refresh_bindings()
         self._head()
@@ -222,5 +222,6 @@ class RunPage(RunKeys, Subpage):
         self.app.push_screen(Gallery(f"Run {self.run}: {title}", lambda: [*map(Tile.of_prediction, find())], self.run))
 
 
-def _can_be_tested(run: RunDetail) -> bool:
-    return run.status == "finished" and run.dataset is not None and not run.all
+def _is_tested_on_sight(run: RunDetail) -> bool:
+    """Not a trial: test figures met while browsing a sweep would steer the choice among its trials."""
+    return run.status == "finished" and run.dataset is not None and not run.all and run.origin != "trial"

@@ -71,10 +71,8 @@ class RunKeys(Page):
         return (run := self.chosen_run) is not None and (action != "plot" or run.experiment is not None)
 
     def action_plot(self) -> None:
-        from scenecli.tui.screens.experiment import ExperimentPage
-
         if (name := self._run().experiment) is not None:
-            self.app.push_screen(ExperimentPage(name))
+            self.app.open_experiment(name)
 
     def action_tag(self) -> None:
         run, project = self._run(), self.app.project

@@ -110,10 +110,8 @@ class Runs(RunKeys):
 
     @on(Listing.Chosen)
     def open_run(self) -> None:
-        from scenecli.tui.screens.run import RunPage
-
         if self.table.current is not None:
-            self.app.push_screen(RunPage(self.table.current.run))
+            self.app.open_run(self.table.current.run)
 
     def action_filter(self) -> None:
         self.filter.display = True

@@ -193,8 +193,6 @@ class Train(Page):
             self.app.launch([*form.arguments(), "--json"], title, partial(self._heard, form.flags.name))
 
     def _heard(self, name: str | None, launch: Launch, printed: list[Any]) -> None:
-        from scenecli.tui.screens.run import RunPage
-
         for trained in printed:
             if notes := launch.notes():
                 more = f"\n{counted(len(notes) - 1, 'more note')}: press n on its job." if notes[1:] else ""
@@ -203,7 +201,7 @@ class Train(Page):
                 # The name is taken now.
                 self.change(lambda form: replace(form, flags=replace(form.flags, name=None)))
             if self.is_active:
-                self.app.push_screen(RunPage(trained["run"]))
+                self.app.open_run(trained["run"])
             else:
                 announce(self, trained)
 
