@@ -8,7 +8,7 @@ from typer import Argument, Option
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
 from scenecli.cli.options import CLUSTER, JSON, READING, RUNTIME, TABLE, parse_settings
-from scenecli.config.finetuning import FINETUNE
+from scenecli.config.finetuning import with_switch
 
 
 @command(JSON, READING, RUNTIME, CLUSTER)
@@ -32,7 +32,7 @@ def train(
     """Add photos, extract their features and fit a model."""
     from scenecli.views.training.train import dry_run_view, trained_view
 
-    given = parse_settings(settings) | ({FINETUNE: True} if finetune else {})
+    given = with_switch(parse_settings(settings), finetune)
     if dry_run:
         plan = call.project.dry_run(
             source, method=method, classifier=classifier, settings=given, dataset=dataset, **call.reading

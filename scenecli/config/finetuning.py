@@ -1,9 +1,12 @@
 """The settings of `train --finetune`, and the methods that it suits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from scenecli.config import methods
-from scenecli.config.settings import setting
+from scenecli.config.settings import build, setting
+from scenecli.errors import UsageError
 
 # The setting that turns it on, and the table of scenes.toml that holds the others.
 FINETUNE = "finetune"
@@ -23,6 +26,13 @@ class Finetuning:
     epochs: int = setting(3, "With finetune: passes over the training photos", least=1, most=1000)
     learning_rate: float = setting(5e-5, "With finetune: the largest step size", above=0, most=1)
     token_share: float = setting(0.5, "With finetune: the share of a photo's patches in each step", above=0, most=1)
+
+
+def with_switch(settings: Mapping[str, Any], finetune: bool) -> dict[str, Any]:
+    """The settings that --finetune is short for."""
+    if finetune and not build(Switch, {FINETUNE: settings.get(FINETUNE, True)}).finetune:
+        raise UsageError(f"--finetune and the setting {FINETUNE}=false disagree. Give one.")
+    return {**settings, FINETUNE: True} if finetune else dict(settings)
 
 
 def obstacle(method: str, classifier: str) -> str | None:

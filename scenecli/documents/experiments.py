@@ -95,6 +95,10 @@ def repeat_facts(repeat: Repeat) -> list[tuple[str, str]]:
     else:
         rows.append(("Photos", "the whole train split, with another seed each time"))
     rows += [("Figures", EXACT_MATCH)] if repeat.multi_label else []
+    if kept := [draw.finetuned for draw in repeat.draws if draw.finetuned is not None]:
+        rows.append(
+            ("Fine-tuning", f"validation kept the tuned model in {sum(kept)} of {len(kept)}, else the frozen one")
+        )
     ended = [draw for draw in repeat.draws if draw.status == "failed" or repeat.status in ("finished", "failed")]
     if failed := [draw for draw in ended if draw.accuracy is None]:
         many = counted(len(failed), "fold" if repeat.folds else "draw")

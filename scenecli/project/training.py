@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from scenecli.config import methods
-from scenecli.config.finetuning import FINETUNE
+from scenecli.config.finetuning import with_switch
 from scenecli.config.recipe import Recipe, available_settings, resolve
 from scenecli.errors import UsageError
 from scenecli.jobs.arguments import PathLike, existing_source, reading_for
@@ -95,8 +95,7 @@ class Training(Workspace):
         from scenecli.jobs.training.train import Order, add_and_train
 
         check_seed(seed)
-        switch = {FINETUNE: True} if finetune else {}
-        recipe = resolve(self.config, method, classifier, {**(settings or {}), **switch})
+        recipe = resolve(self.config, method, classifier, with_switch(settings or {}, finetune))
         recipe.features(self.runtime)
         self.check_name(name)
         check_target_precision(target_precision)

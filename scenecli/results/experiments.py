@@ -68,6 +68,8 @@ class Draw:
     excluded: int | None
     # Of a fold: the groups that it holds out.
     groups: list[str]
+    # Whether validation kept the tuned backbone; None if fine-tuning was not asked for.
+    finetuned: bool | None
 
 
 @dataclass(frozen=True)

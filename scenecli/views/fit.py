@@ -111,7 +111,11 @@ def _finetuning(report: Mapping[str, Any]) -> str:
     )
     outcome = f"{report['backbone']} is tuned" if report["kept"] else "the frozen model is kept"
     figures = f"{outcome}: {tuned} tuned against {frozen} frozen, on {report['photos']:,} held-out photos"
-    return figures if report["kept"] else f"{figures}. Tuning must lower the loss, and lose no accuracy."
+    return (
+        figures
+        if report["kept"]
+        else f"{figures}. Tuning must lower the loss, and lose no more accuracy than chance would."
+    )
 
 
 def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:

@@ -115,6 +115,7 @@ def test_the_frozen_model_is_kept_when_tuning_does_harm(project, tune, tinted, s
     assert "frozen model is kept" in scene("show", trained.run).out
     assert tuned_folders() == before
     plain = project.train(method="dinov2", settings={"size": 28})
+    assert plain.settings == trained.settings and "finetune=true" not in scene("runs").out
     assert plain.validation_accuracy == trained.validation_accuracy
     assert np.array_equal(project.model(plain.run).fitted["weights"], project.model(trained.run).fitted["weights"])
 
@@ -150,7 +151,10 @@ def test_several_labels_are_tuned_with_a_loss_for_each(project, tinted, tmp_path
     paths = sorted((tinted / "train").glob("*/*.png"))
     rows = [f"{path},{'red;warm' if path.parent.name == 'red' else 'blue'},train" for path in paths]
     (tmp_path / "tags.csv").write_text("\n".join(["path,labels,split", *rows]))
-    trained = project.train("tags.csv", multi_label=True, method="dinov2", finetune=True, settings=QUICK)
+    # A precision that is out of reach withholds every label, and must not count against the tuned backbone.
+    trained = project.train(
+        "tags.csv", method="dinov2", finetune=True, settings=QUICK, multi_label=True, target_precision=0.99
+    )
     first, *_, last = project.show(trained.run).epochs
     assert last["loss"] < first["loss"]
     assert trained.details["finetuning"]["tuned"]["accuracy"] > 0.7
@@ -179,6 +183,7 @@ def test_too_few_photos_give_the_frozen_model_and_say_why(scene, sample):
         ("--finetune --classifier knn", "not with knn"),
         ("--finetune --set blocks=13", "at most 12 for dinov2"),
         ("--set blocks=2", "Add --finetune"),
+        ("--finetune --set finetune=false", "disagree"),
     ],
 )
 def test_what_cannot_be_tuned_is_refused_before_any_work(scene, sample, tmp_path, flags, message):
@@ -213,6 +218,7 @@ def test_sweeps_and_folds_tune_each_run_on_its_own_photos(project, tinted):
     before = tuned_folders()
     folds = project.repeat(folds=3, method="dinov2", settings=settings | {"finetune": True})
     details = [project.show(draw.run).details for draw in folds.draws]
+    assert [draw.finetuned for draw in folds.draws] == [own["finetuning"]["kept"] for own in details]
     assert all(20 <= own["finetuning"]["photos"] < own["images"]["train"] < 80 for own in details)
     assert tuned_folders() == before
 

@@ -86,6 +86,7 @@ def repeat_summary(store: Store, experiment: Experiment) -> Repeat:
                 seconds=run.seconds,
                 images=scores.get(run.id, {}).get("images"),
                 excluded=scores.get(run.id, {}).get("excluded"),
+                finetuned=run.details.get("finetuning", {}).get("kept"),
                 groups=natural_order(set(groups.get(run.id, {}).values())),
             )
             for run in of_size

@@ -38,8 +38,9 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
     # It imports torch.
     from scenecli.jobs.training.tuned_weights import TunedWeights
 
-    judged = replace(frozen, selection=selection, cache=SweepCache())
-    before = replace(judged, job=job.silenced(), target_precision=None).run()
+    # A target precision withholds labels, which says nothing of which backbone is better.
+    judged = replace(frozen, selection=selection, cache=SweepCache(), target_precision=None)
+    before = replace(judged, job=job.silenced()).run()
     learning = TunedWeights(
         job=job,
         frozen=_starting_model(judged, part),
@@ -56,7 +57,8 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
         views = [Descriptors(job, extractors, view) for view in range(len(frozen.views))]
         selection = selection.described_by(views)
         job.stage(f"Fitting ({frozen.recipe.classifier})")
-        after = replace(judged, selection=selection, extractors=extractors, views=views, cache=SweepCache()).run()
+        tuned = replace(judged, selection=selection, extractors=extractors, views=views, cache=SweepCache())
+        after = tuned.run()
     except BaseException:
         tuned_files.forget([tuning])
         if learning.checkpoint.exists():
@@ -66,6 +68,8 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
 
     report = Finetuned(backbone=part, photos=len(selection.held), frozen=_figures(before), tuned=_figures(after))
     if is_better(report["tuned"], report["frozen"], report["photos"]):
+        if frozen.target_precision is not None:
+            after = replace(tuned, job=job.silenced(), target_precision=frozen.target_precision).run()
         return _noting(after, report | {"kept": True, "weights": tuning}), views
     tuned_files.forget([tuning])
     job.note("The backbone stays frozen: validation does not prefer the tuned one.")

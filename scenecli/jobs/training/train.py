@@ -100,6 +100,9 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
     if recipe.finetuning:
         fitted, tuned_views = finetune(fitting, recipe.finetuning)
         views += tuned_views
+        if not fitted.details["finetuning"]["kept"]:
+            # The settings in force are a frozen model's. The run's request still says what was asked.
+            recipe = replace(recipe, finetuning=None)
     else:
         fitted = fitting.run()
 
