@@ -87,6 +87,11 @@ def classify_uncached(
 def chosen_model(workspace: Workspace, choice: Choice) -> Model:
     if choice.is_builtin(workspace):
         chosen = builtin_model(workspace)
+        if not choice.builtin:
+            workspace.progress.note(
+                "To teach your own, put a few photos of each in a folder of its name, and run `scene train FOLDER` on "
+                "the folder above them."
+            )
     elif (labels := choice.words(workspace)) is not None:
         chosen = model_from_words(workspace, labels, choice.method, choice.prompt)
     else:

@@ -30,10 +30,7 @@ MOST_LABELS = 1000
 
 def builtin_model(workspace: Workspace) -> Model:
     groups = builtin.scene_groups()
-    workspace.progress.note(
-        f"Choosing among {len(groups)} built-in scenes. To teach your own, put a few photos of each in a folder of its "
-        "name, and run `scene train FOLDER` on the folder above them."
-    )
+    workspace.progress.note(f"Choosing among {len(groups)} built-in scenes.")
     # The [zero-shot] table of scenes.toml speaks of the user's own classes.
     config = replace(workspace.config, tables=workspace.config.tables | {methods.ZERO_SHOT: {}})
     model, reader = _unfitted(workspace, resolve(config, methods.TEXT_METHOD, methods.ZERO_SHOT), list(groups))
