@@ -33,6 +33,13 @@ def last_batch(store: Store, dataset_id: int) -> tuple[int, list[Edit]] | None:
         return batch, [Edit(*row) for row in connection.execute(query)]
 
 
+def last_stamp(store: Store, dataset_id: int) -> float | None:
+    """When the newest batch was made. That names it for good, while its number is used again once it is undone."""
+    query = select(label_edits.c.created).join(images).where(images.c.dataset_id == dataset_id)
+    with store.read() as connection:
+        return connection.scalar(query.order_by(label_edits.c.batch.desc()).limit(1))
+
+
 def forget(connection: Connection, batch: int) -> None:
     """Undoing a move leaves the file where it is. So the photo's earlier edits can no longer fall back on its source,
     and must restore their old labels as a person's."""

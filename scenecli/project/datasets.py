@@ -164,15 +164,15 @@ class Datasets(Workspace):
         with labelling(self, dataset, True) as labels:
             return labels.merge([classes] if isinstance(classes, str) else list(classes), into)
 
-    def undo_label(self, *, dataset: str | None = None, rescan: bool = True, only_of: Paths | None = None) -> Labelled:
+    def undo_label(self, *, dataset: str | None = None, rescan: bool = True, only_of: float | None = None) -> Labelled:
         """Take back the dataset's latest change of labels. Call it again for the one before.
 
-        With `only_of`, it refuses if that change was to other photos than these.
+        With `only_of`, which is the `stamp` of a change, it refuses unless that change is the latest.
         """
         from scenecli.jobs.datasets.label import labelling
 
         with labelling(self, dataset, rescan) as labels:
-            return labels.undo(None if only_of is None else listed(only_of))
+            return labels.undo(only_of)
 
     def export_labels(self, file: PathLike, *, dataset: str | None = None) -> ExportedLabels:
         """Write the labelled photos as a CSV list that `add` takes."""

@@ -85,6 +85,8 @@ class Labelled:
     unchanged: int = 0
     # Whether `--undo` has something to take back. Confirming a source's label counts, since it becomes a person's.
     undoable: bool = False
+    # If so, what `undo_label(only_of=…)` knows this change by.
+    stamp: float | None = None
 
 
 @dataclass(frozen=True)

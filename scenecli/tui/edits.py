@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.results.datasets import Label, Standing
 
@@ -21,9 +22,9 @@ class Step:
     said: str
     before: ByPath
     after: ByPath
-    take_back: Callable[[], object]
-    # False until it is written, and for good if the store had nothing to change.
-    stored: bool = False
+    take_back: Callable[[Any], object]
+    # What the store answered, which `take_back` is given. Nothing until then, or if the store had nothing to change.
+    receipt: Any = None
 
 
 class Edits:
@@ -58,8 +59,8 @@ class Edits:
             said,
             photos,
             after=[replace(photo, label=labels[photo.path]) for photo in photos],
-            store=lambda: project.label_each(labels, dataset=dataset, suggested=suggested, rescan=False).undoable,
-            take_back=lambda: project.undo_label(dataset=dataset, rescan=False, only_of=list(labels)),
+            store=lambda: project.label_each(labels, dataset=dataset, suggested=suggested, rescan=False).stamp,
+            take_back=lambda stamp: project.undo_label(dataset=dataset, rescan=False, only_of=stamp),
         )
 
     def remove(self, photos: Sequence[Standing], said: str) -> None:
@@ -69,21 +70,22 @@ class Edits:
             photos,
             after=[replace(photo, removed=True) for photo in photos],
             store=lambda: bool(project.remove_images(paths, dataset=dataset).images),
-            take_back=lambda: project.remove_images(paths, dataset=dataset, restore=True),
+            take_back=lambda _: project.remove_images(paths, dataset=dataset, restore=True),
         )
 
     def keep(self, photo: Standing, said: str) -> None:
         """It writes nothing, but is a step, so that `u` goes back through a review in order."""
-        self._take(said, [photo], after=[photo], store=lambda: False, take_back=lambda: None)
+        self._take(said, [photo], after=[photo], store=lambda: False, take_back=lambda _: None)
 
     def undo(self) -> Step:
         if not self._steps:
-            raise SceneError("There is nothing to undo here. `scene label --undo` takes back earlier labels.")
+            flag = dataset_flag(self._app.dataset_name)
+            raise SceneError(f"There is nothing to undo here. `scene label --undo{flag}` takes back earlier labels.")
         step = self._steps.pop()
         self._write(
             step.before,
-            lambda: step.stored and step.take_back(),
-            then=lambda: self._app.notify(step.said, title="Undone"),
+            lambda: step.receipt and step.take_back(step.receipt),
+            then=lambda: self._app.notify(step.said, title="This change is undone"),
         )
         return step
 
@@ -93,13 +95,13 @@ class Edits:
         before: Sequence[Standing],
         *,
         after: Sequence[Standing],
-        store: Callable[[], bool],
-        take_back: Callable[[], object],
+        store: Callable[[], object],
+        take_back: Callable[[Any], object],
     ) -> None:
         step = Step(self.version, said, _by_path(before), _by_path(after), take_back)
 
         def write() -> None:
-            step.stored = store()
+            step.receipt = store()
 
         def failed() -> None:
             self._steps = [each for each in self._steps if each is not step]

@@ -103,7 +103,7 @@ class ProjectApp(TypeaheadApp):
 
     def _hear(self, launch: Launch, lines: list[Any]) -> None:
         if launch.error and not launch.watched:
-            self.notify(launch.error, title=f"{launch.kind} {launch.title} failed", severity="error")
+            self.notify(launch.error, title=f"{launch.kind} failed: {launch.title}", severity="error")
         if self.is_running and (listener := self.launches[launch]):
             with self.reporting():
                 listener(launch, lines)

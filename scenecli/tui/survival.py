@@ -22,6 +22,7 @@ from scenecli.views.faults import EXPECTED
 from scenecli.wording import printable
 
 ERROR_SECONDS = 10
+MOST_REMARKS = 2
 # What stands in for each step of drawing, if it fails.
 UNDRAWN: dict[str, Callable[..., Any]] = {
     "render_lines": lambda crop: [Strip.blank(crop.width)] * crop.height,
@@ -58,6 +59,11 @@ class SurvivingApp(App[None]):
         """Messages quote users' names, so they are never markup."""
         options = {"timeout": ERROR_SECONDS if options.get("severity") == "error" else None} | options
         options["markup"] = False
+        # Quick keys would otherwise cover a small screen with their answers.
+        shown = list(self._notifications)
+        remarks = [each for each in shown if each.severity == "information"]
+        for older in [*remarks[: 1 - MOST_REMARKS], *(each for each in shown if each.message == printable(message))]:
+            self._unnotify(older)
         super().notify(printable(message), title=printable(title), **options)
 
     async def run_action(self, *action: Any, **options: Any) -> bool:

@@ -36,10 +36,13 @@ def test_several_labels_are_one_change_and_a_bad_path_changes_nothing(project, p
     with pytest.raises(SceneError, match="Not among"):
         project.label_each(given | {"stranger.jpg": "city"})
     assert project.images() == before
-    assert [change.new for change in project.label_each(given).changes] == ["city", "beach"]
-    with pytest.raises(SceneError, match="made elsewhere"):
-        project.undo_label(only_of=before[0].path)
-    project.undo_label(only_of=list(given))
+    done = project.label_each(given)
+    assert [change.new for change in done.changes] == ["city", "beach"]
+    project.label(before[0].path, "forest")
+    with pytest.raises(SceneError, match=r"made elsewhere.*--dataset photos"):
+        project.undo_label(only_of=done.stamp)
+    project.undo_label()
+    project.undo_label(only_of=done.stamp)
     assert project.images() == before
 
 

@@ -61,12 +61,13 @@ async def test_a_mistake_is_corrected_where_it_shows_and_stays_marked(dash, trai
     assert MISFILED not in stored(trained)
 
 
-async def test_undo_leaves_a_later_change_from_elsewhere_alone(dash, trained):
+@pytest.mark.parametrize("photo", [MISFILED, "photos/test/beach/beach-011.jpg"])
+async def test_undo_leaves_a_later_change_from_elsewhere_alone(dash, trained, photo):
     async with dash() as user:
         await user.press("4", sees="1 of 45")
         await user.press("L", *"forest", "enter")
         await user.until(lambda: stored(trained)["photos/test/beach/beach-011.jpg"] == "forest")
-        trained.label(MISFILED, "beach")
+        trained.label(photo, "beach")
         after = stored(trained)
         await user.press("u")
         await user.hears("made elsewhere")

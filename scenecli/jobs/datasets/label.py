@@ -145,16 +145,16 @@ class Labels:
         ]
         return self._save(after, old | changed, "merge", old_merges={key: old.get(key) for key in changed})
 
-    def undo(self, only_of: Sequence[str] | None = None) -> Labelled:
+    def undo(self, only_of: float | None = None) -> Labelled:
         if (last := labels.last_batch(self.store, self.dataset.id)) is None:
             raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
         batch, edits = last[0], {edit.image_id: edit for edit in last[1]}
         # A copy that came later took the label too.
         by_picture = {photo.hash: edits[photo.id] for photo in self.photos if photo.id in edits}
-        if only_of is not None and not by_picture.keys() <= {photo.hash for photo in self._named(only_of)}:
+        if only_of is not None and only_of != labels.last_stamp(self.store, self.dataset.id):
             raise SceneError(
                 f"The latest change to the labels of {self.dataset.name} was made elsewhere, so nothing was undone. "
-                "`scene label --undo` takes changes back, the latest first."
+                f"`scene label --undo{dataset_flag(self.dataset.name)}` takes changes back, the latest first."
             )
         earlier = self.dataset.merges | (last[1][0].old_merges or {})
         merges, after = {key: name for key, name in earlier.items() if name}, []
@@ -194,7 +194,8 @@ class Labels:
             for old, new in saved.changes
             if old and new.state not in ("replaced", "copy") and _differ(old, new)
         ]
-        return Labelled(dataset.name, changes, undoable=bool(edits))
+        stamp = labels.last_stamp(self.store, dataset.id) if edits else None
+        return Labelled(dataset.name, changes, undoable=bool(edits), stamp=stamp)
 
     def _classes(self) -> dict[str, str]:
         labels = {photo.label for photo in self.photos if photo.in_dataset}

@@ -51,9 +51,10 @@ class ClassPicker(Picker[str]):
         found = super().matches(name)
         if not name or any(class_key(choice.name) == class_key(name) for choice in found):
             return found
-        if not found and (near := nearest_name(name, [choice.name for choice in self.choices])):
+        # With a semicolon it may be several labels, of which the near one would be only a part.
+        if not found and ";" not in name and (near := nearest_name(name, [choice.name for choice in self.choices])):
             found = [Choice(near, near, "did you mean this?")]
-        return [*found, Choice(name, name, "a new class")]
+        return [*found, Choice(name, name, "as typed" if ";" in name else "a new class")]
 
 
 class EditingPage(Page):

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from scenecli.documents.captions import answer_confidence
-from scenecli.label_sets import as_cell
+from scenecli.label_sets import NO_LABELS
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
 from scenecli.views.text import Lines, label_text, plain, table
@@ -24,7 +24,7 @@ def label_view(result: Classification | Unreadable) -> Text:
         return plain("unreadable", "red")
     if not (result.unfamiliar or result.accepted):
         return plain(f"unsure: {result.label}", "yellow")
-    return label_text(result.label if result.unfamiliar else as_cell(result.labels), result.unfamiliar)
+    return label_text(result.label if result.unfamiliar else ";".join(result.labels) or NO_LABELS, result.unfamiliar)
 
 
 def confidence_view(result: Classification | Unreadable) -> Text:
