@@ -112,7 +112,7 @@ def passed_over(names: Iterable[str], only_photos: bool = False) -> list[str]:
     kinds = Counter(
         "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "no suffix"
         for name in names
-        if name not in (STAMP, SORTING_RECORD)
+        if name not in (STAMP, SORTING_RECORD) and not name.lower().endswith(".xmp")
     )
     photos = Counter({kind: kinds.pop(kind) for kind in UNSUPPORTED_SUFFIXES & kinds.keys()})
     lines = [f"Passed over photos in unsupported formats: {_counts(photos)}."] if photos else []

@@ -66,7 +66,8 @@ class Launch:
         self._err.close()
 
     def is_doing(self, arguments: Sequence[str]) -> bool:
-        return self.status == "running" and not self._cancelled and self.arguments == list(arguments)
+        """Not once it has printed, since a new listener would miss that."""
+        return self.status == "running" and not (self._cancelled or self._taken) and self.arguments == list(arguments)
 
     def owns(self, job: Job) -> bool:
         return job.pid == self._process.pid and job.started >= self.started

@@ -191,16 +191,17 @@ def test_what_cannot_be_tuned_is_refused_before_any_work(scene, sample, tmp_path
     assert not (tmp_path / ".scenes").exists()
 
 
-def test_the_settings_come_from_scenes_toml_and_the_form(project, tmp_path):
+def test_the_settings_come_from_scenes_toml_and_the_form(project, tmp_path, sample):
+    project.add(sample)
     (tmp_path / "scenes.toml").write_text("[finetune]\nepochs = 7\n")
     assert "epochs" not in project.recipe().settings()
 
     def answer(form, key, text):
         return form.answered(next(each for each in form.entries() if each.setting.key == key), text)
 
-    form = answer(answer(Form.begin(project), "finetune", "true"), "blocks", "2")
+    form = answer(answer(Form.begin(project).on(project.datasets()[0]), "finetune", "true"), "blocks", "2")
     assert {each.setting.key: each.value for each in form.entries()}["epochs"] == 7
-    assert form.arguments("photos")[-4:] == ["--set", "finetune=true", "--set", "blocks=2"]
+    assert {"--finetune", "blocks=2"} <= set(form.arguments())
     assert answer(form, "finetune", "false").settings == {}
 
 

@@ -79,7 +79,7 @@ def test_litter_is_passed_over_in_one_line(tree, look, tmp_path):
     ]
     scan = look(tree("a/1.jpg", "b/1.jpg", *litter, root=tmp_path / ".cache/photos"))
     assert [entry.path for entry in scan.entries] == ["a/1.jpg", "b/1.jpg"]
-    assert scan.notes == ["Passed over files that are not photos: 5 hidden, 1 .mov, 1 .txt, 1 .xmp."]
+    assert scan.notes == ["Passed over files that are not photos: 5 hidden, 1 .mov, 1 .txt."]
 
 
 def test_a_file_without_suffix_is_judged_by_content(tree, look):

@@ -176,5 +176,5 @@ def test_the_source_calls_nothing_that_windows_lacks():
     )
     root = Path(scenecli.__file__).parents[1]
     files = [*root.glob("scenecli/**/*.py"), *root.glob("store/**/*.py")]
-    assert files
-    assert [file.name for file in files if lacking.search(file.read_text("utf-8"))] == []
+    # That driver builds on Textual's for Linux, and is imported only away from Windows.
+    assert [file.name for file in files if lacking.search(file.read_text("utf-8"))] == ["driver.py"]

@@ -32,7 +32,7 @@ async def test_relabel_remove_and_undo_in_photos_and_the_enlarged_view(dash, tra
     async with dash() as user:
         await user.press("4", "]", "s", sees=["1 of 11", "beach-000.jpg"])
         await user.press("L", *"forrest", sees=["did you mean this?", "a new class"])
-        await user.press("enter", "right", sees=["1 of 10", "beach-001.jpg"])
+        await user.press("enter", sees=["1 of 10", "beach-001.jpg"])
         assert stored(trained) == before | {first: "forest"}
         await user.press("enter", sees=second)
         await user.press("D", sees=["1 of 9", "beach-002.jpg"])

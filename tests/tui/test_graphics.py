@@ -62,6 +62,8 @@ class Terminal:
     def quit(self):
         self.press("q", lambda: "\x1b[?1049l" in self.received)
         self.process.expect(pexpect.EOF)
+        afterwards = (self.received + self.process.before).partition("\x1b[?1049l")[2]
+        assert probe.CLEAR_SCREEN not in afterwards and "\x1b_G" not in afterwards
         self.process.close()
         assert self.process.exitstatus == 0
 

@@ -171,6 +171,8 @@ def select(
         job.note(f"No training photos, so never predicted: {some(untrained, 10)}.")
     if not use_all and all(photo.split == "train" for photo in labelled):
         job.note(f"Every photo is in train, so none is left to score. `scene split --test 20{flag}` sets some aside.")
+    if all(photo.guessed for photo in train):
+        job.note("Every training label is a model's guess, so none can validate it. Confirm some with `scene label`.")
     if single := natural_order(name for name, size in sizes.items() if size == 1):
         job.note(f"Only one training photo: {some(single, 10)}.")
     if multi_label and (constant := natural_order(name for name, size in sizes.items() if size == len(train))):

@@ -58,11 +58,12 @@ class PictureApp(ProjectApp):
             self._driver.write(self._painter.clear())
             self.screen.refresh()
 
-    async def _shutdown(self) -> None:
+    def exit(self, *arguments: Any, **options: Any) -> None:
+        """The pictures go while the dashboard still has the screen. Later, the terminal is back on the user's own."""
         if self._cell and self._driver is not None:
             self._cell = Size()
             self._driver.write(self._painter.clear())
-        await super()._shutdown()
+        super().exit(*arguments, **options)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if not (self._cell and renderable and self._driver and self.is_running) or self._batch_count:
