@@ -11,7 +11,11 @@ from scenecli import Project, SceneError, WrongType
 from scenecli.jobs.workspace import Workspace
 from scenecli.typechecks import parameter_types
 
-METHODS = [name for name, _ in inspect.getmembers(Project, inspect.isfunction) if not (hasattr(Workspace, name) or name.startswith("_"))]
+METHODS = [
+    name
+    for name, _ in inspect.getmembers(Project, inspect.isfunction)
+    if not (hasattr(Workspace, name) or name.startswith("_"))
+]
 
 
 @pytest.mark.parametrize("name", [*METHODS, "model", "Project", "load"])
