@@ -1,7 +1,7 @@
 """Arguments with which ExifTool puts our keywords inside JPEGs, where Lightroom looks for them.
 
-They add and remove single words, and remove only ours. So they cannot lose a keyword that we failed to read, or one
-that a person adds before ExifTool runs.
+They add and remove single words, and remove only ours. So they cannot lose a keyword that we failed to read. A photo that
+has changed since is passed over, since a word that was ours may by then be a person's.
 """
 
 import os
@@ -41,10 +41,19 @@ def argument_file(photos: Mapping[str, Branches]) -> bytes:
     """One command for each JPEG that must change."""
     arguments: list[str] = []
     for photo, branches in photos.items():
-        if photo.lower().endswith(_JPEG) and (edits := _edits(embedded_in(photo), branches)):
-            arguments += [*(["-execute"] if arguments else []), *_OPTIONS, *edits, os.path.abspath(photo)]
+        if not photo.lower().endswith(_JPEG):
+            continue
+        unchanged = _if_unchanged(photo)
+        if edits := _edits(embedded_in(photo), branches):
+            # ExifTool would replace a link by a copy.
+            arguments += [*(["-execute"] if arguments else []), *_OPTIONS, *unchanged, *edits, os.path.realpath(photo)]
     lines = map(_line, arguments or ["-echo", "No JPEG needs to change."])
     return "".join(lines).encode(errors="surrogateescape")
+
+
+def _if_unchanged(photo: str) -> list[str]:
+    status = os.stat(photo)
+    return ["-d", "%s", "-if", f"$FileSize# == {status.st_size} and $FileModifyDate == {int(status.st_mtime)}"]
 
 
 def _edits(embedded: Embedded, branches: Branches) -> list[str]:

@@ -203,3 +203,11 @@ def test_the_manuals_commands_embed_keywords_whatever_became_of_the_sidecar(scen
     assert exiftool(*theirs.split()).strip() == b"No JPEG needs to change."
     assert state(library) == before
     assert "not both" in scene(*command, "--dry-run", status=2).err
+
+
+def test_arguments_for_exiftool_pass_over_a_photo_that_has_changed(scene, model, library, exiftool):
+    scene("classify", BEACH, "--xmp", "--model", model, "--exiftool-args", "keywords.args")
+    exiftool("-overwrite_original", "-P", "-XMP:Subject=beach", BEACH)
+    before = state(library)
+    assert b"failed condition" in subprocess.run(["exiftool", "-@", "keywords.args"], capture_output=True).stdout
+    assert state(library) == before

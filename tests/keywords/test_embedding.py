@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -41,12 +42,12 @@ def test_only_our_keywords_come_and_go(embed, exiftool):
     assert embed() == before
 
 
-def test_a_keyword_that_we_never_saw_stays_and_a_second_run_doubles_nothing(exiftool):
-    prepare("beach")
-    exiftool("-XMP:Subject=later", "a.jpg")
-    for _ in range(2):
-        exiftool("-@", "k.args")
-    assert exiftool("-j", *TAGS, "a.jpg")[0]["Subject"] == ["later", "beach"]
+def test_running_the_arguments_again_takes_no_word_that_has_become_a_persons(embed, exiftool):
+    embed("beach")
+    embed("city")
+    exiftool("-P", "-XMP:Subject+=beach", "a.jpg")
+    subprocess.run(["exiftool", "-@", "k.args"], capture_output=True)
+    assert exiftool("-j", *TAGS, "a.jpg")[0]["Subject"] == ["city", "beach"]
 
 
 @pytest.mark.parametrize("tag", ["XMP:Subject", "IPTC:Keywords", "XPKeywords"])

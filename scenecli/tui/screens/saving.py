@@ -94,7 +94,7 @@ def _plan_then_do(
         else:
             app.ask(Confirm(title, *lines), lambda _: launch([], lambda done: app.notify(report(done))))
 
-    app.notify("Working out what that would write…", title=title)
+    app.notify("Working out what that would write…", title=title, timeout=2)
     launch(["--dry-run"], planned)
 
 

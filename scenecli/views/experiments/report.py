@@ -9,7 +9,7 @@ from scenecli.wording import counted, short_path, some
 
 def reported_view(report: Reported) -> RenderableType:
     rows = [
-        ("Runs", some([str(run) for run in report.runs], 20)),
+        ("Covers", some([f"run {run}" for run in report.runs], 20)),
         ("Experiments", some(report.experiments, 20)),
         ("Datasets", some(report.datasets, 20)),
         ("Written to", f"{short_path(report.out)} ({report.bytes / 1e6:.1f} MB, {counted(report.photos, 'photo')})"),

@@ -54,8 +54,10 @@ def _deciding(explanation: Explanation) -> str:
     said = f"the {_place(explanation.region)}"
     if explanation.whole_confidence is None:
         return f"{said}, whose hiding hurts {explanation.explained} most"
-    change = f"{confidence_text(explanation.whole_confidence)} to {confidence_text(explanation.hidden_confidence)}"
-    return f"{said}: hiding it takes {explanation.explained} from {change}"
+    whole, hidden = map(confidence_text, (explanation.whole_confidence, explanation.hidden_confidence))
+    if whole == hidden:
+        return f"no one region: with even {said} hidden, {explanation.explained} stays at {whole}"
+    return f"{said}: hiding it takes {explanation.explained} from {whole} to {hidden}"
 
 
 def _evidence(name: str, lead: Lead) -> str:
