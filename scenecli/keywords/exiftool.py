@@ -1,7 +1,7 @@
 """Arguments with which ExifTool puts our keywords inside JPEGs, where Lightroom looks for them.
 
-They add and remove single words, and remove only ours. So they cannot lose a keyword that we failed to read. A photo that
-has changed since is passed over, since a word that was ours may by then be a person's.
+They add and remove single words, and remove only ours. So they cannot lose a keyword that we failed to read. A photo
+that has changed is passed over, because a word that was ours may by then be a person's.
 """
 
 import os
