@@ -1,10 +1,29 @@
-"""Write a file whole or not at all. The files that users ask for go through `outputs`, which guards theirs."""
+"""Read or write a file whole. The files that users ask for go through `outputs`, which guards theirs."""
 
+import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+
+def read_whole(path: str | Path, most_bytes: int, too_large: str, fault: type[Exception]) -> bytes:
+    """Raises `fault` with the reason, which leaves out the path."""
+    try:
+        # Asked before opening, because opening a named pipe waits for a writer.
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise fault("not a regular file")
+        if status.st_size > most_bytes:
+            raise fault(too_large)
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as error:
+        raise fault((error.strerror or "cannot be read").lower()) from error
+    except ValueError as error:
+        raise fault("not a possible file name") from error
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import io
 import os
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from typing import NamedTuple
 from PIL import Image, ImageFile
 
 from scenecli.errors import UnreadableImage
+from scenecli.files import read_whole
 from scenecli.images.colour import srgb
 from scenecli.images.frames import TOO_MANY_PIXELS, Frame, Size, encoding_of, first_frame, frame_of_image
 from scenecli.images.hdr import tone_mapped
@@ -53,19 +53,8 @@ class Preview(NamedTuple):
 
 
 def read_file(path: str | Path) -> bytes:
-    try:
-        # Asked before opening, because opening a named pipe waits for a writer.
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise UnreadableImage("not a regular file")
-        if status.st_size > MAX_FILE_BYTES:
-            raise UnreadableImage(f"over the limit of {MAX_FILE_BYTES // 1_000_000:,} MB for one file")
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
-    except OSError as error:
-        raise UnreadableImage((error.strerror or "cannot be read").lower()) from error
-    except ValueError as error:
-        raise UnreadableImage("not a possible file name") from error
+    too_large = f"over the limit of {MAX_FILE_BYTES // 1_000_000:,} MB for one file"
+    return read_whole(path, MAX_FILE_BYTES, too_large, UnreadableImage)
 
 
 def content_hash(data: bytes) -> str:

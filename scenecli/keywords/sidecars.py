@@ -5,11 +5,11 @@ there is just one; the others may read it, as Immich lets them, but none may wri
 """
 
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from scenecli.files import read_whole
 from scenecli.images.formats import FORMATS, PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES
 from scenecli.keywords.packet import UnusableSidecar
 from scenecli.paths import folded
@@ -86,17 +86,8 @@ class Folders:
 
 
 def sidecar_bytes(path: str) -> bytes:
-    try:
-        # Asked before opening, because opening a named pipe waits for a writer.
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise UnusableSidecar("not a regular file")
-        if status.st_size > MAX_SIDECAR_BYTES:
-            raise UnusableSidecar(f"over the limit of {MAX_SIDECAR_BYTES // 1_000_000} MB")
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
-    except OSError as error:
-        raise UnusableSidecar((error.strerror or "cannot be read").lower()) from error
+    too_large = f"over the limit of {MAX_SIDECAR_BYTES // 1_000_000} MB"
+    return read_whole(path, MAX_SIDECAR_BYTES, too_large, UnusableSidecar)
 
 
 def _claim(name: str) -> int:
