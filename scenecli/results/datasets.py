@@ -83,9 +83,8 @@ class Labelled:
     changes: list[LabelChange]
     # Photos that were named, and had the label already.
     unchanged: int = 0
-    # Whether `--undo` has something to take back. Confirming a source's label counts, since it becomes a person's.
-    undoable: bool = False
-    # If so, what `undo_label(only_of=…)` knows this change by.
+    # What `undo_label(only_of=…)` knows this change by; None if there is nothing to take back. Confirming a source's
+    # label counts, since it becomes a person's.
     stamp: float | None = None
 
 

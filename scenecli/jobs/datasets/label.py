@@ -195,7 +195,7 @@ class Labels:
             if old and new.state not in ("replaced", "copy") and _differ(old, new)
         ]
         stamp = labels.last_stamp(self.store, dataset.id) if edits else None
-        return Labelled(dataset.name, changes, undoable=bool(edits), stamp=stamp)
+        return Labelled(dataset.name, changes, stamp=stamp)
 
     def _classes(self) -> dict[str, str]:
         labels = {photo.label for photo in self.photos if photo.in_dataset}
