@@ -1,6 +1,6 @@
 """How long the dashboard takes to open and to answer keys, in a real pseudo-terminal, on a large made-up store.
 
-python -m benchmarks.dashboard [--folder DIR] [--rounds N] [--size 160x50]
+python -m benchmarks.dashboard [--folder DIR] [--rounds N] [--size 160x50] [--sixel]
 """
 
 import argparse
@@ -19,6 +19,7 @@ import pexpect
 from scenecli import Project
 from scenecli.images.sample import write_sample
 from scenecli.results import as_json
+from scenecli.tui.graphics.probe import ASK_ATTRIBUTES
 from store import evaluations, images, jobs, runs
 from store.database import Store
 from store.datasets import Dataset, Source
@@ -42,6 +43,8 @@ STEPS = [
     ("Train, first opening", "2", "--method"),
     ("Back to the overview", "1", "Leaderboard"),
 ]
+# Characters of 8 × 16 pixels, and Sixel, in answer to each of the two rounds of questions.
+SIXEL_ANSWERS = "\x1b[6;16;8t" + 2 * "\x1b[?63;4c"
 EMPTY_APP = "from textual.app import App; from textual.widgets import Label; app = App(); app.compose = lambda: [Label('Leaderboard')]; app.run()"  # noqa: E501
 
 
@@ -81,7 +84,7 @@ def fill(folder: Path) -> None:
     store.close()
 
 
-def session(folder: Path, columns: int, lines: int) -> dict[str, float]:
+def session(folder: Path, columns: int, lines: int, sixel: bool) -> dict[str, float]:
     environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
     seconds = {}
 
@@ -91,6 +94,9 @@ def session(folder: Path, columns: int, lines: int) -> dict[str, float]:
             sys.executable, list(arguments), cwd=folder, env=environment, dimensions=(lines, columns), maxread=1 << 16
         )
         terminal.delaybeforesend = terminal.delayafterread = None
+        if sixel and "dash" in arguments:
+            terminal.expect_exact(ASK_ATTRIBUTES)
+            terminal.send(SIXEL_ANSWERS)
         terminal.expect_exact("Leaderboard" if "-c" in arguments else "Leaderboard of")
         seconds[name] = time.perf_counter() - start
         return terminal
@@ -107,6 +113,16 @@ def session(folder: Path, columns: int, lines: int) -> dict[str, float]:
         terminal.send(keys)
         terminal.expect_exact(awaited.encode())
         seconds[name] = time.perf_counter() - start
+
+    if sixel:
+        settle()
+        start = time.perf_counter()
+        terminal.send("4]")
+        terminal.expect_exact("\x1bP")
+        seconds["Photos, next class, to the first picture"] = time.perf_counter() - start
+        settle()
+        terminal.send("1")
+        terminal.expect_exact("Leaderboard")
 
     store = Store(Project(folder).store_path)
     start = time.perf_counter()
@@ -132,7 +148,9 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="where to keep the made-up store, for another time")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--size", default="160x50")
+    parser.add_argument("--sixel", action="store_true", help="play a terminal that has Sixel graphics")
     given = parser.parse_args()
+    columns, lines = map(int, given.size.split("x"))
     with tempfile.TemporaryDirectory() as scratch:
         folder = (given.folder or Path(scratch)).resolve()
         if not (folder / ".scenes").exists():
@@ -141,7 +159,7 @@ def main() -> None:
             fill(folder)
         times = defaultdict(list)
         for _ in range(given.rounds):
-            for name, seconds in session(folder, *map(int, given.size.split("x"))).items():
+            for name, seconds in session(folder, columns, lines, given.sixel).items():
                 times[name].append(seconds)
     for name, own in times.items():
         print(f"{name}: {statistics.median(own) * 1000:,.0f} ms")

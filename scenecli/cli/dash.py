@@ -1,6 +1,5 @@
 """dash."""
 
-import gc
 import os
 import sys
 from typing import Annotated
@@ -12,9 +11,6 @@ from scenecli.cli.call import Call, command
 from scenecli.errors import SceneError
 from scenecli.progress import Progress
 from scenecli.wording import some
-
-# New objects between garbage collections. A screen of photos is tens of thousands, and the usual 700 makes it stutter.
-COLLECT_AFTER = 100_000
 
 
 @command()
@@ -30,17 +26,12 @@ def dash(
     if "TMUX" in os.environ:
         # tmux takes true colour without saying so, and reduces it for a terminal that cannot show it.
         os.environ.setdefault("COLORTERM", "truecolor")
-    usual = gc.get_threshold()
-    gc.set_threshold(COLLECT_AFTER)
-    try:
-        from scenecli.tui.app import Dashboard
+    from scenecli.tui.app import Dashboard
 
-        project = call.project
-        project.progress = Progress()
-        app = Dashboard(project, dataset, light=light, blocks=blocks)
-        app.run()
-    finally:
-        gc.set_threshold(*usual)
+    project = call.project
+    project.progress = Progress()
+    app = Dashboard(project, dataset, light=light, blocks=blocks)
+    app.run()
     if running := [f"{launch.kind} {launch.title}" for launch in app.launches if launch.status == "running"]:
         call.progress.note(f"Still running: {some(running)}. `scene dash` shows the progress again.")
     if app.return_code:

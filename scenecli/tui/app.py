@@ -12,6 +12,7 @@ from textual.screen import Screen
 from scenecli.errors import SceneError
 from scenecli.project import Project
 from scenecli.tui import themes
+from scenecli.tui.garbage import Collector
 from scenecli.tui.graphics.picture_app import PictureApp
 from scenecli.tui.screens.dialogs import Choice, Notice, Picker
 from scenecli.tui.screens.help import help_view
@@ -50,11 +51,15 @@ class Dashboard(PictureApp):
 
     def __init__(self, project: Project, dataset: str | None = None, light: bool = False, blocks: bool = False) -> None:
         super().__init__(project, dataset, blocks)
+        self._collector = Collector()
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
         self.theme = (themes.LIGHT if light else themes.DARK).name
+
+    def post_display_hook(self) -> None:
+        self._collector.put_off()
 
     def redraw(self) -> None:
         """Screens that are out of sight catch up when they come back."""

@@ -86,6 +86,7 @@ class PictureApp(ProjectApp):
         self._driver.write(self._painter.frame(screen._compositor.render_strips(), ready, ground, self.console))
         self._driver.write(Control.move_to(*self.cursor_position).segment.text)
         self._end_update()
+        self.post_display_hook()
 
     def _key(self, slot: Slot) -> Hashable:
         return slot.key, slot.room.size, self._cell
