@@ -81,12 +81,16 @@ class Launch:
         return Job(kind=self.kind, title=self.title, **fields)
 
 
+def store_to_name(project: Project) -> str | None:
+    """Suggested commands repeat --store, so it is given only where a user would need it too."""
+    return None if find_store(project.folder, None) == project.store_path else str(project.store_path)
+
+
 def _start(project: Project, arguments: Sequence[str], out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
     python, flags = sys.executable, 0
     settings = {"TTY_COMPATIBLE": "0", "TTY_INTERACTIVE": "0", "SCENE_NOTES_ONLY": "1"}
-    # The commands that its messages suggest repeat --store, so that is given only where a user would need it too.
-    settings["SCENE_STORE"] = store = str(project.store_path)
-    named = [] if find_store(project.folder, None) == project.store_path else ["--store", store]
+    settings["SCENE_STORE"] = str(project.store_path)
+    named = [] if (store := store_to_name(project)) is None else ["--store", store]
     if sys.platform == "win32":
         # A virtual environment's python.exe only starts the real one, whose process number the job would then have.
         python, settings["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable

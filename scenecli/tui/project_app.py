@@ -15,8 +15,10 @@ from scenecli.project import Project
 from scenecli.results.datasets import DatasetSummary
 from scenecli.tui import snapshot
 from scenecli.tui.edits import Edits
-from scenecli.tui.launch import Launch
+from scenecli.tui.launch import Launch, store_to_name
 from scenecli.tui.typeahead import TypeaheadApp
+from scenecli.views.hints import command_for_store, sentence_for_store
+from scenecli.wording import printable
 from store.jobs import Job
 
 T = TypeVar("T")
@@ -34,6 +36,7 @@ class ProjectApp(TypeaheadApp):
             raise unknown("dataset", dataset, names)
         super().__init__()
         self.project = project
+        self.named_store = store_to_name(project)
         self.edits = Edits(self)
         self.launches: dict[Launch, Listener | None] = {}
         self.chosen_dataset = dataset or next((each.dataset for each in self.snapshot.datasets), None)
@@ -107,6 +110,13 @@ class ProjectApp(TypeaheadApp):
         if self.is_running and (listener := self.launches[launch]):
             with self.reporting():
                 listener(launch, lines)
+
+    def notify(self, message: str, **options: Any) -> None:
+        super().notify(sentence_for_store(message, self.named_store), **options)
+
+    def copy_command(self, line: str) -> None:
+        self.copy_to_clipboard(printable(command_for_store(line, self.named_store)))
+        self.notify("Copied the command.")
 
     def redraw(self) -> None:
         """Called when the snapshot, the launches or the chosen dataset have changed."""

@@ -115,8 +115,8 @@ def dash(tmp_path, monkeypatch):
     monkeypatch.setattr(Dashboard, "report", noting)
 
     @asynccontextmanager
-    async def opened(size=(80, 24), toasts=False):
-        with Project(tmp_path) as project:
+    async def opened(size=(80, 24), toasts=False, store=None):
+        with Project(tmp_path, store=store) as project:
             app = Dashboard(project)
             try:
                 async with app.run_test(size=size, notifications=toasts) as pilot:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from scenecli import command_line
+
 
 async def test_every_screen_survives_resizing(dash, trained):
     async with dash((40, 10)) as user:
@@ -46,3 +48,18 @@ async def test_names_stay_text(dash, project, sample):
         await step("r", sees="Name of run 1")
         await step("escape", "D", sees="Delete run 1: color with svm on [b]\\x1b]0;x")
         await step("y", sees="Deleted run 1: color with svm on [b]\\x1b]0;x")
+
+
+async def test_suggested_commands_name_a_store_that_is_not_the_folder_s(dash, trained, tmp_path):
+    trained.close()
+    store = shutil.copy(trained.store_path, tmp_path / "other store.db")
+    program = command_line.join(["scene", "--store", str(store)])
+    async with dash((200, 45), store=store) as user:
+        await user.press("4", "u")
+        await user.hears(f"`{program} label --undo")
+        await user.press("2", "y", sees=f"{program} train")
+        assert user.app.clipboard.startswith(f"{program} train")
+        await user.press("3", sees="2 runs")
+        await user.press("enter", sees="predicted")
+        await user.press("y")
+        assert user.app.clipboard.startswith(f"{program} train")

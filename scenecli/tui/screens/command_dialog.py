@@ -16,6 +16,7 @@ from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.screens.dialogs import Dialog, Line
 from scenecli.tui.screens.job_list import progress_line
 from scenecli.views.faults import EXPECTED
+from scenecli.views.hints import ForStore
 from scenecli.views.text import plain
 
 
@@ -71,7 +72,7 @@ class CommandDialog(Dialog[None]):
 
     def finished(self, result: dict[str, Any], notes: list[str]) -> None:
         if self.is_attached:
-            self.show(self.view(result, notes), editing=False)
+            self.show(ForStore(self.view(result, notes), self.app.named_store), editing=False)
         else:
             self.app.notify(f"{self._title}: done.")
 

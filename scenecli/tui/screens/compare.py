@@ -17,7 +17,7 @@ from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.screens.run_keys import Reporting
 from scenecli.tui.widgets.photo import Tile
-from scenecli.views.scoring.compare import comparison_view
+from scenecli.views.scoring.compare import tables_view, verdicts_view
 from scenecli.views.text import plain
 
 
@@ -37,11 +37,12 @@ class Compare(Subpage):
         self.runs, self.numbers = runs, [run.run for run in runs]
         self.subject = f"runs {' and '.join(map(str, self.numbers))}"
         self.comparison: Comparison | None = None
-        self.text = Static()
-        self.panel = VerticalScroll(self.text, classes="panel")
-        self.panel.border_title = self.subject.capitalize()
+        self.text, self.tables = Static(id="verdicts", classes="panel"), Static()
+        self.panel = VerticalScroll(self.tables, classes="panel")
+        self.text.border_title, self.panel.border_title = self.subject.capitalize(), "Side by side"
 
     def body(self) -> ComposeResult:
+        yield self.text
         yield self.panel
 
     def on_mount(self) -> None:
@@ -65,9 +66,8 @@ class Compare(Subpage):
     def _show(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.refresh_bindings()
-        self.text.update(comparison_view(comparison))
-        # The verdict comes last.
-        self.panel.call_after_refresh(self.panel.scroll_end, animate=False)
+        self.text.update(verdicts_view(comparison))
+        self.tables.update(tables_view(comparison))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "disagreements" or self.comparison is not None

@@ -18,6 +18,7 @@ from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.widgets.bars import KeyBar
 from scenecli.tui.widgets.listing import Column, Listing
 from scenecli.views.faults import EXPECTED
+from scenecli.views.hints import sentence_for_store
 from scenecli.views.text import plain
 from scenecli.wording import printable
 
@@ -107,7 +108,7 @@ class Prompt(Dialog[str]):
             if self.attempt is not None and self.is_active:
                 await self.app.written(partial(self.attempt, text))
         except EXPECTED as error:
-            self.refusal.update(plain(explain(error)))
+            self.refusal.update(plain(sentence_for_store(explain(error), self.app.named_store)))
             self.refusal.display = True
         else:
             self.answer(text)

@@ -27,6 +27,7 @@ from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.listing import Bar, Column, Listing
 from scenecli.tui.widgets.photo import Tile
+from scenecli.views.hints import ForStore
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import STATUS_STYLES, plain
@@ -53,8 +54,8 @@ LABEL_COLUMNS: list[Column[LabelScore]] = [
 
 
 class RunPage(RunKeys, Subpage):
-    HELP = """Rows of the heat map are true classes, and its columns are the predicted ones, by number. Enter on a cell
-        or on a class shows the photos behind it. Opening a run evaluates it, unless it is a trial. A large
+    HELP = """Rows of the heat map are true classes, and its columns are the predicted ones. Enter on a cell or
+        on a class shows the photos behind it. Opening a run evaluates it, unless it is a trial. A large
         terminal shows every panel at once."""
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -108,7 +109,7 @@ class RunPage(RunKeys, Subpage):
 
     def _show(self, detail: RunDetail) -> None:
         self.detail, evaluation = detail, detail.own_evaluation
-        self.facts.update(run_view(detail))
+        self.facts.update(ForStore(run_view(detail), self.app.named_store))
         self.curves.show(detail.run, detail.epochs)
         newly_scored = evaluation != self.evaluation
         if evaluation is not None and newly_scored:
@@ -195,8 +196,7 @@ class RunPage(RunKeys, Subpage):
 
     def action_copy(self) -> None:
         if self.detail is not None:
-            self.app.copy_to_clipboard(plain(self.detail.command).plain)
-            self.notify("Copied the command.")
+            self.app.copy_command(self.detail.command)
 
     def action_mistakes(self) -> None:
         if self.evaluation is None:

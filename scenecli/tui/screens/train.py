@@ -25,6 +25,7 @@ from scenecli.tui.screens.job_list import JobList
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets.curves import Curves
 from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.views.hints import command_for_store
 from scenecli.views.text import plain
 from scenecli.wording import counted, score
 
@@ -92,7 +93,7 @@ class Train(Page):
             self.lines.fill([*self._main_rows(self.form), *(self._row(self.form, each) for each in self._entries)])
             self.explain()
             try:
-                self.command.update(plain(self._command(self.form)))
+                self.command.update(plain(command_for_store(self._command(self.form), self.app.named_store)))
             except SceneError as error:
                 self.command.update(plain(error, "yellow"))
 
@@ -184,8 +185,7 @@ class Train(Page):
 
     def action_copy(self) -> None:
         if self.form is not None:
-            self.app.copy_to_clipboard(plain(self._command(self.form)).plain)
-            self.notify("Copied the command.")
+            self.app.copy_command(self._command(self.form))
 
     def action_train(self) -> None:
         if (form := self.form) is not None:

@@ -22,12 +22,20 @@ from scenecli.wording import share
 
 def comparison_view(comparison: Comparison) -> RenderableType:
     """The verdicts come last, where they stay on the screen."""
+    return Group(tables_view(comparison), "", verdicts_view(comparison))
+
+
+def tables_view(comparison: Comparison) -> RenderableType:
     names, total = table_titles(comparison)
     by_gain = sorted(comparison.per_class, key=lambda row: row.figures[0] - row.figures[1])
     rows = [_class_row(row.class_, row.images, row.figures) for row in by_gain]
     rows.append(_class_row(total, comparison.images, [run.accuracy for run in comparison.runs], "bold"))
     first, *others = (f">Run {run.run}" for run in comparison.runs)
     headers = [names, ">Photos", first, *(header for title in others for header in (title, ">Gain"))]
+    return Group(table(*side_by_side(comparison)), "", Lines(headers, rows))
+
+
+def verdicts_view(comparison: Comparison) -> RenderableType:
     verdicts = [
         Text.assemble((verdict(test), "bold" if test.could_be_chance else "bold cyan"), "\n", evidence(test))
         for test in comparison.tests
@@ -37,8 +45,7 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         plain(gate_verdict(gate, test), "bold green" if gate.passed else "bold red")
         for gate, test in zip(comparison.gates, comparison.tests, strict=False)
     ]
-    tables = [table(*side_by_side(comparison)), "", Lines(headers, rows), ""]
-    return Group(*tables, *missing, *verdicts, plain(basis(comparison), "dim"), *gates)
+    return Group(*missing, *verdicts, plain(basis(comparison), "dim"), *gates)
 
 
 def _class_row(name: str, images: int, accuracies: Sequence[float], style: str = "") -> list[Text]:
