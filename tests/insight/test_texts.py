@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scenecli import Project
+from scenecli import Project, UsageError
 from scenecli.classifiers.names import beyond_clip
 from scenecli.config.runtime import Runtime
 from scenecli.features.backbones.siglip import Siglip, SiglipSettings
@@ -38,9 +38,15 @@ def test_labels_need_no_project_and_invent_no_confidence(scene, flags, unseen):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_gives_one_label_a_line(scene, flags, unseen, encoding):
-    Path("labels.txt").write_bytes("# mine\r\nforest\r\n\r\n café, outside \r\nbeach".encode(encoding))
+    Path("labels.txt").write_bytes("# mine\r\nforest\r\n\r\n café, outside \r\n#1 beach".encode(encoding))
     first, *_ = scene("classify", unseen, "--labels-file", "labels.txt", "--top", 9, "--json", *flags).json
-    assert {guess["label"] for guess in first["top"]} == {"forest", "café, outside", "beach"}
+    assert {guess["label"] for guess in first["top"]} == {"forest", "café, outside", "#1 beach"}
+
+
+def test_a_line_that_may_be_a_label_or_a_comment_is_named(project, unseen):
+    Path("labels.txt").write_text("forest\nbeach\n#kitchen\n")
+    with pytest.raises(UsageError, match="line 3: '#kitchen' may be a label or a comment"):
+        project.classify(unseen, labels_file="labels.txt")
 
 
 def test_a_zero_shot_run_keeps_the_texts_scores_and_gains_a_confidence(scene, flags, sample, unseen):

@@ -61,7 +61,7 @@ def model_from_words(workspace: Workspace, labels: Sequence[str], method: str | 
 
 
 def labels_in(file: PathLike, progress: Progress) -> list[str]:
-    """One a line. A line that starts with # is a comment."""
+    """One a line. `# rooms` is a comment, `#1 kitchen` is a label, and `#kitchen` could be either."""
     notes: list[str] = []
     try:
         lines = text_lines(Path(file).expanduser(), notes)
@@ -69,7 +69,16 @@ def labels_in(file: PathLike, progress: Progress) -> list[str]:
         raise UsageError(f"Cannot read the labels in {os.fspath(file)}: {error.strerror}.") from None
     for note in notes:
         progress.note(note)
-    return [line for line in lines if not line.lstrip().startswith("#")]
+    labels = []
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line.startswith("#") and line[1:2].isalpha():
+            raise UsageError(
+                f"{os.fspath(file)}, line {number}: '{line}' may be a label or a comment. "
+                "Take off the # for a label, or put a space after it for a comment."
+            )
+        if not line.startswith("#") or line[1:2].isdecimal():
+            labels.append(line)
+    return labels
 
 
 def _unfitted(workspace: Workspace, recipe: Recipe, classes: list[str]) -> tuple[Model, TextFeature[Any]]:
