@@ -12,7 +12,6 @@ from store.database import Store, in_groups
 from store.datasets import Dataset
 from store.labels import Edit
 from store.records import Claims
-from store.tables import datasets as datasets_table
 from store.tables import images, pictures
 
 
@@ -133,22 +132,19 @@ def save(
 ) -> Dataset:
     """Store a dataset with its new and changed photos. A dataset whose id is 0 is made.
 
-    `edits` become a batch that can be undone, and `undone` is a batch to forget. All batches are forgotten when the
-    dataset becomes multi-label or stops being so, since their labels are of the other kind.
+    `edits` become a batch that can be undone, and `undone` is a batch to forget.
     """
     names = [column.name for column in _COLUMNS]
     rows = [dict(zip(names, photo, strict=False), path=store.portable(photo.path)) for photo in photos]
     with store.write() as connection:
         dataset_id = dataset.id or datasets.create(connection, dataset.name, dataset.seed, dataset.shares)
-        if connection.scalar(select(datasets_table.c.multi_label).filter_by(id=dataset_id)) != dataset.multi_label:
-            labels.forget_all(connection, dataset_id)
         datasets.rewrite(store, connection, dataset_id, dataset)
         if new := [row | {"id": None, "dataset_id": dataset_id} for row in rows if not row["id"]]:
             connection.execute(insert(images), new)
         if changed := [row | {"known": row["id"]} for row in rows if row["id"]]:
             connection.execute(update(images).where(images.c.id == bindparam("known")), changed)
         if edits:
-            labels.record(connection, edits)
+            labels.record(connection, edits, dataset.multi_label)
         if undone is not None:
             labels.forget(connection, undone)
         return next(each for each in datasets.read_all(store, connection) if each.id == dataset_id)

@@ -19,25 +19,33 @@ class Edit(NamedTuple):
     old_merges: dict[str, str | None] | None = None
 
 
-def record(connection: Connection, edits: Sequence[Edit]) -> None:
+class Batch(NamedTuple):
+    number: int
+    # When it was made. That names it for good, while its number is used again once it is undone.
+    stamp: float
+    # Whether its dataset was multi-label then, so that its labels are sets.
+    multi_label: bool
+
+
+def record(connection: Connection, edits: Sequence[Edit], multi_label: bool) -> None:
     shared = {"batch": 1 + (connection.scalar(select(func.max(label_edits.c.batch))) or 0), "created": time.time()}
+    if multi_label:
+        edits = [edit._replace(old_merges=edit.old_merges or {}) for edit in edits]
     connection.execute(insert(label_edits), [edit._asdict() | shared for edit in edits])
 
 
-def last_batch(store: Store, dataset_id: int) -> tuple[int, list[Edit]] | None:
-    newest = select(func.max(label_edits.c.batch)).join(images).where(images.c.dataset_id == dataset_id)
+def last_batch(store: Store, dataset_id: int) -> Batch | None:
+    edits = label_edits.c
+    query = select(edits.batch, edits.created, edits.old_merges.is_not(None)).join(images)
     with store.read() as connection:
-        if (batch := connection.scalar(newest)) is None:
-            return None
-        query = select(*(label_edits.c[name] for name in Edit._fields)).where(label_edits.c.batch == batch)
-        return batch, [Edit(*row) for row in connection.execute(query)]
+        row = connection.execute(query.where(images.c.dataset_id == dataset_id).order_by(edits.batch.desc()).limit(1))
+        return next(map(Batch._make, row), None)
 
 
-def last_stamp(store: Store, dataset_id: int) -> float | None:
-    """When the newest batch was made. That names it for good, while its number is used again once it is undone."""
-    query = select(label_edits.c.created).join(images).where(images.c.dataset_id == dataset_id)
+def edits_in(store: Store, batch: Batch) -> list[Edit]:
+    query = select(*(label_edits.c[name] for name in Edit._fields)).where(label_edits.c.batch == batch.number)
     with store.read() as connection:
-        return connection.scalar(query.order_by(label_edits.c.batch.desc()).limit(1))
+        return [Edit(*row) for row in connection.execute(query)]
 
 
 def forget(connection: Connection, batch: int) -> None:
@@ -48,8 +56,3 @@ def forget(connection: Connection, batch: int) -> None:
     earlier = update(label_edits).where(edits.image_id.in_(moved), edits.old_origin.in_(["source", "merged"]))
     connection.execute(earlier.where(edits.kind == "label", edits.old_label.is_not(None)).values(old_origin="user"))
     connection.execute(delete(label_edits).where(edits.batch == batch))
-
-
-def forget_all(connection: Connection, dataset_id: int) -> None:
-    own = select(images.c.id).where(images.c.dataset_id == dataset_id)
-    connection.execute(delete(label_edits).where(label_edits.c.image_id.in_(own)))

@@ -169,7 +169,7 @@ label_edits = _numbered(
     _required("created", Float),
     # label, merge, or move: a file that went to another class's folder, or an edited row
     _required("kind", Text, server_default="label"),
-    # Of a merge in a multi-label dataset: the entries of `merges` that it changed, as they were.
+    # The entries of `merges` that it changed, as they were. NULL if, and only if, the dataset had one label a photo.
     Column("old_merges", JSON(none_as_null=True)),
 )
 

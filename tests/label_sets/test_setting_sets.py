@@ -132,6 +132,48 @@ def test_a_persons_labels_outlast_a_change_of_kind_or_prevent_it(loose, project)
     assert project.images() == before
 
 
+@pytest.mark.parametrize("several", [False, True])
+def test_changes_are_undone_after_a_change_of_kind(several, loose, project):
+    put_list("ds/labels.csv", ONE_EACH)
+    project.add("ds", multi_label=several)
+    states = []
+    for change in [
+        lambda: project.label("ds/img/100.jpg", "sky"),
+        lambda: project.merge_classes("city", "town"),
+        lambda: project.merge_classes(["town", "sky"], "forest"),
+        lambda: project.label("ds/img/100.jpg", "sea"),
+    ]:
+        states.append(labels_in(project))
+        change()
+    project.add("ds", multi_label=not several)
+    for state in reversed(states):
+        project.undo_label()
+        assert labels_in(project) == {name: label[0] if several else [label] for name, label in state.items()}
+
+
+def test_a_merge_is_undone_after_its_photos_gained_labels(loose, project):
+    put_list("ds/labels.csv", ONE_EACH)
+    project.add("ds")
+    project.merge_classes("forest", "wood")
+    put_list("ds/labels.csv", gained := {name: [*names, "sky"] for name, names in ONE_EACH.items()})
+    project.add("ds", multi_label=True)
+    project.undo_label()
+    assert labels_in(project) == gained
+
+
+def test_undoing_to_several_labels_waits_until_they_are_allowed_again(loose, project):
+    put_list("ds/labels.csv", ONE_EACH)
+    project.add("ds", multi_label=True)
+    project.label("ds/img/100.jpg", ["sea", "sky"])
+    project.label("ds/img/100.jpg", "sea")
+    project.add("ds", multi_label=False)
+    with pytest.raises(SceneError, match="scene add ds --multi-label"):
+        project.undo_label()
+    project.add("ds", multi_label=True)
+    project.undo_label()
+    assert labels_in(project)["100.jpg"] == ["sea", "sky"]
+
+
 def test_classes_that_were_whole_cells_become_sets(loose, project):
     labelled = {name: names for name, names in TRUTH.items() if names}
     put_list("ds/labels.csv", labelled)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from scenecli import command_line
 from scenecli.command_line import dataset_flag
 from scenecli.documents.spreadsheet import csv_lines, with_label_sets
 from scenecli.errors import SceneError, UsageError
@@ -16,6 +15,8 @@ from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.datasets.facts import derived
+from scenecli.jobs.datasets.kinds import how_to_allow_several
+from scenecli.jobs.datasets.undo import in_present_kind, merges_before, photos_before
 from scenecli.jobs.workspace import Workspace
 from scenecli.label_sets import for_results, joined, members, names_of
 from scenecli.outputs import output_path, writing_output
@@ -24,7 +25,7 @@ from scenecli.progress import Progress
 from scenecli.results.datasets import ExportedLabels, LabelChange, Labelled
 from scenecli.sources.label_cells import names_meant
 from scenecli.sources.labels import class_key, class_named, clean_label
-from scenecli.wording import short_path, some
+from scenecli.wording import some
 from store import datasets, images, labels
 from store.database import Store
 from store.datasets import Dataset
@@ -95,11 +96,7 @@ class Labels:
         if isinstance(given, str):
             given = names_meant(_checked(given), classes.keys()) if self.dataset.multi_label else [given]
         if not self.dataset.multi_label and (len(given) != 1 or change != "set"):
-            source = command_line.quote(short_path(self.dataset.sources[0].path))
-            raise UsageError(
-                f"{self.dataset.name} has one label a photo. To allow several, or none, first run "
-                f"`scene add {source} --multi-label{dataset_flag(self.dataset.name)}`."
-            )
+            raise UsageError(how_to_allow_several(self.dataset))
         if change == "remove":
             return [class_named(name, classes.values()) for name in given]
         names = [classes.get(class_key(name)) or _checked(name) for name in given]
@@ -146,27 +143,18 @@ class Labels:
         return self._save(after, old | changed, "merge", old_merges={key: old.get(key) for key in changed})
 
     def undo(self, only_of: float | None = None) -> Labelled:
-        if (last := labels.last_batch(self.store, self.dataset.id)) is None:
+        if (batch := labels.last_batch(self.store, self.dataset.id)) is None:
             raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
-        batch, edits = last[0], {edit.image_id: edit for edit in last[1]}
-        # A copy that came later took the label too.
-        by_picture = {photo.hash: edits[photo.id] for photo in self.photos if photo.id in edits}
-        if only_of is not None and only_of != labels.last_stamp(self.store, self.dataset.id):
+        if only_of not in (None, batch.stamp):
             raise SceneError(
                 f"The latest change to the labels of {self.dataset.name} was made elsewhere, so nothing was undone. "
                 f"`scene label --undo{dataset_flag(self.dataset.name)}` takes changes back, the latest first."
             )
-        earlier = self.dataset.merges | (last[1][0].old_merges or {})
-        merges, after = {key: name for key, name in earlier.items() if name}, []
-        for photo in self.photos:
-            edit = edits.get(photo.id) or by_picture.get(photo.hash)
-            # A copy that was put in another album is the very act, and has its new label from the source.
-            in_album = edit and edit.kind == "move" and self.dataset.multi_label
-            label = photo.label if in_album else photo.own_label or photo.guess
-            if edit and (edit.image_id == photo.id or label == edit.new_label):
-                photo = _restored(photo, edit, merges)
-            after.append(photo)
-        return self._save(after, merges, undone=batch)
+        edits = labels.edits_in(self.store, batch)
+        merges = merges_before(edits, self.photos, self.dataset)
+        if batch.multi_label != self.dataset.multi_label:
+            edits = in_present_kind(edits, self.photos, self.dataset)
+        return self._save(photos_before(edits, self.photos, self.dataset), merges, undone=batch.number)
 
     def _save(
         self,
@@ -194,8 +182,8 @@ class Labels:
             for old, new in saved.changes
             if old and new.state not in ("replaced", "copy") and _differ(old, new)
         ]
-        stamp = labels.last_stamp(self.store, dataset.id) if edits else None
-        return Labelled(dataset.name, changes, stamp=stamp)
+        batch = labels.last_batch(self.store, dataset.id) if edits else None
+        return Labelled(dataset.name, changes, stamp=batch.stamp if batch else None)
 
     def _classes(self) -> dict[str, str]:
         labels = {photo.label for photo in self.photos if photo.in_dataset}
@@ -219,22 +207,6 @@ def _changed(label: str | None, names: Sequence[str], change: Change) -> str | N
 
 def _differ(old: Photo, new: Photo) -> bool:
     return (old.label, old.guessed) != (new.label, new.guessed)
-
-
-def _restored(photo: Photo, edit: Edit, merges: dict[str, str]) -> Photo:
-    """The photo's facts as they were before the edit. Undoing a merge also changes `merges`."""
-    from_source = edit.old_origin in ("source", "merged")
-    if from_source and edit.kind == "merge":
-        if edit.old_merges is None:
-            merges.pop(key := class_key(photo.source_label or ""), None)
-            if edit.old_origin == "merged" and edit.old_label:
-                merges[key] = edit.old_label
-        return photo._replace(label=edit.old_label)
-    if from_source and edit.kind == "label":
-        return photo._replace(own_label=None, accepted=False, guess=photo.guess if edit.old_label else None)
-    if edit.old_origin == "suggested" and not photo.source_label:
-        return photo._replace(own_label=None, accepted=False, guess=edit.old_label)
-    return photo._replace(own_label=edit.old_label, accepted=edit.old_origin == "suggested")
 
 
 def _checked(label: str) -> str:

@@ -82,7 +82,7 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
     saved = save_changes(job.store, dataset, stored, after, job, edits)
     if changes_kind and stored:
         kind = "any number of labels" if multi_label else "one label"
-        job.note(f"{dataset.name} now has {kind} a photo. Your labels stay, but earlier changes cannot be undone now.")
+        job.note(f"{dataset.name} now has {kind} a photo. Your labels stay.")
     else:
         _tell(job, saved, edits, entries)
     return _counted(saved)
