@@ -117,6 +117,8 @@ def test_the_frozen_model_is_kept_when_tuning_does_harm(project, tune, tinted, s
     plain = project.train(method="dinov2", settings={"size": 28})
     assert plain.settings == trained.settings and "finetune=true" not in scene("runs").out
     assert plain.validation_accuracy == trained.validation_accuracy
+    # Each photo was also described by the backbone that was then discarded.
+    assert trained.computed + trained.cached == 2 * plain.cached
     assert np.array_equal(project.model(plain.run).fitted["weights"], project.model(trained.run).fitted["weights"])
 
 

@@ -28,7 +28,7 @@ STARTING_C = 100.0
 
 
 def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descriptors]]:
-    """The better model, and any new descriptors that it was fitted on."""
+    """The better model, and the descriptors that the tuned backbone gave, whether or not that is kept."""
     job, part = frozen.job, tuned_part(frozen.recipe.method)
     selection = replace(frozen.selection, unlearned=unlearned_units(frozen.selection, frozen.seed))
     if reason := _obstacle(selection):
@@ -73,7 +73,7 @@ def finetune(frozen: Fitting, settings: Finetuning) -> tuple[Fitted, list[Descri
         return _noting(after, report | {"kept": True, "weights": tuning}), views
     tuned_files.forget([tuning])
     job.note("The backbone stays frozen: validation does not prefer the tuned one.")
-    return _noting(frozen.run(), report | {"kept": False}), []
+    return _noting(frozen.run(), report | {"kept": False}), views
 
 
 def is_better(tuned: Validated, frozen: Validated, photos: int) -> bool:

@@ -97,16 +97,19 @@ def train(job: Job, dataset: Dataset, selection: Selection, order: Order, cache:
         cache=cache or SweepCache(),
         target_precision=order.target_precision,
     )
+    discarded: list[Descriptors] = []
     if recipe.finetuning:
         fitted, tuned_views = finetune(fitting, recipe.finetuning)
-        views += tuned_views
-        if not fitted.details["finetuning"]["kept"]:
+        if fitted.details["finetuning"]["kept"]:
+            views += tuned_views
+        else:
+            discarded = tuned_views
             # The settings in force are a frozen model's. The run's request still says what was asked.
             recipe = replace(recipe, finetuning=None)
     else:
         fitted = fitting.run()
 
-    computed, cached = sum(view.computed for view in views), sum(view.cached for view in views)
+    computed, cached = sum(view.computed for view in views + discarded), sum(view.cached for view in views)
     roles = {"train": selection.train, "val": selection.val, "test": selection.test}
     used = [
         RunImage(photo.hash, photo.path, photo.label, role, photo.group_name)
