@@ -1,14 +1,16 @@
 """A confusion matrix, shaded by each cell's count, that fits the width it is given."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from scenecli.documents.confusion import most_confused
-from scenecli.views.text import plain, prose
+from scenecli.views.text import prose
+from scenecli.wording import printable
 
 # From the smallest count to the largest, by whether the background is dark and whether the answers are right.
 RAMPS = {
@@ -19,6 +21,9 @@ RAMPS = {
 }
 SHORTEST_NAME = 10
 LONGEST_NAME = 20
+# Of the name over a column.
+FEWEST_LETTERS = 3
+MOST_HEADING_LINES = 5
 
 
 def shade(count: int, largest: int, right: bool, dark: bool = True) -> str:
@@ -38,24 +43,47 @@ class ConfusionMatrix:
     counts: Sequence[Sequence[int]]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        digits = len(str(len(self.classes)))
         largest = max(map(max, self.counts))
-        cell = 1 + max(2, digits, len(str(largest)))
-        room = options.max_width - digits - 2
-        shown = most_confused(self.counts, max(2, (room - SHORTEST_NAME) // cell))
-        names = [plain(name) for name in self.classes]
-        longest = max(cell_len(names[place].plain) for place in shown)
-        name_width = max(1, min(longest, LONGEST_NAME, room - cell * len(shown)))
+        narrowest = 1 + max(FEWEST_LETTERS, len(str(largest)))
+        room = options.max_width - 1
+        shown = most_confused(self.counts, max(2, (room - SHORTEST_NAME) // narrowest))
+        names = [printable(self.classes[place]) for place in shown]
+        longest = max(map(cell_len, names))
+        margin = max(1, min(max(longest, len("true")), LONGEST_NAME, room - narrowest * len(shown)))
+        width = max(narrowest, min(longest + 1, (room - margin) // len(shown))) - 1
+        if (headings := _headings(names, width)) is None:
+            headings = [[str(place + 1) for place in shown]]
+            names = [f"{place + 1} {name}" for place, name in zip(shown, names, strict=True)]
+            width = narrowest - 1
+            margin = max(1, min(max(map(cell_len, names)), room - narrowest * len(shown)))
 
-        some = (
-            "" if len(shown) == len(self.classes) else f", for the {len(shown)} most confused of {len(names)} classes"
-        )
-        yield prose("").append("Confusion", "bold").append(f"  true class by row, predicted by column{some}", "dim")
-        yield Text(" " * (digits + name_width + 2) + "".join(f"{place + 1:>{cell - 1}} " for place in shown), "dim")
-        for true in shown:
-            names[true].truncate(name_width, overflow="ellipsis", pad=True)
-            line = Text.assemble((f"{true + 1:>{digits}} ", "dim"), names[true], " ", no_wrap=True, overflow="crop")
+        some = f"  the {len(shown)} most confused of {len(self.classes)} classes" * (len(shown) < len(self.classes))
+        yield prose("").append("Confusion", "bold").append(some, "dim")
+        yield Text(" predicted".rjust(min(margin + len(" predicted"), options.max_width)), "dim")
+        for pieces in headings:
+            corner = set_cell_size("true" if pieces is headings[-1] else "", margin)
+            yield Text.assemble((corner, "dim"), *(" " * (1 + width - cell_len(piece)) + piece for piece in pieces))
+        for true, name in zip(shown, names, strict=True):
+            line = Text(_fitted(name, margin) + " ", no_wrap=True, overflow="crop")
             row = self.counts[true]
             for predicted in shown:
-                line.append(f"{row[predicted] or '·':>{cell - 1}} ", shade(row[predicted], largest, true == predicted))
+                line.append(f"{row[predicted] or '·':>{width}} ", shade(row[predicted], largest, true == predicted))
             yield line
+
+
+def _headings(names: Sequence[str], width: int) -> list[list[str]] | None:
+    """The names written down columns of this width, in as few lines as tell them apart. None if that takes too many."""
+    pieces = [chop_cells(name, width) for name in names]
+    for depth in range(1, MOST_HEADING_LINES + 1):
+        if len({"".join(own[:depth]).strip() for own in pieces}) == len(names):
+            lines = itertools.zip_longest(*(own[:depth] for own in pieces), fillvalue="")
+            return [[set_cell_size(piece, width) if depth > 1 else piece for piece in line] for line in lines]
+    return None
+
+
+def _fitted(name: str, width: int) -> str:
+    """A long name loses its middle, since names of one family differ at one end or the other."""
+    if cell_len(name) <= width:
+        return set_cell_size(name, width)
+    end = set_cell_size(name[::-1], (width - 1) // 2)[::-1]
+    return set_cell_size(name, width // 2) + "…" + end

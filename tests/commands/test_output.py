@@ -42,7 +42,7 @@ def rendered(renderable, width):
     return console.file.getvalue().splitlines()
 
 
-@pytest.mark.parametrize(("classes", "width", "shown"), [(15, 80, 15), (15, 40, 6), (100, 80, 16), (2, 20, 2)])
+@pytest.mark.parametrize(("classes", "width", "shown"), [(15, 80, 15), (15, 40, 7), (100, 80, 17), (2, 20, 2)])
 def test_the_confusion_matrix_fits(classes, width, shown):
     counts = np.eye(classes, dtype=int) * 250
     counts[classes - 1, 0] = 77
@@ -50,6 +50,31 @@ def test_the_confusion_matrix_fits(classes, width, shown):
     assert max(map(len, lines)) <= width
     assert sum("250" in line for line in lines) == shown
     assert "77" in lines[-1]
+
+
+SCENES = (
+    "Bedroom Coast Forest Highway Industrial InsideCity Kitchen LivingRoom Mountain Office OpenCountry Store Street "
+    "Suburb TallBuilding"
+)
+
+
+@pytest.mark.parametrize(
+    ("names", "width", "headings"),
+    [
+        (SCENES.split(), 80, [name[:3] for name in SCENES.split()]),
+        (SCENES.split(), 220, SCENES.split()),
+        (["beach", "city", "居間"], 80, ["beach", "city", "居間"]),
+        (["airport", "airplane", "airfield"], 27, ["airpo", "airpl", "airfi"]),
+        (["airport", "airplane", "airfield"], 23, ["airpor", "airpla", "airfie"]),
+        ([f"{'a long start ' * 5}{end}" for end in "xy"], 20, ["1", "2"]),
+    ],
+)
+def test_the_confusion_matrix_heads_its_columns_so_that_they_can_be_told_apart(names, width, headings):
+    _, above, *lines = rendered(ConfusionMatrix(names, (np.eye(len(names), dtype=int) * 250).tolist()), width)
+    written = [line.removeprefix("true").split() for line in lines[: -len(names)]]
+    assert above.strip() == "predicted"
+    assert ["".join(pieces) for pieces in zip(*written, strict=True)] == headings
+    assert [line.partition("  ")[0].partition(" 250")[0][-1] for line in lines[-len(names) :]] == [n[-1] for n in names]
 
 
 def test_metrics_on_worked_examples():
