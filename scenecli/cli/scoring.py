@@ -70,13 +70,24 @@ def mistakes(
     from scenecli.documents.captions import run_title
     from scenecli.views.scoring.mistakes import mistake_row, mistakes_view
 
-    shown = call.project.show(run, dataset=dataset)
-    call.progress.note(f"Run {run_title(shown)}")
+    if run and call.project.experiment_kinds().get(run) == "repeat":
+        multi_label = call.project.experiment(run).multi_label
+    else:
+        shown = call.project.show(run, dataset=dataset)
+        call.progress.note(f"Run {run_title(shown)}")
+        run, multi_label = str(shown.run), shown.multi_label
     found = call.project.mistakes(
-        shown.run, true=true, predicted=predicted, split=split, on=on, keep_duplicates=keep_duplicates, **call.reading
+        run,
+        true=true,
+        predicted=predicted,
+        split=split,
+        on=on,
+        keep_duplicates=keep_duplicates,
+        dataset=dataset,
+        **call.reading,
     )
     most = limit or (USUAL_MISTAKES if sys.stdout.isatty() else None)
-    columns = (*MISTAKE_COLUMNS, "missed", "extra") if shown.multi_label else MISTAKE_COLUMNS
+    columns = (*MISTAKE_COLUMNS, "missed", "extra") if multi_label else MISTAKE_COLUMNS
     rows = map(mistake_row, found[:limit])
     call.show(found[:limit], lambda _: mistakes_view(found, most), rows, columns)
 

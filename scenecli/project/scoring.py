@@ -6,7 +6,7 @@ from typing import TypedDict, Unpack
 from scenecli.errors import UsageError
 from scenecli.images.given import Photos
 from scenecli.jobs.arguments import PathLike, Paths, RunName, listed, photos_among
-from scenecli.jobs.scoring.mistakes import is_mistake, predictions, scored, target_of
+from scenecli.jobs.scoring.mistakes import answering, is_mistake, predictions, scored, target_of
 from scenecli.jobs.workspace import Workspace
 from scenecli.outputs import output_folder, output_path
 from scenecli.results.label_sets import AnyEvaluation, AnyPrediction, evaluation_from
@@ -94,11 +94,11 @@ class Scoring(Workspace):
     ) -> list[AnyPrediction]:
         """The photos of the run's latest own evaluation, most confident first. `true` and `predicted` are classes.
 
-        If photos or labels have changed since, it is evaluated again, unless `rescan` is off.
+        If photos or labels have changed since, it is evaluated again, unless `rescan` is off. The name of a
+        cross-validation gives the photos of all its folds.
         """
-        return predictions(
-            self, self.find_run(run, dataset), target_of(split, on, keep_duplicates, reading), true, predicted, rescan
-        )
+        target = target_of(split, on, keep_duplicates, reading)
+        return predictions(self, answering(self, run, dataset, target), target, true, predicted, rescan)
 
     def mistakes(
         self,
@@ -115,18 +115,10 @@ class Scoring(Workspace):
         **reading: Unpack[ReadingFlags],
     ) -> list[AnyPrediction]:
         """The photos that a run got wrong, most confident first: those of `predictions`, up to `limit`."""
-        rows = self.predictions(
-            run,
-            true=true,
-            predicted=predicted,
-            split=split,
-            on=on,
-            dataset=dataset,
-            keep_duplicates=keep_duplicates,
-            rescan=rescan,
-            **reading,
-        )
-        return [row for row in rows if is_mistake(row, true, predicted)][:limit]
+        target = target_of(split, on, keep_duplicates, reading)
+        found = answering(self, run, dataset, target)
+        rows = predictions(self, found, target, true, predicted, rescan)
+        return [row for row in rows if is_mistake(found[0], row, true, predicted)][:limit]
 
     def compare(
         self,

@@ -1,5 +1,6 @@
 """The results of `runs`, `show`, `export`, `rm`, `gc` and `status`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,11 @@ ORDERS = {
     "time": ("seconds", False),
     **{field: (field, False) for field in ("name", "dataset", "method", "classifier", "status")},
 }
+
+
+def knows_one_class(details: Mapping[str, Any]) -> bool:
+    """Such a model answers with its class or with unknown, and has no accuracy."""
+    return len(details.get("classes", ())) == 1 and "several_labels" not in details
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from scenecli.documents.captions import brief, extraction
+from scenecli.results.runs import knows_one_class
 from scenecli.views.text import plain, prose, table, with_interval
 from scenecli.wording import counted, percent, score, share, some
 from store.records import LabelFit, Promise
@@ -22,10 +23,6 @@ def fit_facts(
     if not knows_one_class(details):
         rows.append(("Training error", percent(training_error)))
     return rows + validation_facts(details, validation) + answer_facts(details)
-
-
-def knows_one_class(details: Mapping[str, Any]) -> bool:
-    return len(details["classes"]) == 1 and "several_labels" not in details
 
 
 def photo_facts(details: Mapping[str, Any]) -> list[tuple[str, Any]]:

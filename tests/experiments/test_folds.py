@@ -43,6 +43,20 @@ def test_extracted_vectors_carry_their_groups(trips):
     assert np.load("vectors.npz")["groups"].tolist() == [row.group for row in trips.images()]
 
 
+def test_mistakes_lists_those_of_every_fold(scene, added):
+    printed = scene("repeat", "--folds", 3, "--method", "tiny", "--set", "size=2", "--name", "my folds").out
+    assert printed.endswith("scene mistakes 'my folds'\n")
+    wrong = [each for each in added.experiment("my folds").predictions if each.label != each.predicted]
+    assert len({each.fold for each in wrong}) > 1
+    listed = scene("mistakes", "my folds", "--json").json
+    assert sorted(each["path"] for each in listed) == [each.path for each in wrong]
+    confidences = [each["confidence"] or 0 for each in listed]
+    assert confidences == sorted(confidences, reverse=True)
+    of_class = added.mistakes("my folds", true=wrong[0].label)
+    assert len(of_class) == sum(each.label == wrong[0].label for each in wrong)
+    assert "`scene mistakes 'my folds'`" in scene("mistakes", "my folds", "--split", "val", status=2).err
+
+
 def test_the_command_that_show_gives_repeats_the_folds(scene, added):
     first = added.repeat(folds=3, method="tiny", seed=4)
     again = scene(*added.show(first.draws[1].run).command.split()[1:], "--json").json

@@ -97,6 +97,15 @@ def test_a_single_class_is_told_from_the_rest_and_needs_no_text_tower(scene, pro
         assert own["score"] > stranger["score"] + 0.1
     assert "%" not in scene("runs").out
     assert "one class" in scene("explain", cat, status=1).err
+    project.train(unseen, method="color")
+    assert "`scene mistakes 1`" in scene("compare", 2, 1, "--no-worse-than", 50, status=1).err
+    shutil.copytree(unseen / "city", "mixed/7")
+    shutil.copytree(unseen / "beach", "mixed/beach")
+    stray = shutil.copy(cat, "mixed/7")
+    wrong = {Path(each["path"]).name for each in scene("mistakes", 1, "--on", "mixed", "--json").json}
+    answers = project.classify("mixed", run=1)
+    assert wrong == {Path(each.path).name for each in answers if each.accepted != (Path(each.path).parent.name == "7")}
+    assert ["7", "unknown", "–", stray] in map(str.split, scene("mistakes", 1, "--on", "mixed").out.splitlines())
     project.export(1, "model.scene")
     monkeypatch.delattr("scenecli.features.backbones.two_towers.TwoTowers.embed_text")
     monkeypatch.setenv("SCENE_CACHE", "empty")

@@ -11,6 +11,7 @@ from scenecli.images.given import Single, path_of
 from scenecli.jobs.embedding import Embedding
 from scenecli.jobs.inspection.similar import descriptors_of, nearest
 from scenecli.jobs.job import Job
+from scenecli.jobs.runs.uses import check_explainable
 from scenecli.model.extractor import open_image
 from scenecli.model.model import Model
 from scenecli.progress import Progress
@@ -25,8 +26,7 @@ LONGEST_SIDE = 1024
 
 
 def explain(job: Job, run: Run, model: Model, photo: Single, class_name: str | None, neighbours: int) -> Explanation:
-    if model.knows_one_class:
-        raise SceneError(f"Run {run.id} knows one class, so no region can speak for it against another.")
+    check_explainable(run)
     asked = None if class_name is None else model.classes.index(class_named(class_name, model.classes))
     embedding = Embedding.of_model(model, job)
     descriptors = descriptors_of(job, embedding, photo)

@@ -16,6 +16,7 @@ from scenecli.images.given import Single, name_of, path_of
 from scenecli.images.rendering import Rendering
 from scenecli.jobs.arguments import PathLike, RunName, check_seed
 from scenecli.jobs.inspection.drawings import DRAWERS, Drawing, kernels, together
+from scenecli.jobs.runs.uses import check_has_confusion
 from scenecli.jobs.scoring import mistakes
 from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
@@ -66,11 +67,8 @@ def view(
 
 
 def _confusion(workspace: Workspace, run: RunName | None, dataset: str | None) -> Picture:
-    if (found := workspace.find_run(run, dataset)).multi_label:
-        raise UsageError(
-            f"Run {found.id} gives a photo several labels, so it has no confusion matrix. "
-            f"`scene evaluate {found.id}` has each label's figures."
-        )
+    found = workspace.find_run(run, dataset)
+    check_has_confusion(found)
     scored = Evaluation.from_json(mistakes.scored(workspace, found).summary)
     right = "" if scored.accuracy is None else f"{scored.accuracy:.1%} right "
     caption = f"{scored.method} with {scored.classifier}: {right}on {scored_on(scored)}."

@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import Any
 
 from scenecli.analysis.comparison import paired_tests
-from scenecli.errors import SceneError, UsageError
+from scenecli.errors import SceneError
 from scenecli.jobs.runs.show import choices_of
+from scenecli.jobs.runs.uses import check_comparable
 from scenecli.jobs.scoring.mistakes import OWN, scored
 from scenecli.jobs.workspace import Workspace
 from scenecli.label_sets import members
@@ -37,16 +38,7 @@ class _Answers:
 
 def _answers_of(workspace: Workspace, runs: Sequence[Run], target: Target, rescan: bool = True) -> _Answers:
     """A photo is known by its content and its true class, wherever the file is."""
-    ids = [run.id for run in runs]
-    if twice := [each for each in ids if ids.count(each) > 1]:
-        raise UsageError(f"Run {twice[0]} is named twice. Name different runs.")
-    multi_label = runs[0].multi_label
-    if other := next((run for run in runs if run.multi_label != multi_label), None):
-        several, one = (runs[0], other) if multi_label else (other, runs[0])
-        raise SceneError(
-            f"Run {several.id} gives a photo several labels and run {one.id} gives it one, so their figures cannot be "
-            f"compared. Score them with `scene evaluate {several.id}` and `scene evaluate {one.id}`."
-        )
+    check_comparable(runs)
     stored = [scored(workspace, run, target, with_duplicates=False, rescan=rescan) for run in runs]
     predictions = [evaluations.predictions_of(workspace.open_store(), each.id) for each in stored]
     by_photo = [{(each.hash, class_key(each.label)): each for each in own} for own in predictions]

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from scenecli.errors import UsageError
-from scenecli.jobs.arguments import PathLike, checked_split, existing_source, reading_for
+from scenecli import command_line
+from scenecli.errors import SceneError, UsageError
+from scenecli.jobs.arguments import PathLike, RunName, checked_split, existing_source, reading_for
 from scenecli.jobs.runs.show import own_evaluation
 from scenecli.jobs.workspace import Workspace
 from scenecli.label_sets import members, names_of
 from scenecli.results.label_sets import AnyPrediction, MultiLabelPrediction
+from scenecli.results.runs import knows_one_class
 from scenecli.results.scoring import PhotoPrediction
 from scenecli.sources.labels import class_key, class_named
 from scenecli.sources.reading import ReadingFlags
-from store import evaluations
+from store import evaluations, experiments, runs
 from store.database import Store
 from store.evaluations import Prediction, StoredEvaluation, Target
 from store.images import Photo
@@ -30,22 +32,51 @@ def target_of(
     return Target(checked_split(split), source, keep_duplicates, reading_for(source, flags or {}).as_json() or None)
 
 
+def answering(workspace: Workspace, name: RunName | None, dataset: str | None, target: Target) -> list[Run]:
+    """The named run; or the folds of the named cross-validation, which between them scored each photo once."""
+    store = workspace.open_store()
+    experiment = experiments.named(store, name) if isinstance(name, str) else None
+    if not (experiment and experiment.plan["request"].get("folds")):
+        return [workspace.find_run(name, dataset)]
+    if target != OWN:
+        raise UsageError(
+            f"{name} is a cross-validation, whose folds have their own photos. "
+            f"`scene mistakes {command_line.quote(experiment.name)}` lists its mistakes on those."
+        )
+    folds = [workspace.find_run(run.id, dataset) for run in runs.of_experiment(store, experiment.id)]
+    scored_folds = [run for run in folds if run.accuracy is not None]
+    if len(scored_folds) < experiment.plan["request"]["folds"]:
+        raise SceneError(
+            f"Some folds of {name} have not been scored. See `scene show {command_line.quote(experiment.name)}`."
+        )
+    return scored_folds
+
+
 def predictions(
+    workspace: Workspace, found: Sequence[Run], target: Target, true: str | None, predicted: str | None, rescan: bool
+) -> list[AnyPrediction]:
+    rows = [row for run in found for row in _rows_of(workspace, run, target, true, predicted, rescan)]
+    return sorted(rows, key=lambda row: -(row.confidence or 0.0))
+
+
+def _rows_of(
     workspace: Workspace, found: Run, target: Target, true: str | None, predicted: str | None, rescan: bool
 ) -> list[AnyPrediction]:
     stored = scored(workspace, found, target, rescan=rescan)
     true, predicted = (name and class_named(name, stored.summary["classes"]) for name in (true, predicted))
-    rows = [
+    return [
         _row_of(found, each)
         for each in evaluations.predictions_of(workspace.open_store(), stored.id, None if found.multi_label else true)
         if true in (None, *names_of(each.label, found.multi_label))
         and predicted in (None, *names_of(each.predicted, found.multi_label))
     ]
-    return sorted(rows, key=lambda row: -(row.confidence or 0.0))
 
 
-def is_mistake(row: AnyPrediction, true: str | None, predicted: str | None) -> bool:
+def is_mistake(run: Run, row: AnyPrediction, true: str | None, predicted: str | None) -> bool:
     """Among several labels, the mistake must be in those named: `true` was missed, and `predicted` wrongly given."""
+    if knows_one_class(run.details):
+        # Its class is always the closest, so what it decides is whether the photo is unknown.
+        return (row.true == row.predicted) == bool(row.unfamiliar)
     if not isinstance(row, MultiLabelPrediction):
         return row.true != row.predicted
     asked = [(name, faults) for name, faults in ((true, row.missed), (predicted, row.extra)) if name]

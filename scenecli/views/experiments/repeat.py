@@ -6,6 +6,7 @@ from scenecli.documents.curves import repeat_curve
 from scenecli.documents.experiments import repeat_facts, repeat_table
 from scenecli.results.experiments import Repeat
 from scenecli.views.experiments.heading import heading, written
+from scenecli.views.hints import next_step
 from scenecli.views.plot import PlotView
 from scenecli.views.scoring.evaluate import per_class_view
 from scenecli.views.text import Lines, facts, plain
@@ -17,4 +18,6 @@ def repeat_view(repeat: Repeat) -> RenderableType:
     headers, rows = repeat_table(repeat)
     classes: list[RenderableType] = [per_class_view(repeat.classes), ""] if repeat.classes else []
     figures: list[RenderableType] = ["", Lines(headers, [list(map(plain, row)) for row in rows])] if rows else []
+    if repeat.status == "finished" and any(each.label != each.predicted for each in repeat.predictions):
+        figures += ["", next_step("see the photos that it got wrong", "mistakes", repeat.name)]
     return Group(*plot, *classes, about, *figures)

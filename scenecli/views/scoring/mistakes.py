@@ -21,7 +21,7 @@ def mistakes_view(mistakes: Sequence[AnyPrediction], most: int | None = None) ->
     rows = [
         [
             plain(as_cell(each.true)),
-            plain("unknown" if each.unfamiliar and not each.predicted else as_cell(each.predicted), "red"),
+            plain(_answer(each), "red"),
             plain(confidence_text(each.confidence)),
             plain(short_path(each.path)),
         ]
@@ -41,7 +41,13 @@ def mistake_row(mistake: AnyPrediction) -> dict[str, Any]:
     return {key: as_cell(value) if isinstance(value, list) else value for key, value in vars(mistake).items()}
 
 
+def _answer(mistake: AnyPrediction) -> str | None:
+    """Where no wrong class was given, the mistake was to call the photo unknown."""
+    declined = mistake.unfamiliar and (not mistake.predicted or mistake.predicted == mistake.true)
+    return "unknown" if declined else as_cell(mistake.predicted)
+
+
 def _faults(mistake: AnyPrediction) -> list[str]:
     if isinstance(mistake, MultiLabelPrediction):
         return [f"{name} missed" for name in mistake.missed] + [f"{name} wrongly given" for name in mistake.extra]
-    return [f"{mistake.true} → {mistake.predicted}"]
+    return [f"{mistake.true} → {_answer(mistake)}"]

@@ -6,8 +6,9 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from scenecli.documents.captions import run_title, settings_line
+from scenecli.results.runs import knows_one_class
 from scenecli.results.training import DryRun, Trained
-from scenecli.views.fit import answer_facts, knows_one_class, layers_view, photo_facts, validation_facts
+from scenecli.views.fit import answer_facts, layers_view, photo_facts, validation_facts
 from scenecli.views.hints import classify_next, hint, next_step
 from scenecli.views.text import facts, plain
 from scenecli.wording import counted, duration
