@@ -40,7 +40,7 @@ class Photo(NamedTuple):
 
     @property
     def in_dataset(self) -> bool:
-        """Whether it belongs to its dataset, on the disk or not: it is neither removed nor replaced."""
+        """Whether it belongs to its dataset, on the disk or not: it is not removed, replaced or skipped."""
         return self.state in ("present", "copy", "missing")
 
     @property
@@ -100,7 +100,9 @@ def with_hashes(store: Store, dataset_id: int, hashes: Sequence[str]) -> list[Ph
 def at_paths(store: Store, dataset_id: int, paths: Sequence[str]) -> list[Photo]:
     """A dataset's photos at these absolute paths, the removed ones too."""
     # No index has the paths, and reading the table straight through is quicker than by way of another.
-    query = select(*_COLUMNS).where(images.c.dataset_id + 0 == dataset_id, images.c.state != "replaced")
+    query = select(*_COLUMNS).where(
+        images.c.dataset_id + 0 == dataset_id, images.c.state.not_in(["replaced", "skipped"])
+    )
     groups = in_groups([store.portable(path) for path in paths])
     with store.read() as connection:
         rows = [row for group in groups for row in connection.execute(query.where(images.c.path.in_(group)))]
@@ -111,7 +113,9 @@ def with_copy_in(store: Store, photos: Sequence[Photo], split: str) -> set[int]:
     """The ids of the photos whose content their dataset has in this split."""
     copy = images.alias()
     same = (copy.c.hash == images.c.hash, copy.c.dataset_id + 0 == images.c.dataset_id)
-    there = select(copy.c.id).where(*same, copy.c.split == split, copy.c.state.not_in(["removed", "replaced"]))
+    there = select(copy.c.id).where(
+        *same, copy.c.split == split, copy.c.state.not_in(["removed", "replaced", "skipped"])
+    )
     query, groups = select(images.c.id).where(there.exists()), in_groups([photo.id for photo in photos])
     with store.read() as connection:
         return {number for group in groups for number in connection.scalars(query.where(images.c.id.in_(group)))}

@@ -147,7 +147,8 @@ images = _numbered(
     Column("source_split", Text),
     # Where `label` comes from: source, merged (the source's label, renamed), user or suggested
     _required("label_origin", Text),
-    # present, missing, replaced (another picture has its path), removed, or copy (it is in another album too)
+    # present, missing, replaced (another picture has its path), removed, copy (it is in another album too), or
+    # skipped (its file is there, but no source gives it any more, or it cannot be read)
     _required("state", Text),
     _required("ctime_ns", Integer, server_default="0"),
     # `label` is derived from these facts. `accepted` marks a label of a person's own that a model had proposed.

@@ -69,7 +69,7 @@ class Datasets(Workspace):
         self.pinned_dataset = self.pinned_run = None
         settled = next(each.reading for each in update.dataset.sources if each.path == path)
         return Added(
-            **vars(summary_after_adding(job.store, update.dataset, job.skipped)),
+            **vars(summary_after_adding(job.store, update.dataset)),
             added=update.added,
             changed=update.changed,
             unchanged=update.unchanged,

@@ -186,9 +186,14 @@ def test_a_refusal_shows_the_labels_that_its_flag_gives(loose, project):
     assert "`--multi-label --columns label=findings` gives 3 classes ('beach', 'city', 'forest')" in refusal(project)
 
 
-def test_an_emptied_cell_is_no_missing_photo(tagged):
-    listed = Path("ds/labels.csv")
-    listed.write_text(listed.read_text().replace("100.jpg,beach", "100.jpg,"))
-    added = tagged.add("ds")
-    assert (added.missing, len(added.skipped)) == (0, 1)
+@pytest.mark.parametrize("row", ["img/100.jpg,\n", ""])
+def test_an_emptied_cell_or_a_deleted_row_is_no_missing_photo(row, tagged):
+    tagged.label("ds/img/100.jpg", "sky")
+    before, listed = tagged.images(), Path("ds/labels.csv")
+    listed.write_text((text := listed.read_text()).replace("img/100.jpg,beach\n", row))
+    assert tagged.add("ds").missing == tagged.datasets()[0].missing == 0
+    assert (tagged.images(), tagged.images(missing=True)) == (before[1:], [])
     assert tagged.progress.said("no label from any source") and not tagged.progress.said("missing")
+    listed.write_text(text)
+    tagged.add("ds")
+    assert tagged.images() == before

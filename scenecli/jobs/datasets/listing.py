@@ -1,14 +1,12 @@
 """What the datasets hold."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 from scenecli.jobs.arguments import checked_split
 from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.workspace import Workspace
 from scenecli.label_sets import NO_LABELS, for_results, joined, names_of
-from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow, Skipped
+from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.sources.labels import class_named, class_order
 from store import datasets, images
 from store.database import Store
@@ -25,13 +23,8 @@ def list_datasets(workspace: Workspace) -> list[DatasetSummary]:
     return sorted(summaries, key=lambda summary: not summary.current)
 
 
-def summary_after_adding(store: Store, dataset: Dataset, skipped: Sequence[Skipped]) -> DatasetSummary:
-    """A photo that is on disk but was skipped, as when its label is gone, is counted as that and not as missing too."""
-    summary = summary_of(dataset, images.counts(store), current=True)
-    paths = {each.path for each in skipped}
-    away = images.find(store, dataset.id, state="missing") if paths and summary.missing else []
-    on_disk = sum(photo.path in paths and os.path.isfile(photo.path) for photo in away)
-    return replace(summary, missing=summary.missing - on_disk)
+def summary_after_adding(store: Store, dataset: Dataset) -> DatasetSummary:
+    return summary_of(dataset, images.counts(store), current=True)
 
 
 def list_images(

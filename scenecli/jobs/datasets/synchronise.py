@@ -77,7 +77,8 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
 
     records |= _without_withdrawn_labels(records, scans)
     after = [_as_found(records[path], path, hashes[path], entries[path], claims[path], dataset) for path in hashes]
-    after += [_as_absent(photo, records.get(photo.path)) for photo in absent]
+    away = [place for place, scan in enumerate(scans) if scan is None]
+    after += [_as_absent(photo, records.get(photo.path), away) for photo in absent]
     edits = let_acts_win(after, moved, before, dataset) if moved else []
     saved = save_changes(job.store, dataset, stored, after, job, edits)
     if changes_kind and stored:
@@ -182,9 +183,14 @@ def _as_found(old: Photo, path: str, content: str, entry: Entry, claims: Claims,
     return derived(with_claims(photo, claims), dataset)
 
 
-def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
-    """`successor` is the record of the file that has its path now."""
-    if photo.state not in ("present", "copy"):
+def _as_absent(photo: Photo, successor: Photo | None, away: Sequence[int]) -> Photo:
+    """`successor` is the record of the file that has its path now. `away` are the places of the sources that are."""
+    if not photo.in_dataset:
+        return photo
+    waits = any(claim_at(photo.claims, place) for place in away)
+    if successor is None and not waits and os.path.isfile(photo.path):
+        return photo._replace(state="skipped")
+    if photo.state == "missing":
         return photo
     overwritten = successor is not None and (
         successor.id == 0 or successor.hash == photo.hash or successor.state == "replaced"
@@ -194,10 +200,10 @@ def _as_absent(photo: Photo, successor: Photo | None) -> Photo:
 
 def _tell(job: Job, saved: Saved, edits: Sequence[Edit], entries: Mapping[str, Entry]) -> None:
     copies = {photo.id for photo in saved.photos if photo.state in ("copy", "replaced")} if edits else set()
-    gone = [new.path for old, new in saved.changes if new.state == "missing" and old and old.state == "present"]
-    if bare := [path for path in gone if path not in entries and os.path.isfile(path)]:
+    gone = [new for old, new in saved.changes if old and old.state == "present"]
+    if bare := [photo.path for photo in gone if photo.state == "skipped" and photo.path not in entries]:
         job.note(f"Left out, with no label from any source now: {counted(len(bare), 'photo')} ({some(bare)}).")
-    if missing := sorted(set(gone) - set(bare)):
+    if missing := [photo.path for photo in gone if photo.state == "missing"]:
         job.note(f"Now missing, and left out until back: {counted(len(missing), 'photo')} ({some(missing)}).")
     waiting = [new for old, new in saved.changes if old and new.state == "replaced" and new.own_label]
     in_albums = {photo.hash for photo in saved.photos if photo.state == "present" and saved.dataset.multi_label}
