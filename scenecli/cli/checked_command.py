@@ -16,21 +16,34 @@ from scenecli.wording import some
 LARGEST_NUMBER = 10**15
 
 
-class _UnpaddedHelp:
-    """Typer prints its help itself, and fills each line with spaces."""
+class _Help:
+    """Typer prints its help itself, and fills each line with spaces. Ours has none, and its examples name the store
+    that is in use."""
+
+    help: str | None
+
+    def parse_args(self: Any, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            # --help is acted on before any other option is read.
+            ctx.meta["store"] = self.make_parser(ctx).parse_args(list(args))[0].get("store")
+        return super().parse_args(ctx, args)  # type: ignore[misc]
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        piped = io.StringIO()
+        from scenecli.views.hints import sentence_for_store
+
+        store = ctx.meta.get("store") or getattr(ctx.obj, "store", None)
+        shown, piped = copy.copy(self), io.StringIO()
+        shown.help = self.help and sentence_for_store(self.help, store)
         with nullcontext() if sys.stdout.isatty() else redirect_stdout(piped):
-            super().format_help(ctx, formatter)  # type: ignore[misc]
+            super(_Help, shown).format_help(ctx, formatter)  # type: ignore[misc]
         sys.stdout.writelines(line.rstrip() + "\n" for line in piped.getvalue().splitlines())
 
 
-class Program(_UnpaddedHelp, TyperGroup):
+class Program(_Help, TyperGroup):
     pass
 
 
-class CheckedCommand(_UnpaddedHelp, TyperCommand):
+class CheckedCommand(_Help, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest = super().parse_args(ctx, list(args))
         if not ctx.resilient_parsing:

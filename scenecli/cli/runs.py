@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from scenecli.cli import options
-from scenecli.cli.call import Call, command, console
+from scenecli.cli.call import Call, command
 from scenecli.cli.completion import REMOVABLE
 from scenecli.cli.options import JSON, RUNTIME, TABLE
 from scenecli.errors import SceneError, UsageError
@@ -165,7 +165,10 @@ def rm(
 ) -> None:
     """Remove runs, sweeps, datasets or photos from the store. No photo is deleted.
 
-    For example: `scene rm 3 4`, `scene rm dataset holiday`, `scene rm image photos/beach/blurred.jpg`.
+    For example:
+    `scene rm 3 4`
+    `scene rm dataset holiday`
+    `scene rm image photos/blurred.jpg`
     """
     from scenecli.views.runs.rm import removal_view
 
@@ -201,7 +204,7 @@ def gc(call: Call, yes: Yes = False, dry_run: DryRun = False) -> None:
 def _after_asking(call: Call, act: Callable[[bool], Any], view: Callable[[Any], Any], yes: bool, dry_run: bool) -> None:
     """`act` takes whether this is only a dry run."""
     if not (yes or dry_run):
-        console(stderr=True).print(view(act(True)))
+        call.print(view(act(True)), stderr=True)
         if not sys.stdin.isatty():
             raise UsageError("Nothing was removed, since there is no terminal to ask on. Add --yes.")
         typer.confirm("Go ahead?", abort=True, err=True)
