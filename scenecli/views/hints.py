@@ -8,18 +8,33 @@ from rich.style import Style
 from rich.text import Text
 
 from scenecli import command_line
+from scenecli.views.layout import Sentence
 from scenecli.views.text import plain
 from scenecli.wording import printable
 
 _MARK = Style(meta={"program": True})
 # `demo` takes no store, and the message of a job names its own.
 _IN_A_SENTENCE = re.compile(r"(?<=`)scene(?= (?!demo|--store)[^`]+`)")
+_COMMAND_OR_PATH = re.compile(r"(?<= )(?:`[^`]+`|/(?=\S)|[A-Z]:\\)")
 _ON_ITS_OWN = re.compile(r"(?:^|(?<= && ))scene(?= )")
 
 
 def hint(sentence: str, style: str = "") -> Text:
     """A sentence whose commands stand between backquotes."""
     return _marked(plain(sentence, style), _IN_A_SENTENCE)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A note or an error. A log gets it on one line. On a terminal, a command or a full path that would cross the edge
+    starts a new line."""
+
+    text: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        starts = [found.start() for found in _COMMAND_OR_PATH.finditer(self.text.plain)] if console.is_terminal else []
+        ends = [start - 1 for start in starts] + [len(self.text)]
+        yield Sentence([self.text[start:end] for start, end in zip([0, *starts], ends, strict=True)])
 
 
 def command_text(line: str, style: str = "") -> Text:

@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from scenecli.documents.captions import answer_text
-from scenecli.wording import ABSENT, duration, interval, printable
+from scenecli.views.layout import NARROWEST_TEXT, Lines, Sentence, Whole, room_in
+from scenecli.wording import ABSENT, duration, interval, printable, short_path
 
-NARROWEST_TEXT = 12
 STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
 
 
@@ -22,9 +22,22 @@ def plain(value: object, style: str = "") -> Text:
     return Text(ABSENT if value is None else printable(str(value)), style)
 
 
-def prose(sentence: str, style: str = "") -> Text:
+def whole(text: str, style: str = "") -> Whole:
+    return Whole(printable(text), style)
+
+
+def path_text(path: str | None) -> Whole:
+    return whole(short_path(path))
+
+
+def sentence(*parts: str, style: str = "") -> RenderableType:
+    """A sentence that holds a path, cut into parts that must each stay on one line."""
+    return Sentence([plain(part, style) for part in parts])
+
+
+def prose(words: str, style: str = "") -> Text:
     """Text that holds no path and no command, and so may be wrapped at its spaces. No other is, outside a table."""
-    return Text(printable(sentence), style, no_wrap=False, overflow="fold")
+    return Text(printable(words), style, no_wrap=False, overflow="fold")
 
 
 def with_interval(figure: str, bounds: Sequence[float] | None = None) -> Text:
@@ -72,8 +85,9 @@ class _FittedTable:
                 del widths[place]
         headers, rows = [titles[place] for place in widths], [[row[place] for place in widths] for row in self.rows]
         least = [own if titles[place].startswith(">") else min(own, NARROWEST_TEXT) for place, own in widths.items()]
-        if sum(least) - 2 > options.max_width:
-            # Rich would fold names to a letter a line, or drop them.
+        has_path = any(isinstance(cell, Whole) for row in rows for cell in row)
+        if sum(widths.values() if has_path else least) - 2 > options.max_width:
+            # Rich would fold paths, and fold names to a letter a line or drop them.
             yield Lines(headers, rows)
             return
         made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="bold")
@@ -84,27 +98,6 @@ class _FittedTable:
         for row in rows:
             made.add_row(*row)
         yield made
-
-
-@dataclass(frozen=True)
-class Lines:
-    """A table for listings of any length: one unbroken line a row, at a fraction of the cost of laying out a Table.
-
-    Headers are as in `table`. The last column is not padded, so a long path there stays whole.
-    """
-
-    headers: Sequence[str]
-    rows: Sequence[Sequence[Text]]
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        rows = [[Text(header.removeprefix(">"), "bold") for header in self.headers], *self.rows]
-        widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
-        for row in rows:
-            for place, (cell, width, header) in enumerate(zip(row, widths, self.headers, strict=True), 1):
-                text = Segment(cell.plain, console.get_style(cell.style) if cell.style else None)
-                gap = " " * (width - cell.cell_len)
-                yield from (Segment(gap), text) if header.startswith(">") else (text,)
-                yield Segment("\n" if place == len(row) else "  " if header.startswith(">") else gap + "  ")
 
 
 def facts(rows: Iterable[tuple[str, Any]]) -> RenderableType:
@@ -120,6 +113,9 @@ class _Facts:
         indent = 2 + max((name.cell_len for name, _ in self.rows), default=0)
         beside = options.update_width(max(NARROWEST_TEXT, options.max_width - indent))
         for name, value in self.rows:
+            if isinstance(value, Whole) and indent + value.cell_len > room_in(console, options):
+                yield from (name, value)
+                continue
             margin = Segment(name.plain.ljust(indent), console.get_style(name.style))
             for line in Segment.split_lines(console.render(value, beside)):
                 yield from (margin, *line, Segment.line())

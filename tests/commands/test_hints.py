@@ -1,13 +1,18 @@
 """Every command that a message suggests must work as it is printed."""
 
 import ast
+import io
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from scenecli.cli.app import root_command
+from scenecli.cli.printing import print_view
+from scenecli.views.hints import Message, hint
 
 ROOT = Path(__file__).parents[2]
 # What a hint may hold without quoting it, each with a sample.
@@ -49,17 +54,17 @@ def hints_in(file):
 
 def test_every_hint_in_the_source_parses():
     files = [*(ROOT / "scenecli").rglob("*.py"), *(ROOT / "store").rglob("*.py")]
-    hints = {(file.name, hint) for file in files for hint in hints_in(file)}
+    hints = {(file.name, line) for file in files for line in hints_in(file)}
     assert len(hints) > 50
     root, refused = root_command(), []
-    for where, hint in sorted(hints):
-        words = shlex.split(hint)
+    for where, line in sorted(hints):
+        words = shlex.split(line)
         name, *rest = words[2:] if words[0] == "--store" else words
         try:
-            assert "<unquoted>" not in hint
+            assert "<unquoted>" not in line
             root.commands[name].make_context(name, rest)
         except Exception as error:
-            refused.append((where, hint, repr(error)))
+            refused.append((where, line, repr(error)))
     assert not refused
 
 
@@ -97,6 +102,62 @@ def test_the_hint_of_an_error_names_its_dataset_and_store(scene, photos, sample)
     scene("add", sample, "--store", "s.db")
     _, splitting = suggested(scene("--store", "s.db", "evaluate", 1, status=1).err)
     assert scene(*splitting, "--json").json["dataset"] == "it's mine"
+
+
+def test_help_and_questions_name_the_store_too(scene, photos):
+    store = ["--store", "my s.db"]
+    scene("add", photos, *store)
+    scene("label", photos / "city" / "city-000.jpg", "beach", *store)
+    for printed in [
+        scene(*store).out,
+        scene(*store, "--help").out,
+        scene(*store, "rm", "--help").out,
+        scene("rm", "--help", *store).out,
+        scene("rm", "dataset", "photos", *store, status=2).err,
+    ]:
+        assert suggested(printed) and all(words[:2] == store for words in suggested(printed)), printed
+    assert "`scene rm 3 4`" in scene("rm", "--help").out
+
+
+def test_long_names_give_way_so_that_no_path_crosses_the_edge(scene, photos, monkeypatch):
+    long = "a beach with dunes and a very long name"
+    (photos / "beach").rename(photos / long)
+    photo = f"photos/{long}/beach-000.jpg"
+    shutil.copy(photo, "photos/city/copy.jpg")
+    (photos / "forest" / "forest-000.jpg").rename(photos / long / "forest-000.jpg")
+    scene("train", "photos", "-m", "color")
+    scene("train", "-m", "tiny")
+    for path, *command in [
+        (photo, "audit", "--run", 1),
+        (photo, "images"),
+        (photo, "classify", photo, "--top", 3),
+        (photo, "classify", photo, "--xmp", "--dry-run", "--min-confidence", 0),
+        (photo, "classify", photo, "--into", "out", "--dry-run"),
+        (photo, "similar", "photos/city/copy.jpg"),
+        (photo, "rm", "image", photo, "photos/city/copy.jpg", "--dry-run"),
+        (f"photos/{long}/", "mistakes", 2, "--on", "photos", "--keep-duplicates"),
+        (f"photos/{long}/{long[:25]}.scene", "export", 1, f"photos/{long}/{long[:25]}.scene"),
+        (f"photos/{long}/{long[:25]}.html", "report", "-o", f"photos/{long}/{long[:25]}.html"),
+        (long, "compare", 1, 2),
+    ]:
+        printed = scene(*command).out
+        assert path in printed, command
+        assert all(len(line) <= 80 for line in printed.splitlines() if "`scene" not in line), printed
+
+    monkeypatch.delenv("COLUMNS")
+    assert re.search(f"^{long} +(train|test) +{photo}$", scene("images").out, re.MULTILINE)
+
+
+def test_on_a_terminal_a_message_keeps_its_paths_and_commands_off_the_edge():
+    path, command = f"/{'my photos/' * 6}a.jpg", "`scene add '/my photos' --dataset mine`"
+    said = f"One photo is under two labels: {path}. Run {command}."
+    for on_terminal, lines in [
+        (True, ["One photo is under two labels:", f"{path}. Run", f"{command}."]),
+        (False, [said]),
+    ]:
+        console = Console(file=io.StringIO(), force_terminal=on_terminal, color_system=None, width=80)
+        print_view(console, Message(hint(said)))
+        assert console.file.getvalue().splitlines() == lines
 
 
 @pytest.mark.parametrize("columns", [20, 47, 80])

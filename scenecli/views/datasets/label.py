@@ -11,7 +11,8 @@ from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
 from scenecli.views.hints import hint
-from scenecli.views.text import Lines, label_text, plain, table
+from scenecli.views.layout import Lines
+from scenecli.views.text import label_text, path_text, plain, sentence, table
 from scenecli.wording import counted, short_path
 
 CHANGE_COLUMNS = ("path", "old", "new", "split")
@@ -36,7 +37,9 @@ def change_rows(done: Labelled) -> Iterator[dict[str, Any]]:
 
 
 def exported_view(exported: ExportedLabels) -> RenderableType:
-    return plain(f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to {short_path(exported.file)}.")
+    return sentence(
+        f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to", f"{short_path(exported.file)}."
+    )
 
 
 def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = None) -> RenderableType:
@@ -46,13 +49,13 @@ def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = No
         f"Review them in `scene dash`, or label one with `scene label PHOTO CLASS{dataset_flag(dataset)}`.", "dim"
     )
     if suggestions[0].suggested is None:
-        lines = Lines(["Photo"], [[plain(short_path(each.path))] for each in suggestions])
+        lines = Lines(["Photo"], [[path_text(each.path)] for each in suggestions])
         return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), advice)
     rows = [
         [
             label_text(as_cell(each.suggested) or "", each.unfamiliar),
             plain(answer_confidence(each.confidence, each.unfamiliar)),
-            plain(short_path(each.path)),
+            path_text(each.path),
         ]
         for each in suggestions
     ]

@@ -7,7 +7,8 @@ from rich.console import RenderableType
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.views.hints import hint
-from scenecli.views.text import Lines, plain, table
+from scenecli.views.layout import Lines
+from scenecli.views.text import path_text, plain, table, whole
 from scenecli.wording import short_path
 
 
@@ -21,7 +22,7 @@ def datasets_view(datasets: Sequence[DatasetSummary]) -> RenderableType:
             f"{len(dataset.classes):,} (multi-label)" if dataset.multi_label else len(dataset.classes),
             *dataset.splits.values(),
             *(getattr(dataset, name) for name in rare),
-            ", ".join(map(short_path, dataset.sources)),
+            whole(", ".join(map(short_path, dataset.sources))),
         ]
         for dataset in datasets
     ]
@@ -35,8 +36,8 @@ def images_view(images: Sequence[ImageRow]) -> RenderableType:
         "Class": [as_cell(row.label) for row in images],
         "Split": [row.split for row in images],
         "Group": [row.group for row in images],
-        "Photo": [short_path(row.path) for row in images],
     }
     if not any(columns["Group"]):
         del columns["Group"]
-    return Lines(list(columns), [list(map(plain, cells)) for cells in zip(*columns.values(), strict=True)])
+    rows = [[*map(plain, cells), path_text(row.path)] for row, *cells in zip(images, *columns.values(), strict=True)]
+    return Lines([*columns, "Photo"], rows)

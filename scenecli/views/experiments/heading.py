@@ -1,10 +1,12 @@
 """What a sweep and a repeat both say of themselves."""
 
+from collections.abc import Iterable
+
 from rich.text import Text
 
 from scenecli.results.experiments import Repeat, Sweep
-from scenecli.views.text import STATUS_STYLES, plain
-from scenecli.wording import short_path
+from scenecli.views.hints import hint
+from scenecli.views.text import STATUS_STYLES, path_text, plain
 
 
 def heading(kind: str, result: Sweep | Repeat) -> list[tuple[str, Text]]:
@@ -13,5 +15,10 @@ def heading(kind: str, result: Sweep | Repeat) -> list[tuple[str, Text]]:
     return [(kind, title), *status]
 
 
-def written(result: Sweep | Repeat) -> list[tuple[str, str]]:
-    return [("Plot", short_path(result.out))] if result.out else []
+def with_hints(rows: Iterable[tuple[str, str]]) -> list[tuple[str, Text]]:
+    """A failed run's error may suggest a command."""
+    return [(name, hint(said)) for name, said in rows]
+
+
+def written(result: Sweep | Repeat) -> list[tuple[str, Text]]:
+    return [("Plot", path_text(result.out))] if result.out else []

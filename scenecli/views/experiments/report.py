@@ -3,8 +3,8 @@
 from rich.console import RenderableType
 
 from scenecli.results.experiments import Reported
-from scenecli.views.text import facts
-from scenecli.wording import counted, short_path, some
+from scenecli.views.text import facts, path_text
+from scenecli.wording import counted, some
 
 
 def reported_view(report: Reported) -> RenderableType:
@@ -12,6 +12,7 @@ def reported_view(report: Reported) -> RenderableType:
         ("Covers", some([f"run {run}" for run in report.runs], 20)),
         ("Experiments", some(report.experiments, 20)),
         ("Datasets", some(report.datasets, 20)),
-        ("Written to", f"{short_path(report.out)} ({report.bytes / 1e6:.1f} MB, {counted(report.photos, 'photo')})"),
+        ("Written to", path_text(report.out)),
+        ("Size", f"{report.bytes / 1e6:.1f} MB, with {counted(report.photos, 'photo')}"),
     ]
     return facts(row for row in rows if row[1])

@@ -5,10 +5,11 @@ from rich.console import Group, RenderableType
 from scenecli.documents.curves import sweep_curve
 from scenecli.documents.experiments import sweep_facts, sweep_table
 from scenecli.results.experiments import Sweep
-from scenecli.views.experiments.heading import heading, written
+from scenecli.views.experiments.heading import heading, with_hints, written
 from scenecli.views.hints import next_step
+from scenecli.views.layout import Lines
 from scenecli.views.plot import PlotView
-from scenecli.views.text import Lines, facts, plain
+from scenecli.views.text import facts, plain
 
 
 def sweep_view(sweep: Sweep) -> RenderableType:
@@ -21,4 +22,10 @@ def sweep_view(sweep: Sweep) -> RenderableType:
     following: list[RenderableType] = (
         ["", next_step("score the winner", "evaluate", sweep.name)] if sweep.winner else []
     )
-    return Group(listed, "", *plot, facts([*heading("Sweep", sweep), *sweep_facts(sweep), *written(sweep)]), *following)
+    return Group(
+        listed,
+        "",
+        *plot,
+        facts([*heading("Sweep", sweep), *with_hints(sweep_facts(sweep)), *written(sweep)]),
+        *following,
+    )

@@ -12,8 +12,9 @@ from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Audit, Copies
 from scenecli.views.hints import hint
-from scenecli.views.text import Lines, facts, plain
-from scenecli.wording import counted, short_path, some
+from scenecli.views.layout import Lines
+from scenecli.views.text import facts, path_text, plain
+from scenecli.wording import counted, some
 
 CSV_COLUMNS = ("finding", "set", "path", "label", "split", "suggested", "confidence", "closeness")
 # Below this agreement, most suspects are the features' mistakes and not the labels'.
@@ -62,7 +63,7 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
     others = [paths for paths in (*audit.duplicates, *audit.near_duplicates) if tuple(paths) not in shown]
     exact = set(map(tuple, audit.duplicates))
     rows = [
-        [plain("" if place else "exact" if tuple(paths) in exact else "near"), _path(path)]
+        [plain("" if place else "exact" if tuple(paths) in exact else "near"), path_text(path)]
         for paths in others[:limit]
         for place, path in enumerate(_few(paths, limit))
     ]
@@ -71,14 +72,19 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
     yield from section("One photo under two labels", len(audit.conflicts), _copies_lines(audit.conflicts, limit))
 
     rows = [
-        [plain(each.label), plain(each.suggested, "bold"), plain(confidence_text(each.confidence)), _path(each.path)]
+        [
+            plain(each.label),
+            plain(each.suggested, "bold"),
+            plain(confidence_text(each.confidence)),
+            path_text(each.path),
+        ]
         for each in audit.suspect_labels[:limit]
     ]
     yield from section(
         "Suspect labels", len(audit.suspect_labels), Lines(["Label", "Suggested", ">Confidence", "Photo"], rows)
     )
     rows = [
-        [plain(as_cell(each.label)), plain(f"{each.closeness:.2f}"), _path(each.path)]
+        [plain(as_cell(each.label)), plain(f"{each.closeness:.2f}"), path_text(each.path)]
         for each in audit.outliers[:limit]
     ]
     yield from section("Outliers", len(audit.outliers), Lines(["Label", ">Closeness", "Photo"], rows))
@@ -86,7 +92,12 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
 
 def _copies_lines(sets: Sequence[Copies], limit: int) -> Lines:
     rows = [
-        [plain("" if place else "exact" if each.exact else "near"), plain(split), plain(as_cell(label)), _path(path)]
+        [
+            plain("" if place else "exact" if each.exact else "near"),
+            plain(split),
+            plain(as_cell(label)),
+            path_text(path),
+        ]
         for each in sets[:limit]
         for place, (path, split, label) in enumerate(
             zip(_few(each.paths, limit), each.splits, each.labels, strict=False)
@@ -97,10 +108,6 @@ def _copies_lines(sets: Sequence[Copies], limit: int) -> Lines:
 
 def _few(paths: Sequence[str], limit: int) -> Sequence[str]:
     return paths[: max(limit, 2)]
-
-
-def _path(path: str) -> Text:
-    return plain(short_path(path))
 
 
 def _advice(audit: Audit) -> Iterator[RenderableType]:

@@ -12,8 +12,7 @@ from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Explanation, Lead, Region
 from scenecli.views.inspection.similar import matches_view
 from scenecli.views.photo import SHADES, PhotoView, has_colour
-from scenecli.views.text import facts, plain, prose
-from scenecli.wording import short_path
+from scenecli.views.text import facts, path_text, plain, prose
 
 PHOTO_COLUMNS = 48
 PHOTO_LINES = 18
@@ -27,11 +26,11 @@ def explanation_view(explanation: Explanation) -> RenderableType:
 def explanation_facts(explanation: Explanation) -> RenderableType:
     rows = [
         ("Run", run_title(explanation)),
-        ("Photo", short_path(explanation.path)),
+        ("Photo", path_text(explanation.path)),
         *_answer(explanation),
         ("Decided by", prose(_deciding(explanation))),
         *([("Evidence", prose(_evidence(explanation.explained, explanation.lead)))] if explanation.lead else []),
-        *([("Picture", short_path(explanation.picture))] if explanation.picture else []),
+        *([("Picture", path_text(explanation.picture))] if explanation.picture else []),
     ]
     return facts(rows)
 

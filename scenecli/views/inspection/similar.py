@@ -8,9 +8,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from scenecli.documents.explanation_picture import strip
 from scenecli.label_sets import as_cell
 from scenecli.results.inspection import Match
+from scenecli.views.layout import Lines
 from scenecli.views.photo import PhotoView, has_colour
-from scenecli.views.text import Lines, plain
-from scenecli.wording import short_path
+from scenecli.views.text import path_text, plain
 
 STRIP_PHOTOS = 5
 STRIP_COLUMNS = 22
@@ -28,7 +28,7 @@ def matches_view(matches: Sequence[Match], splits: bool = True) -> RenderableTyp
         [
             plain(f"{each.similarity:.3f}"),
             *(plain(as_cell(getattr(each, name.lower()))) for name in columns),
-            plain(short_path(each.path)),
+            path_text(each.path),
         ]
         for each in matches
     ]

@@ -14,7 +14,7 @@ from scenecli.results.inspection import Bars, Panel, Picture
 from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.photo import PhotoView
 from scenecli.views.plot import COLOURS, WIDEST
-from scenecli.views.text import plain
+from scenecli.views.text import plain, sentence
 from scenecli.wording import short_path
 
 BAR_LINES = 6
@@ -26,7 +26,7 @@ RESERVED_LINES, FEWEST_LINES = 5, 20
 def picture_view(picture: Picture) -> RenderableType:
     caption = [plain(title_of(picture), "bold"), plain(picture.caption)]
     if picture.out:
-        return Group(*caption, plain(f"Written to {short_path(picture.out)}"))
+        return Group(*caption, sentence("Written to", short_path(picture.out)))
     if picture.kind == "confusion":
         return Group(ConfusionMatrix(picture.data["classes"], picture.data["confusion"]), "", *caption)
     return Group(*([_Panels(picture.panels)] if picture.panels else map(_Histogram, picture.bars)), *caption)

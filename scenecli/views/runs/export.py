@@ -4,14 +4,14 @@ from rich.console import Group, RenderableType
 from rich.filesize import decimal
 
 from scenecli.results.runs import Agreement, Exported
-from scenecli.views.text import plain
+from scenecli.views.text import prose, sentence
 from scenecli.wording import counted, short_path, some
 
 
 def exported_view(exported: Exported) -> RenderableType:
     files = some([short_path(file) for file in exported.files], 12)
-    written = plain(f"Run {exported.run} is written to {files} ({decimal(exported.bytes)}).")
-    return Group(written, plain(_agreement(exported.agreement))) if exported.agreement else written
+    written = sentence(f"Run {exported.run} is written to", files, f"({decimal(exported.bytes)}).")
+    return Group(written, prose(_agreement(exported.agreement))) if exported.agreement else written
 
 
 def _agreement(agreement: Agreement) -> str:

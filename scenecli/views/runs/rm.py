@@ -5,7 +5,10 @@ from rich.console import Group, RenderableType
 from scenecli.command_line import dataset_flag
 from scenecli.results.runs import Removal
 from scenecli.views.hints import hint
-from scenecli.wording import counted, short_path, some
+from scenecli.views.text import sentence
+from scenecli.wording import counted, short_path
+
+NAMED = 10
 
 
 def removal_view(removal: Removal) -> RenderableType:
@@ -16,7 +19,10 @@ def removal_view(removal: Removal) -> RenderableType:
         "photo": list(map(short_path, removal.images)),
     }
     verb = "Removed" if removal.done else "To remove:"
-    lines = [f"{verb} {counted(len(names), noun)} ({some(names, 10)})" for noun, names in kinds.items() if names]
+    named = [
+        sentence(f"{verb} {counted(len(names), noun)}", *_in_brackets(names)) for noun, names in kinds.items() if names
+    ]
+    lines = []
     for dataset, count in removal.own_labels.items():
         labels = f"{counted(count, 'label')} that you set in {dataset}"
         export = f"`scene label --export labels.csv{dataset_flag(dataset)}`"
@@ -29,4 +35,12 @@ def removal_view(removal: Removal) -> RenderableType:
         lines.append(f"Kept, and still able to classify: {counted(len(removal.runs_kept), 'run')}.")
     if removal.datasets or removal.images:
         lines.append("Only the store's labels and splits go. The files stay where they are.")
-    return Group(*map(hint, lines))
+    return Group(*named, *map(hint, lines))
+
+
+def _in_brackets(names: list[str]) -> list[str]:
+    parts = [f"{name}," for name in names[:NAMED]]
+    parts[0] = f"({parts[0]}"
+    parts[-1] = parts[-1].removesuffix(",")
+    parts += [f"and {len(names) - NAMED:,} more"] if len(names) > NAMED else []
+    return [*parts[:-1], f"{parts[-1]})"]

@@ -7,9 +7,9 @@ from scenecli.documents.curves import epoch_curve
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.runs import RunDetail
 from scenecli.views.fit import fit_facts, layers_view, per_class_fit
-from scenecli.views.hints import command_text
+from scenecli.views.hints import command_text, hint
 from scenecli.views.plot import PlotView
-from scenecli.views.text import STATUS_STYLES, facts, plain, prose, table
+from scenecli.views.text import STATUS_STYLES, facts, plain, prose, table, whole
 from scenecli.wording import duration, score, share
 
 
@@ -20,7 +20,7 @@ def run_view(run: RunDetail) -> RenderableType:
         ("Name", run.name),
         ("Tags", ", ".join(run.tags)),
         ("Part of", run.experiment and f"the {run.experiment_kind} {run.experiment}: {settings_line(run.differing)}"),
-        ("Status", plain(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
+        ("Status", hint(run.status + (f": {run.error}" if run.error else ""), STATUS_STYLES[run.status])),
         ("Imported" if run.origin == "import" else "Started", run.created[:19].replace("T", " ")),
         ("Settings", prose(settings_line(run.settings, details.get("tuned", ())))),
         ("Seed", str(run.seed)),
@@ -38,7 +38,7 @@ def run_view(run: RunDetail) -> RenderableType:
         ]
     measures = [">Mean average precision", ">Macro F1"] if run.multi_label else [">Accuracy", ">Mean per class"]
     scored = [
-        [scored_on(each), each.images, each.excluded, *(share(figure, each.images) for figure in _figures(each))]
+        [whole(scored_on(each)), each.images, each.excluded, *(share(figure, each.images) for figure in _figures(each))]
         for each in run.evaluations
     ]
     evaluations: list[RenderableType] = [table(["Evaluated on", ">Photos", ">Excluded", *measures], scored), ""]

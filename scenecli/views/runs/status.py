@@ -6,7 +6,8 @@ from rich.console import Group, RenderableType
 from rich.filesize import decimal
 
 from scenecli.results.runs import Status
-from scenecli.views.text import bar, facts, plain, table
+from scenecli.views.hints import hint
+from scenecli.views.text import bar, facts, plain, table, whole
 from scenecli.wording import counted
 from store.records import Usage
 
@@ -14,14 +15,15 @@ from store.records import Usage
 def status_view(status: Status) -> RenderableType:
     holds = {"dataset": status.datasets, "photo": status.images, "run": status.runs, "evaluation": status.evaluations}
     rows = [
-        ("Store", plain(f"{status.store} (format {status.format})")),
-        ("Settings", plain(status.config or "no scenes.toml")),
+        ("Store", whole(f"{status.store}")),
+        ("Format", plain(status.format)),
+        ("Settings", whole(f"{status.config or 'no scenes.toml'}")),
         ("Holds", plain(", ".join(counted(count, noun) for noun, count in holds.items()))),
         ("Running", plain(counted(status.running_jobs, "job"))),
         ("On disk", plain(decimal(status.bytes))),
     ]
     if status.problems is not None:
-        rows += [("Check", plain(problem, "red")) for problem in status.problems] or [("Check", plain("ok", "green"))]
+        rows += [("Check", hint(problem, "red")) for problem in status.problems] or [("Check", plain("ok", "green"))]
     return Group(facts(rows), *(["", space_view(status.space)] if status.space else []))
 
 

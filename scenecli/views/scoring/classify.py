@@ -11,7 +11,8 @@ from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import NO_LABELS
 from scenecli.results.scoring import Classification, Guess, Placed, Unreadable
 from scenecli.sources.labels import natural_order
-from scenecli.views.text import Lines, label_text, plain, table
+from scenecli.views.layout import Lines
+from scenecli.views.text import label_text, path_text, plain, sentence, table, whole
 from scenecli.wording import counted, short_path
 
 # Unless more guesses were asked for, a runner-up below this is not worth the room.
@@ -49,13 +50,13 @@ def classifications_view(results: Sequence[Classification | Unreadable], every_g
 
 def _cells(result: Classification | Unreadable, every_guess: bool) -> dict[str, Text]:
     if isinstance(result, Unreadable):
-        return {"Label": label_view(result), "Photo": plain(f"{short_path(result.path)}: {result.error}")}
+        return {"Label": label_view(result), "Photo": whole(f"{short_path(result.path)}: {result.error}")}
     return {
         "Label": plain("unknown", "yellow") if result.unfamiliar else label_view(result),
         "Group": plain(result.group if result.group and result.accepted else ""),
         ">Confidence": confidence_view(result),
         "Next closest": plain(_runners_up(result, every_guess), "dim"),
-        "Photo": plain(short_path(result.path)),
+        "Photo": path_text(result.path),
     }
 
 
@@ -78,25 +79,22 @@ def placed_view(results: Sequence[Placed | Unreadable], into: str, dry_run: bool
     actions = Counter(result.action for result in placed)
     parts: list[RenderableType] = []
     if dry_run and (going := [each for each in placed if each.action not in ("keep", "skip")]):
-        rows = [[plain(short_path(each.path)), plain(short_path(each.destination))] for each in going]
+        rows = [[path_text(each.path), path_text(each.destination)] for each in going]
         parts += [Lines(["Photo", "Would go to"], rows), ""]
     if unreadable := [result for result in results if isinstance(result, Unreadable)]:
         parts += [classifications_view(unreadable), ""]
     if counts := Counter(each.folder for each in placed if each.action != "skip"):
         parts += [table(["Folder", ">Photos"], ([name, counts[name]] for name in natural_order(counts))), ""]
     verbs = ("Would link", "Linked") if any(each.action == "link" for each in new) else ("Would copy", "Copied")
-    said = (
-        f"{verbs[not dry_run]} {counted(len({each.path for each in new}), 'photo')} into {into}."
-        if new
-        else f"Nothing new for {into}."
-    )
+    photos = counted(len({each.path for each in new}), "photo")
+    said = f"{verbs[not dry_run]} {photos} into" if new else "Nothing new for"
     others = {
         "move": "To move from an earlier label" if dry_run else "Moved from an earlier label",
         "keep": "Already there",
         "skip": "Left out, since you removed them",
     }
-    rest = "".join(f" {words}: {actions[action]:,}." for action, words in others.items() if actions[action])
-    return Group(*parts, plain(said + rest, "bold"))
+    rest = (f"{words}: {actions[action]:,}." for action, words in others.items() if actions[action])
+    return Group(*parts, sentence(said, f"{into}.", *rest, style="bold"))
 
 
 def _guess(guess: Guess) -> str:

@@ -16,7 +16,8 @@ from scenecli.documents.comparison import (
     verdict,
 )
 from scenecli.results.scoring import Comparison
-from scenecli.views.text import Lines, plain, table
+from scenecli.views.layout import Lines
+from scenecli.views.text import plain, table
 from scenecli.wording import share
 
 

@@ -13,7 +13,7 @@ from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.hints import classify_next, next_step
 from scenecli.views.scoring.label_sets import per_label_view
-from scenecli.views.text import bar, facts, plain, prose, table, with_interval
+from scenecli.views.text import bar, facts, plain, prose, sentence, table, whole, with_interval
 from scenecli.wording import counted, score, share, some
 
 PAIRS_SHOWN = 5
@@ -40,7 +40,7 @@ def evaluation_view(evaluation: AnyEvaluation, photo_flags: Sequence[str] = ()) 
     mistakes = next_step("see the photos that it got wrong", "mistakes", evaluation.run, *photo_flags)
     return Group(
         *(part for each in (headline_view(evaluation), *tables) for part in (each, "")),
-        plain(f"Run {evaluation.run}: {result} on {scored_on(evaluation)}.", "bold"),
+        sentence(f"Run {evaluation.run}: {result} on", f"{scored_on(evaluation)}.", style="bold"),
         mistakes if can_list else classify_next(evaluation.run),
     )
 
@@ -65,7 +65,7 @@ def _photos(evaluation: AnyEvaluation) -> list[Fact]:
     if evaluation.independent < evaluation.images:
         photos += f" ({evaluation.independent:,} unrelated)"
     excluded = prose(f"{counted(evaluation.excluded, 'photo')}, as the model had seen them or their relatives")
-    return [("Photos", photos), *([("Excluded", excluded)] if evaluation.excluded else [])]
+    return [("Photos", whole(photos)), *([("Excluded", excluded)] if evaluation.excluded else [])]
 
 
 def _figures(evaluation: Evaluation) -> list[Fact]:

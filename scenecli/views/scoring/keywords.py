@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 
 from scenecli.results.scoring import Tagged, Unreadable
+from scenecli.views.layout import Lines
 from scenecli.views.scoring.classify import classifications_view
-from scenecli.views.text import Lines, plain
-from scenecli.wording import counted, short_path
+from scenecli.views.text import path_text, plain
+from scenecli.wording import counted
 
 MOST_LEFT_ALONE = 20
 
@@ -19,14 +20,13 @@ def tagged_view(results: Sequence[Tagged | Unreadable], dry_run: bool) -> Render
     parts: list[RenderableType] = []
     if dry_run and (changing := [each for each in tagged if each.action in ("create", "update")]):
         rows = [
-            [plain(short_path(each.path)), plain(each.action), plain(", ".join(each.keywords) or None)]
-            for each in changing
+            [path_text(each.path), plain(each.action), plain(", ".join(each.keywords) or None)] for each in changing
         ]
         parts += [Lines(["Photo", "Sidecar", "Keywords"], rows), ""]
     if unreadable := [result for result in results if isinstance(result, Unreadable)]:
         parts += [classifications_view(unreadable), ""]
     if left := [each for each in tagged if each.action == "skip"]:
-        rows = [[plain(short_path(each.path)), plain(each.reason)] for each in left[:MOST_LEFT_ALONE]]
+        rows = [[path_text(each.path), plain(each.reason)] for each in left[:MOST_LEFT_ALONE]]
         more = len(left) - len(rows)
         parts += [Lines(["Photo", "Left alone"], rows), f"And {more:,} more; --json lists them.\n" if more else ""]
     without = sum(not each.keywords for each in tagged)

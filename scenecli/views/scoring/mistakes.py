@@ -9,8 +9,9 @@ from rich.console import Group, RenderableType
 from scenecli.documents.captions import confidence_text
 from scenecli.label_sets import as_cell
 from scenecli.results.label_sets import AnyPrediction, MultiLabelPrediction
-from scenecli.views.text import Lines, plain
-from scenecli.wording import counted, short_path
+from scenecli.views.layout import Lines
+from scenecli.views.text import path_text, plain, sentence
+from scenecli.wording import counted
 
 FAULTS_NAMED = 3
 
@@ -23,17 +24,18 @@ def mistakes_view(mistakes: Sequence[AnyPrediction], most: int | None = None) ->
             plain(as_cell(each.true)),
             plain(_answer(each), "red"),
             plain(confidence_text(each.confidence)),
-            plain(short_path(each.path)),
+            path_text(each.path),
         ]
         for each in mistakes[:most]
     ]
     total = counted(len(mistakes), "mistake")
-    lines = [total + "." if len(rows) == len(mistakes) else f"{len(rows):,} of {total}; --limit N shows more."]
+    count = total + "." if len(rows) == len(mistakes) else f"{len(rows):,} of {total}; --limit N shows more."
+    lines: list[RenderableType] = [plain(count)]
     faults = Counter(fault for each in mistakes for fault in _faults(each))
     if 1 < len(faults) < faults.total():
-        named = (f"{fault} ({count:,})" for fault, count in faults.most_common(FAULTS_NAMED))
-        lines.append(f"Commonest: {', '.join(named)}")
-    return Group(Lines(["True", "Predicted", ">Confidence", "Photo"], rows), "", *map(plain, lines))
+        *first, last = (f"{fault} ({photos:,})" for fault, photos in faults.most_common(FAULTS_NAMED))
+        lines.append(sentence("Commonest:", *(f"{each}," for each in first), last))
+    return Group(Lines(["True", "Predicted", ">Confidence", "Photo"], rows), "", *lines)
 
 
 def mistake_row(mistake: AnyPrediction) -> dict[str, Any]:
