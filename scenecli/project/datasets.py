@@ -25,6 +25,7 @@ from scenecli.results.datasets import (
     ImageRow,
     Labelled,
     Resplit,
+    SpareCopy,
     Standing,
     Suggestion,
 )
@@ -101,11 +102,12 @@ class Datasets(Workspace):
 
         return standings(self.open_store(), listed(paths), dataset) if self.exists else {}
 
-    def spare_copies(self, *, dataset: str | None = None) -> list[Standing]:
-        """Of each set of identical files with one label, all but one. A copy in the test split is the one to stay."""
-        from scenecli.jobs.datasets.standing import spare_copies
+    def spare_copies(self, *, dataset: str | None = None) -> list[SpareCopy]:
+        """Of each set of identical files or near copies with one label, all but one. A copy in the test split is the
+        one to stay, and else the largest."""
+        from scenecli.jobs.datasets.spare_copies import spare_copies
 
-        return spare_copies(self.open_store(), self.find_dataset(dataset))
+        return spare_copies(self.open_store(), self.find_dataset(dataset), self.progress)
 
     def class_shortcuts(self, keys: str, *, dataset: str | None = None) -> dict[str, str]:
         """The classes by their key, each one of the letters in `keys`. It is stored, so that a class keeps its key."""

@@ -69,6 +69,13 @@ class Standing:
 
 
 @dataclass(frozen=True)
+class SpareCopy:
+    photo: Standing
+    # The copy of it that stays. Its hash is the same if the files are identical.
+    kept: Standing
+
+
+@dataclass(frozen=True)
 class LabelChange:
     path: str
     hash: str

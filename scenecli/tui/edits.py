@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
+from scenecli.label_sets import as_cell
 from scenecli.results.datasets import Label, Standing
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Edits:
         self._unwritten: list[ByPath] = []
         # It rises whenever a screen may have something new to show. It also numbers the steps.
         self.version = 0
+        # By path, the version at which a photo was last changed here, or had a change undone.
+        self.touched: dict[str, int] = {}
 
     def unwritten(self) -> ByPath:
         """How photos will stand once the store has caught up."""
@@ -118,10 +121,12 @@ class Edits:
     ) -> None:
         def ended(last: Callable[[], object]) -> None:
             self._unwritten.remove(outcome)
+            self.touched |= dict.fromkeys(outcome, self.version)
             last()
             self._announce()
 
         self._unwritten.append(outcome)
+        self.touched |= dict.fromkeys(outcome, self.version)
         self._app.write(work, lambda _: ended(then), lambda: ended(otherwise))
         self._announce()
 
@@ -129,6 +134,14 @@ class Edits:
         self.version += 1
         if self._app.is_running:
             self._app.redraw()
+
+
+def label_cell(label: Label | None) -> str:
+    return as_cell(label) or "unlabelled"
+
+
+def verdict(photo: Standing) -> str:
+    return "✗ removed" if photo.removed else f"✓ {label_cell(photo.label)}"
 
 
 def _by_path(photos: Sequence[Standing]) -> ByPath:

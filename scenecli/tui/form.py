@@ -85,7 +85,9 @@ class Form:
         shown = [each for each in described.settings if each.key in values]
         own = [Entry(replace(each, default=defaults[each.key]), values[each.key], False) for each in shown]
         flags = [replace(each, default=getattr(self._usual_flags, each.key)) for each in describe(Flags)]
-        return own + [Entry(each, getattr(self.flags, each.key), True) for each in flags]
+        # The flags and the switch for fine-tuning come first, since most users change nothing else.
+        switch_first = sorted(own, key=lambda entry: entry.setting.key not in (FINETUNE, *fields_of(Finetuning)))
+        return [Entry(each, getattr(self.flags, each.key), True) for each in flags] + switch_first
 
     @property
     def _usual_flags(self) -> Flags:

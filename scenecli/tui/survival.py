@@ -22,7 +22,8 @@ from scenecli.views.faults import EXPECTED
 from scenecli.wording import printable
 
 ERROR_SECONDS = 10
-MOST_REMARKS = 2
+# By then a message has been seen, and the next key takes it away.
+SEEN_SECONDS = 1.5
 # What stands in for each step of drawing, if it fails.
 UNDRAWN: dict[str, Callable[..., Any]] = {
     "render_lines": lambda crop: [Strip.blank(crop.width)] * crop.height,
@@ -62,9 +63,14 @@ class SurvivingApp(App[None]):
         # Quick keys would otherwise cover a small screen with their answers.
         shown = list(self._notifications)
         remarks = [each for each in shown if each.severity == "information"]
-        for older in [*remarks[: 1 - MOST_REMARKS], *(each for each in shown if each.message == printable(message))]:
+        for older in [*remarks, *(each for each in shown if each.message == printable(message))]:
             self._unnotify(older)
         super().notify(printable(message), title=printable(title), **options)
+
+    def clear_seen_messages(self) -> None:
+        for each in list(self._notifications):
+            if time.time() - each.raised_at > SEEN_SECONDS:
+                self._unnotify(each)
 
     async def run_action(self, *action: Any, **options: Any) -> bool:
         with self.reporting():

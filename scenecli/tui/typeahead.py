@@ -31,6 +31,7 @@ class TypeaheadApp(SurvivingApp):
     async def _deliver(self) -> None:
         while True:
             event = await self.typed.get()
+            self.clear_seen_messages()
             with self.reporting():
                 await super().on_event(event)
             # The key rises to the app; what its action announces rises too; a screen that this opens takes the focus.

@@ -3,6 +3,7 @@ from itertools import pairwise
 import pytest
 from rich.style import Style
 
+from scenecli.tui import survival
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.photo_grid import Album
 from scenecli.views.confusion import shade
@@ -53,3 +54,21 @@ async def test_few_photos_fill_the_grid_and_many_have_a_preview_beside_it(dash, 
         grid.fill(Album.of(tiles))
         await user.until(lambda: not grid.preview.display and grid.cell.width > 2 * small and len(grid.tiles) == 3)
         assert grid.max_scroll_y == 0
+
+
+async def test_a_caption_too_long_for_its_photo_goes_on_to_a_second_line(dash, trained):
+    async with dash() as user:
+        await user.press("4", sees=["1 of 45", "▀"])
+        grid = user.app.screen.grid
+        tiles = [grid.album.at(place)._replace(caption="laundromat → living room") for place in range(9)]
+        grid.fill(Album.of(tiles))
+        await user.until(lambda: user.text.count("→ living room") == user.text.count("laundromat") == 4)
+
+
+async def test_a_message_hides_only_the_keys_and_goes_at_the_next_key_once_seen(dash, trained, monkeypatch):
+    monkeypatch.setattr(survival, "SEEN_SECONDS", 0)
+    async with dash(toasts=True) as user:
+        await user.sees("Leaderboard of")
+        await user.press("x", sees="No job is running.")
+        assert "No job is running." in user.lines[-1]
+        await user.press("down", sees="? help")

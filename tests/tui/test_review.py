@@ -132,3 +132,47 @@ async def test_copies_and_outliers_are_removed_and_no_file_is_deleted(dash, trai
         await user.press("enter", sees="✗ removed")
     assert removed() == {"stray.png"}
     assert set(Path("photos").rglob("*.*")) == files
+
+
+async def test_near_copies_are_shown_with_the_one_that_stays_and_can_be_left_out_of_a_bulk_removal(dash, trained):
+    trained.remove(runs=[2])
+    shutil.copy("photos/train/city/city-000.jpg", "photos/train/city/twin.jpg")
+    with Image.open("photos/train/forest/forest-003.jpg") as photo:
+        photo.resize((photo.width * 3 // 4, photo.height * 3 // 4)).save("photos/train/forest/a small one.jpg")
+
+    def removed():
+        return {Path(photo.path).name for photo in images.find(trained.open_store(), 1, state="removed")}
+
+    async with dash() as user:
+        await user.press("6", "C", sees=["0 of 2 done", "identical in train: stays", "city-000.jpg"])
+        await user.press("down", sees=["near copy in train: stays", "a small one.jpg", "forest-003.jpg"])
+        await user.press("*", *"identical", "enter", sees="Remove 1 photo")
+        await user.press("y", sees="1 of 2 done")
+        await user.until(lambda: removed() == {"twin.jpg"})
+        await user.press("*", "enter", "y", sees="2 of 2 done")
+    assert removed() == {"twin.jpg", "a small one.jpg"}
+
+
+async def test_one_picture_under_two_labels_leads_the_suspects_and_one_key_settles_both(dash, trained):
+    trained.remove(runs=[2])
+    shutil.copy("photos/train/city/city-001.jpg", "photos/train/beach/disputed.jpg")
+    async with dash() as user:
+        await user.press("6", "S", sees=["0 of", "identical in train: city", "disputed.jpg", "city-001.jpg"])
+        await user.press("f", sees=["2 of", "identical in train: forest"])
+        await user.press("u", sees="0 of")
+    assert {label for path, (label, _) in labels(trained).items() if Path(path).name == "disputed.jpg"} == {"beach"}
+
+
+async def test_a_label_given_elsewhere_shows_and_enter_does_not_overwrite_it(dash, trained):
+    write_sample(Path("pool"), [50], ["beach", "desert"])
+    trained.add("pool", dataset="photos", unlabelled=True)
+    async with dash() as user:
+        await user.press("6", "P", sees="0 of 2 done")
+        first, second = (case.photo.path for case in user.app.screen.cases.rows)
+        trained.label(first, "dunes")
+        await user.sees("1 of 2 done", "✓ dunes")
+        await user.press("enter", "f", sees=["2 of 2 done", "✓ forest"])
+        await user.until(lambda: labels(trained)[second][0] == "forest")
+        trained.label(second, "marsh")
+        await user.sees("✓ marsh")
+    assert labels(trained)[first] == ("dunes", "user")

@@ -84,6 +84,6 @@ async def test_compare_leads_to_the_photos_on_which_runs_disagree(dash, trained)
     async with dash((160, 45)) as user:
         await user.press("3", sees="3 runs")
         await user.press("space", "G", "c", sees="photos on which they disagree")
-        await user.press("enter", sees=["Where runs 3 and 1 disagree", "→ run "])
+        await user.press("enter", sees=["Where runs 3 and 1 disagree", "(run 3)"])
         assert user.app.screen.grid.album.count == len(differing)
         await user.press("L", *"dunes", "enter", sees="✓ now dunes")

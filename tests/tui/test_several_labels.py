@@ -43,7 +43,7 @@ async def test_runs_disagree_on_sets_of_labels(dash, tagged):
     async with dash((160, 45)) as user:
         await user.press("3", sees="2 runs")
         await user.press("space", "c", sees="photos on which they disagree")
-        await user.press("enter", sees=["Where runs 2 and 1 disagree", "→ run "])
+        await user.press("enter", sees=["Where runs 2 and 1 disagree", "(run 2)"])
         assert '["' not in user.text
 
 

@@ -15,7 +15,7 @@ async def test_from_an_empty_folder_to_a_runs_matrix(dash, project, photos):
         await user.press("t", sees="scene train --dataset photos --method clip+dinov2")
         await user.press("down")
         await user.answer("enter", "Any timm model", "tiny")
-        await user.press("down", "down", sees="--method tiny --classifier knn")
+        await user.press(*["down"] * 8, sees=["--method tiny --classifier knn", "in pixels (a whole number"])
         await user.answer("enter", "accept", "-3")
         await user.sees("size must be at least", "accept")
         await user.press("backspace", "backspace", "8", "enter")
@@ -23,7 +23,7 @@ async def test_from_an_empty_folder_to_a_runs_matrix(dash, project, photos):
         await user.press("backspace")
         await user.until(lambda: "normalize=" not in user.text)
         await user.press("t", sees=["Run 1: tiny", "Confusion"])
-        await user.press("escape", sees="tiny on photos")
+        await user.press("escape", sees="evaluate run 1")
     (run,) = project.runs()
     assert (run.status, run.method, run.settings["size"], run.settings["normalize"]) == ("finished", "tiny", 8, True)
 

@@ -1,12 +1,10 @@
 """How single photos stand in their dataset now, for whoever is about to change them."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 
-from scenecli.jobs.datasets.albums import with_copies
 from scenecli.label_sets import for_results
-from scenecli.results.datasets import SPLITS, Standing
+from scenecli.results.datasets import Standing
 from store import datasets, images
 from store.database import Store
 from store.datasets import Dataset
@@ -23,7 +21,7 @@ def standings(store: Store, paths: Sequence[str], preferred: str | None) -> dict
             tested = images.with_copy_in(store, photos, "test")
             for photo in photos:
                 path = asked[photo.path]
-                found[path] = _standing(path, photo, dataset, photo.id in tested)
+                found[path] = standing_of(path, photo, dataset, photo.id in tested)
     return found
 
 
@@ -32,7 +30,7 @@ def _in_real_folder(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def _standing(path: str, photo: Photo, dataset: Dataset, tested: bool) -> Standing:
+def standing_of(path: str, photo: Photo, dataset: Dataset, tested: bool) -> Standing:
     return Standing(
         dataset=dataset.name,
         path=path,
@@ -42,23 +40,3 @@ def _standing(path: str, photo: Photo, dataset: Dataset, tested: bool) -> Standi
         removed=photo.state == "removed",
         tested=tested,
     )
-
-
-def spare_copies(store: Store, dataset: Dataset) -> list[Standing]:
-    """Of identical files, all but one. That one is in the latest split, so that the scores rest on the same pictures.
-
-    Copies under different labels are left for a person to settle.
-    """
-    pictures = defaultdict(list)
-    for photo in images.find(store, dataset.id):
-        pictures[photo.hash].append(photo)
-    spare = []
-    for copies in pictures.values():
-        if len(copies) > 1 and len({photo.label for photo in copies} - {None}) <= 1:
-            kept = max(copies, key=lambda photo: (bool(photo.label), (None, *SPLITS).index(photo.split)))
-            # With albums, removing one copy can take others with it.
-            staying = with_copies([kept], copies, dataset)
-            spare += [
-                _standing(photo.path, photo, dataset, kept.split == "test") for photo in copies if photo not in staying
-            ]
-    return spare

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
 from scenecli.tui.cases import Case, Kind
+from scenecli.tui.edits import label_cell
 from scenecli.tui.project_app import ProjectApp
 from scenecli.tui.screens.dialogs import Choice, Confirm, Picker
-from scenecli.tui.screens.editing import label_cell
 from scenecli.tui.tally import tally
 from scenecli.wording import counted
 
@@ -25,6 +25,7 @@ def apply_in_bulk(app: ProjectApp, kind: Kind, undecided: Sequence[Case], above:
     reached = set(above)
     reaches = {
         f"Those that are at least {SURE:.0%} sure": [case for case in cases if (case.confidence or 0) >= SURE],
+        "The identical files": [case for case in cases if kind.removes and case.has_identical_twin],
         "The whole list": cases,
         "From the top down to the cursor": [case for case in cases if case in reached],
     }

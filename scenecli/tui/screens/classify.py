@@ -16,10 +16,11 @@ from scenecli.errors import SceneError
 from scenecli.results.datasets import Standing
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Classification, Guess, Unreadable
+from scenecli.tui.edits import verdict
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens import saving
 from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
-from scenecli.tui.screens.editing import Scope, verdict
+from scenecli.tui.screens.editing import Scope
 from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.screens.run_choices import run_choices
@@ -81,7 +82,7 @@ class Classify(PhotoPage):
         self.table: Listing[Result] = Listing(
             [
                 Column("Photo", lambda each: os.path.basename(each.path or "")),
-                Column("Label", label_view),
+                Column("Label", _brief_label),
                 Column(">Confidence", confidence_view, 1),
                 Column("Now", self._change, 2),
             ],
@@ -230,6 +231,12 @@ def _result(line: dict[str, Any]) -> Result:
     if line["label"] is None:
         return Unreadable(line["path"], None, line["error"])
     return replace(Classification(**line), top=[Guess(**guess) for guess in line["top"]])
+
+
+def _brief_label(result: Result) -> Text:
+    """An unknown photo's closest class is named beside it, where there is room."""
+    unknown = isinstance(result, Classification) and result.unfamiliar
+    return plain("unknown", "yellow") if unknown else label_view(result)
 
 
 def _sureness(result: Result) -> tuple[bool, float]:

@@ -23,8 +23,8 @@ from scenecli.views.text import plain
 
 class Compare(Subpage):
     HELP = """Each run against the first that was marked, on the photos that all were scored on and none has seen.
-        Enter shows the photos on which they disagree. Under each is its true class, and then each run that got it
-        wrong, with that run's answer."""
+        Enter shows the photos on which they disagree. Under each is its true class, and then each wrong answer,
+        with the number of the run that gave it."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "disagreements", "photos on which they disagree"),
         Binding("R", "report", "report", tooltip="write an HTML report"),
@@ -88,9 +88,9 @@ class Compare(Subpage):
 
 def _tile_of(row: Disagreement, runs: Sequence[int]) -> Tile:
     answers = zip(runs, row.predicted, row.right, strict=True)
-    wrong = [f"{run}: {as_cell(answer) or 'no label'}" for run, answer, right in answers if not right]
+    wrong = [f"{as_cell(answer) or 'no label'} (run {run})" for run, answer, right in answers if not right]
     right = [str(run) for run, is_right in zip(runs, row.right, strict=True) if is_right]
     true = as_cell(row.true)
     caption = f"{true} → {', '.join(wrong)}"
-    about = f"{true} → run {', run '.join(wrong)}" + (f"; right in run {' and '.join(right)}" if right else "")
+    about = caption + (f"; right in run {' and '.join(right)}" if right else "")
     return Tile(row.path, row.hash, caption, about, wrong=True, label=true)

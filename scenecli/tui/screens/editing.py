@@ -15,7 +15,7 @@ from scenecli.label_sets import NO_LABELS, as_cell
 from scenecli.results.datasets import Label, Standing
 from scenecli.sources.label_cells import names_meant
 from scenecli.sources.labels import class_key, clean_label, natural_order
-from scenecli.tui.edits import Step
+from scenecli.tui.edits import Step, label_cell, verdict
 from scenecli.tui.screens.dialogs import Choice, Confirm, Picker
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets.photo import Tile
@@ -162,14 +162,6 @@ class EditingPage(Page):
 
     def action_undo(self) -> None:
         self.undone(self.app.edits.undo())
-
-
-def label_cell(label: Label | None) -> str:
-    return as_cell(label) or "unlabelled"
-
-
-def verdict(photo: Standing) -> str:
-    return "✗ removed" if photo.removed else f"✓ {label_cell(photo.label)}"
 
 
 def marked(tile: Tile, photo: Standing | None) -> Tile:

@@ -12,10 +12,10 @@ from textual.containers import Horizontal
 
 from scenecli.errors import SceneError
 from scenecli.results.inspection import Explanation, Match
-from scenecli.tui.edits import Edits
+from scenecli.tui.edits import Edits, label_cell
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.dialogs import Prompt
-from scenecli.tui.screens.editing import EditingPage, Scope, label_cell, marked
+from scenecli.tui.screens.editing import EditingPage, Scope, marked
 from scenecli.tui.screens.page import Subpage
 from scenecli.tui.widgets.evidence import Evidence
 from scenecli.tui.widgets.photo import OPEN, Photo, Tile, open_original
@@ -137,7 +137,7 @@ class Gallery(GridPage, Subpage):
 
     def sync(self) -> None:
         edits, tiles = self.app.edits, self._tiles
-        if self.changed("tiles", tiles, edits.version):
+        if self.changed("tiles", tiles, edits.version, self.app.snapshot.version):
             dataset = self.scope.dataset
             self.load(tiles, lambda: with_marks(tiles(), edits, dataset), self.empty)
 

@@ -33,19 +33,21 @@ class JobList(Listing[Job]):
         columns: list[Column[Job]] = [Column("", self._title), Column("", self._state)]
         super().__init__(columns, id="jobs", title="Jobs", empty="No jobs yet. Those of other terminals show here too.")
 
-    def show(self, jobs: list[Job]) -> None:
-        """The list grows for the live jobs, up to half the screen."""
+    def show(self, jobs: list[Job], brief: bool = False) -> None:
+        """The list grows for the live jobs, up to half the screen. If `brief`, it keeps no room for earlier ones."""
         lines = self.app.size.height
-        self.styles.max_height = min(lines // 2, 2 + max(lines // 8, len(live(jobs))))
+        self.styles.max_height = min(lines // 2, 2 + max(1 if brief else lines // 8, len(live(jobs))))
         self.fill(jobs)
 
     def fit(self) -> None:
+        self._needs_room_for_bars = any(job.status == "running" for job in self.rows)
         self._title_width = max((self._title(job).cell_len for job in self.rows), default=0)
         super().fit()
 
     def _title(self, job: Job) -> Text:
         title = Text.assemble((MARKS[job.status], STATUS_STYLES[job.status]), " ", plain(f"{job.kind} {job.title}"))
-        title.truncate(max(8, self.room // 3), overflow="ellipsis")
+        if self._needs_room_for_bars:
+            title.truncate(max(8, self.room // 3), overflow="ellipsis")
         return title
 
     def _state(self, job: Job) -> Text:

@@ -13,9 +13,10 @@ from scenecli.errors import SceneError, UsageError
 from scenecli.results.datasets import SPLITS, DatasetSummary, ImageRow
 from scenecli.results.label_sets import AnyEvaluation
 from scenecli.results.runs import RunDetail
+from scenecli.tui.edits import label_cell
 from scenecli.tui.scoring import evaluate
 from scenecli.tui.screens.dialogs import Choice, Picker
-from scenecli.tui.screens.editing import Scope, label_cell, marked
+from scenecli.tui.screens.editing import Scope, marked
 from scenecli.tui.screens.gallery import GridPage, with_marks
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.listing import Column, Listing
@@ -67,7 +68,8 @@ class Photos(GridPage):
             self.split = self.evaluation = None
         counts = self._counts(dataset)
         self.label = self.label if self.label in counts else None
-        if not self.changed("photos", dataset, self.label, self.split, self.evaluation, self.app.edits.version):
+        versions = self.app.edits.version, self.app.snapshot.version
+        if not self.changed("photos", dataset, self.label, self.split, self.evaluation, versions):
             return
         self.sidebar.fill(list(counts.items()))
         self.sidebar.go_to(self.label)

@@ -14,30 +14,32 @@ from textual.containers import Horizontal, Vertical
 
 from scenecli import command_line
 from scenecli.command_line import dataset_flag
-from scenecli.documents.captions import confidence_text
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
-from scenecli.results.datasets import DatasetSummary, Standing
+from scenecli.results.datasets import DatasetSummary
 from scenecli.results.runs import RunDetail, RunSummary
 from scenecli.tui.cases import KINDS, POOL, SUSPECTS, Case, Kind, cases_in
 from scenecli.tui.edits import Step
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.bulk import apply_in_bulk
 from scenecli.tui.screens.dialogs import Picker
-from scenecli.tui.screens.editing import Scope, verdict
+from scenecli.tui.screens.editing import Scope
 from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
 from scenecli.tui.screens.run_choices import run_choices
 from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
-from scenecli.tui.widgets.listing import Column, Listing
+from scenecli.tui.widgets.case_list import CaseList
+from scenecli.tui.widgets.listing import Listing
 from scenecli.tui.widgets.photo import Photo, Tile
 from scenecli.views.inspection.audit import WEAK_AGREEMENT
 from scenecli.views.text import plain
 from scenecli.wording import score
 
 # All the letters but those that do something else here, and those of moving and undoing with Caps Lock on.
-CLASS_KEYS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPSTU")
+LETTERS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPSTU")
+# The other free keys go to classes only when the letters have run out.
+CLASS_KEYS = LETTERS + "7890,.;'[]-=\\"
 BEGIN = (
     "Press P to label the photos of the pool that would teach the model most, or A to add a folder to the pool. "
     "To clean the dataset, press S for the labels that the other photos speak against, O for outliers, or C for copies."
@@ -56,35 +58,17 @@ class Review(PhotoPage):
         Binding("A", "add", "add unlabelled photos", show=False),
     ]
 
-    class Cases(Listing[Case]):
-        BINDINGS: ClassVar[list[BindingType]] = [
-            *Listing.SIDEWAYS,
-            Binding("enter", "screen.accept", "accept"),
-            Binding("space", "screen.keep", "keep", tooltip="keep it as it is, and go on"),
-            Binding("asterisk", "screen.accept_all", "all", tooltip="accept many at once"),
-        ]
-
     def body(self) -> ComposeResult:
-        self.kind: Kind | None = None
         self.chosen_run: int | None = None
         self.letters: dict[str, str] = {}
-        self.decided: dict[str, Standing] = {}
-        # The edits' version when the list was made, and any reason to doubt the list.
-        self._since, self._caution = 0, ""
+        # Any reason to doubt the list.
+        self._caution = ""
         self._launch: Launch | None = None
-        self.headline, self.advice = KeyLine(id="headline"), KeyLine(id="advice")
-        self.legend, self.photo = KeyLine(id="legend"), Photo()
-        columns: list[Column[Case]] = [
-            Column("Photo", lambda case: os.path.basename(case.photo.path), 3),
-            Column("Split", lambda case: plain(_split(case.photo), "bold yellow" if case.photo.tested else "dim")),
-            Column("Label", self._label),
-            Column("Suggested", self._suggestion, 1),
-            Column(">Confidence", _sureness, 2),
-        ]
-        self.cases = self.Cases(columns, id="cases", title="Review")
+        self.headline, self.advice, self.legend = KeyLine(id="headline"), KeyLine(id="advice"), KeyLine(id="legend")
+        self.cases, self.photo, self.twin = CaseList(), Photo(), Photo(id="twin")
         yield self.headline
         yield self.advice
-        yield Horizontal(self.cases, Vertical(self.photo, id="right"))
+        yield Horizontal(self.cases, Vertical(self.photo, self.twin, id="right"))
         yield self.legend
 
     @property
@@ -110,18 +94,17 @@ class Review(PhotoPage):
 
     @property
     def tile(self) -> Tile | None:
-        case = self.cases.current
-        return Tile(case.photo.path, case.photo.hash, "", self._question(case)) if case else None
+        return self.cases.tile
 
     def sync(self) -> None:
         dataset, run = self.app.dataset, self.run
         if self.changed("dataset", self.app.dataset_name):
-            self.kind, self._launch = None, None
+            self.cases.kind, self._launch = None, None
             self._show_letters(self.app.dataset_name, {})
             self._begin([], BEGIN)
         names = {key: kind.name for key, kind in KINDS.items()}
         names[POOL.key] = f"pool of {dataset.unlabelled if dataset else 0:,} unlabelled"
-        hints = [hint(key, plain(name, "bold" if KINDS[key] is self.kind else "")) for key, name in names.items()]
+        hints = [hint(key, plain(name, "bold" if KINDS[key] is self.cases.kind else "")) for key, name in names.items()]
         self.headline.update(Text("  ").join([hints[0], hint("A", "add to it"), *hints[1:]]))
         self.advice.update(Text("  ").join([hint("r", _run_in_use(run)), hint("t", "train again" if run else "train")]))
         if dataset is not None and self.changed("classes", dataset.dataset, dataset.classes):
@@ -129,6 +112,8 @@ class Review(PhotoPage):
             self.app.write(shortcuts, partial(self._show_letters, dataset.dataset))
         if self.changed("edits", self.app.edits.version):
             self.show_current()
+        if self.changed("store", self.app.snapshot.version):
+            self.cases.read_again()
 
     def _show_letters(self, dataset: str | None, letters: dict[str, str]) -> None:
         if dataset != self.app.dataset_name:
@@ -161,8 +146,8 @@ class Review(PhotoPage):
         def chosen(number: int) -> None:
             self.chosen_run = number
             self.sync()
-            if self.kind is not None:
-                self.action_find(self.kind.key)
+            if self.cases.kind is not None:
+                self.action_find(self.cases.kind.key)
 
         self.app.ask(Picker("The run to ask", run_choices(self.runs), run.run), chosen)
 
@@ -173,7 +158,7 @@ class Review(PhotoPage):
             raise SceneError(f"Suspect labels are sought only where a photo has one label. {instead}")
         if self._launch is not None:
             self._launch.cancel()
-        self.kind = kind
+        self.cases.kind = kind
         self._begin([], "Looking through the photos…")
         self.cases.border_title = kind.name.capitalize() + (f", by run {run.run}" if run else "")
         command = [*kind.command, "--dataset", dataset.dataset, *(["--run", str(run.run)] if run else []), "--json"]
@@ -196,24 +181,20 @@ class Review(PhotoPage):
                 self.notify(f"{caution} Choose or train a stronger run first.", severity="warning", timeout=10)
 
     def _begin(self, cases: list[Case], empty: str, caution: str = "") -> None:
-        self._since, self._caution, self.cases.empty = self.app.edits.version, caution, empty
-        if self.kind is None:
+        self._caution = caution
+        if self.cases.kind is None:
             self.cases.border_title = "Review"
-        self.cases.fill(cases)
-        self.cases.go(0)
+        self.cases.begin(cases, empty)
         self.set_class(not cases, "-empty")
         self.show_current()
 
     @on(Listing.Moved, "#cases")
+    @on(CaseList.Changed)
     def show_current(self) -> None:
-        self.decided, total = self.app.edits.decided(self._since), len(self.cases.rows)
-        self.photo.show(self.tile)
-        self.cases.border_subtitle = f"{total - len(self.undecided):,} of {total:,} done" if total else ""
-        self.cases.fit()
-
-    @property
-    def undecided(self) -> list[Case]:
-        return [case for case in self.cases.rows if case.photo.path not in self.decided]
+        self.cases.update()
+        self.photo.show(self.cases.tile)
+        self.twin.show(self.cases.twin_tile)
+        self.twin.display = self.twin.tile is not None
 
     def on_key(self, event: events.Key) -> None:
         if event.character in self.letters and (case := self.cases.current) is not None:
@@ -224,11 +205,11 @@ class Review(PhotoPage):
                 self.confirm_if_tested(case.photo, f"Label it {name}?", lambda: self.choose_class(photo, name))
 
     def action_accept(self) -> None:
-        if (case := self.cases.current) is None or self.kind is None:
+        if (case := self.cases.current) is None or self.cases.kind is None:
             return
-        if case.photo.path in self.decided:
+        if case.photo.path in self.cases.decided:
             self.cases.move_to(self.cases.cursor + 1)
-        elif self.kind.removes:
+        elif self.cases.kind.removes:
             self.action_remove()
         elif (label := case.suggested) is None:
             self.action_relabel()
@@ -238,21 +219,23 @@ class Review(PhotoPage):
             self.confirm_if_tested(photo, f"Label it {as_cell(label)}?", accept)
 
     def action_keep(self) -> None:
-        if (case := self.cases.current) is None or self.kind is POOL or case.photo.path in self.decided:
+        if (case := self.cases.current) is None or self.cases.kind is POOL or case.photo.path in self.cases.decided:
             self.cases.move_to(self.cases.cursor + 1)
         else:
             self.app.edits.keep(case.photo, said := f"Kept {os.path.basename(case.photo.path)}.")
             self.edited(said, done=True)
 
     def action_accept_all(self) -> None:
-        if self.kind is None:
+        if self.cases.kind is None:
             raise SceneError("There is no list yet. Press S for the suspect labels.")
-        apply_in_bulk(self.app, self.kind, self.undecided, self.cases.rows[: self.cases.cursor + 1], self._caution)
+        apply_in_bulk(
+            self.app, self.cases.kind, self.cases.undecided, self.cases.rows[: self.cases.cursor + 1], self._caution
+        )
 
     def edited(self, said: str, done: bool) -> None:
         self.cases.go(self.cases.cursor + done)
         self.show_current()
-        if done and not self.undecided:
+        if done and not self.cases.undecided:
             self.notify("Press t to train again, with these changes.", title="All done")
 
     def undone(self, step: Step) -> None:
@@ -276,25 +259,8 @@ class Review(PhotoPage):
         for trained in printed:
             announce(self, trained)
             self.chosen_run = trained["run"]
-            if self.kind is POOL and not self.undecided:
+            if self.cases.kind is POOL and not self.cases.undecided:
                 self.action_find(POOL.key)
-
-    def _label(self, case: Case) -> Text:
-        if (now := self.decided.get(case.photo.path)) is None:
-            return plain(as_cell(case.photo.label), "" if case.photo.label else "dim")
-        return plain(verdict(now), "dim" if now == case.photo else "red" if now.removed else "green")
-
-    def _suggestion(self, case: Case) -> str:
-        return "remove" if self.kind and self.kind.removes else as_cell(case.suggested) or ""
-
-    def _question(self, case: Case) -> str:
-        split = f"{_split(case.photo)}: " if case.photo.split else ""
-        if (now := self.decided.get(case.photo.path)) is not None:
-            return split + verdict(now)
-        if not (suggestion := self._suggestion(case)):
-            return "Which class?"
-        sure = " The model knows no photo like it." if case.unknown else f" {_sureness(case)}".rstrip()
-        return split + ("" if case.photo.label is None else f"{as_cell(case.photo.label)} → ") + f"{suggestion}?{sure}"
 
 
 def _run_in_use(run: RunSummary | None) -> Text:
@@ -303,14 +269,6 @@ def _run_in_use(run: RunSummary | None) -> Text:
     figure = score(run.validation_accuracy, run.validation_images)
     validated = "not validated" if run.validation_accuracy is None else f"validation {figure}"
     return plain(f"run {run.run}: {run.method}", "bold") + plain(f", {validated}")
-
-
-def _sureness(case: Case) -> str:
-    return "unknown" if case.unknown else "" if case.confidence is None else confidence_text(case.confidence)
-
-
-def _split(photo: Standing) -> str:
-    return f"{photo.split}+test" if photo.tested and photo.split not in (None, "test") else photo.split or "pool"
 
 
 def _doubt(audit: dict[str, Any]) -> str:

@@ -73,19 +73,20 @@ class Train(Page):
             Column("", lambda row: plain(row.help, "dim"), 1),
         ]
         self.lines = self.Lines(columns, id="form", title="Train", empty="Mend scenes.toml, and come back.")
+        self.about = Static(id="about")
         self.command = Static(id="command", classes="panel")
         self.command.border_title = "Command"
         self.curves, self.jobs = Curves(), JobList()
         self.form: Form | None = None
         self._entries: list[Entry] = []
-        yield from (self.lines, self.command, self.curves, self.jobs)
+        yield from (self.lines, self.about, self.command, self.curves, self.jobs)
 
     def on_screen_resume(self) -> None:
         if self.form is None:
             self.change(lambda form: form)
 
     def sync(self) -> None:
-        self.jobs.show(self.app.jobs)
+        self.jobs.show(self.app.jobs, brief=True)
         self.curves.follow(self.app.snapshot)
         if self.form is not None and self.form.dataset != self.app.dataset:
             self._take(self.form)
@@ -161,7 +162,8 @@ class Train(Page):
 
     @on(Listing.Moved, "#form")
     def explain(self) -> None:
-        self.lines.border_subtitle = plain(self.lines.current.help if self.lines.current else "")
+        self.about.update(plain(self.lines.current.help if self.lines.current else ""))
+        self.lines.border_subtitle = f"{self.lines.cursor + 1} of {len(self.lines.rows)}"
 
     @on(Listing.Chosen, "#form")
     def edit(self) -> None:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
+from rich.cells import cell_len, chop_cells
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
@@ -22,6 +23,8 @@ PAGE = 500
 NARROWEST, USUAL_WIDTH, BLOCKS_WIDTH = 10, 20, 32
 # Three high by four wide, a line being as high as two columns are wide.
 LINES_A_COLUMN = 3 / 8
+# The second is for a long caption, and otherwise parts the caption from the photo below.
+CAPTION_LINES = 2
 # So few photos are drawn as large as a preview would be.
 FEW = 4
 # The preview waits for the cursor to rest, since drawing it would hold the cursor up.
@@ -98,11 +101,11 @@ class PhotoGrid(ShowsPhotos, Cells):
         count, height = self.album.count, self.size.height
         width = USUAL_WIDTH if self.app.shows_many_pictures or height < 30 else BLOCKS_WIDTH
         across = self._across or max(1, round(self.room / width))
-        rows = max(1, round(height / ((max(2, self.room // across) - 1) * LINES_A_COLUMN + 1)))
+        rows = max(1, round(height / ((max(2, self.room // across) - 1) * LINES_A_COLUMN + CAPTION_LINES)))
         if self._across is None and 0 < count <= across * rows:
             across = max(range(1, count + 1), key=self._photo_width)
             rows = math.ceil(count / across)
-        cell = Size(max(2, self.room // across), max(2, height // rows))
+        cell = Size(max(2, self.room // across), max(1 + CAPTION_LINES, height // rows))
         if cell != self.cell:
             self.tiles = {}
         self.lay_out(count, across, cell, Offset())
@@ -111,7 +114,7 @@ class PhotoGrid(ShowsPhotos, Cells):
 
     def _photo_width(self, across: int) -> float:
         """If all the photos were in sight, in rows of `across`."""
-        lines = self.size.height // math.ceil(self.album.count / across) - 1
+        lines = self.size.height // math.ceil(self.album.count / across) - CAPTION_LINES
         return min(self.room // across - 1, lines / LINES_A_COLUMN)
 
     def validate_scroll_y(self, value: float) -> float:
@@ -130,8 +133,8 @@ class PhotoGrid(ShowsPhotos, Cells):
 
     def redraw(self, place: int) -> None:
         """Only the caption shows the cursor, since a line of photos is dear to draw."""
-        caption = (place // self.across + 1) * self.cell.height - 1 - self.scroll_offset.y
-        self.refresh(Region(0, caption, self.size.width, 1))
+        caption = (place // self.across + 1) * self.cell.height - CAPTION_LINES - self.scroll_offset.y
+        self.refresh(Region(0, caption, self.size.width, CAPTION_LINES))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -151,7 +154,7 @@ class PhotoGrid(ShowsPhotos, Cells):
         album, cell, ground, app = self.album, self.cell, self.rich_style, self.app
 
         def draw_tiles() -> dict[int, tuple[Tile, list[Strip]]]:
-            size, found = cell - (1, 1), ((place, album.at(place)) for place in wanted)
+            size, found = cell - (1, CAPTION_LINES), ((place, album.at(place)) for place in wanted)
             return {place: (tile, drawn(app.project, tile, size, app.console, ground)) for place, tile in found if tile}
 
         def loaded(new: dict[int, tuple[Tile, list[Strip]]]) -> None:
@@ -180,7 +183,7 @@ class PhotoGrid(ShowsPhotos, Cells):
         slots, corner = [], self.content_region.offset - self.scroll_offset
         for place in filter(self.tiles.__contains__, self._in_sight):
             row, column = divmod(place, self.across)
-            room = Region(column * self.cell.width, row * self.cell.height, self.cell.width - 1, self.cell.height - 1)
+            room = Region(column * self.cell.width, row * self.cell.height, *self.cell - (1, CAPTION_LINES))
             slots.append(slot_of(self.app.project, self.tiles[place][0], room.translate(corner), self.album))
         return slots
 
@@ -191,12 +194,29 @@ class PhotoGrid(ShowsPhotos, Cells):
         for place in range(row * self.across, (row + 1) * self.across):
             if place not in self.tiles or place not in seen:
                 parts.append(Strip.blank(width, self.rich_style))
-            elif line < len((found := self.tiles[place])[1]):
-                parts.append(found[1][line])
+            elif line < len(photo := self.tiles[place][1]):
+                parts.append(photo[line])
             else:
-                caption = plain(found[0].caption, "" if place == self.cursor else "red" if found[0].wrong else "dim")
-                caption.truncate(width, overflow="ellipsis")
-                caption.align("center", width)
-                parts.append(self.strip(caption, self.cursor_style if place == self.cursor else None))
+                parts.append(self._caption(place, line - len(photo), width))
             parts.append(Strip.blank(1, self.rich_style))
         return Strip.join(parts)
+
+    def _caption(self, place: int, line: int, width: int) -> Strip:
+        tile, chosen = self.tiles[place][0], place == self.cursor
+        if not (words := _in_two_lines(tile.caption, width)[line]) and line:
+            return Strip.blank(width, self.rich_style)
+        caption = plain(words, "" if chosen else "red" if tile.wrong else "dim")
+        caption.truncate(width, overflow="ellipsis")
+        caption.align("center", width)
+        return self.strip(caption, self.cursor_style if chosen else None)
+
+
+def _in_two_lines(caption: str, width: int) -> tuple[str, str]:
+    """A caption that would touch its neighbours is parted before its arrow, or else where the line is full."""
+    if cell_len(caption) < width:
+        return caption, ""
+    true, arrow, answer = caption.partition(" → ")
+    if arrow:
+        return true, f"→ {answer}"
+    first, *rest = chop_cells(caption, width)
+    return first, "".join(rest)
