@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scenecli.errors import SceneError
-from scenecli.sources.columns import flagged_split, is_flag, is_true, unused
+from scenecli.sources.columns import unused
 from scenecli.sources.discovery import Candidate
 from scenecli.sources.label_cells import MISSING
 from scenecli.sources.labels import as_number
-from scenecli.sources.lists import columns_set
 from scenecli.sources.reading import NONE, ONE_HOT
 from scenecli.sources.refusals import Ambiguous, column_flag
+from scenecli.sources.row_labels import columns_set
+from scenecli.sources.true_false import flagged_split, is_flag, is_true
 
 # Headers of a column that says whether a row's label holds.
 _VERDICTS = ("confidence", "present", "presence", "ispresent", "positive", "ispositive")

@@ -4,30 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from scenecli.errors import SceneError
 from scenecli.sources.entries import quoted
-from scenecli.sources.folder_names import plain_split
-from scenecli.sources.label_cells import TITLES_OF_SEVERAL, names_in_cell, separator_of
-from scenecli.sources.labels import SPLIT_WORDS, as_number, class_key, words_of
+from scenecli.sources.label_column import label_candidates
+from scenecli.sources.labels import SPLIT_WORDS, class_key
 from scenecli.sources.mixing import names_if_several, several_in_one
 from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, Sets
 from scenecli.sources.refusals import AFRESH, MULTI_LABEL, Ambiguous, UnknownColumn, column_flag
-from scenecli.sources.sheet import HEADERS, Sheet, title_key
+from scenecli.sources.sheet import HEADERS, Sheet
+from scenecli.sources.true_false import flagged_split, is_flag, is_true, truth
 
 # In a column of splits, the same as an empty cell.
 NO_SPLIT = "unassigned"
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
-# With fewer rows than this, a column's values say too little about what it is.
-_TELLING_ROWS = 8
-_NAME_AND_BOX = re.compile(r"[^\d\s]\S{0,40}( [\d.]+){4}$|^$")
 _RUNNER_UP = re.compile(r"(label|closest)\d+")
 _ONE_OF_SEVERAL = re.compile(
     r"(?:primary|secondary|first|second|third|other|extra|additional)?(label|class|category|tag|keyword)s?\d*"
 )
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-_MEASUREMENTS = frozenset({"width", "height", "size", "bytes", "date", "time", "url", "license", "licence"})
 
 
 @dataclass(frozen=True)
@@ -50,6 +43,11 @@ class Columns:
     rivals: tuple[int, ...] = ()
     # Only once the list is known to be multi-label.
     sets: Sets | None = None
+
+    @property
+    def worded(self) -> tuple[int, ...]:
+        """Those whose cells spell labels out."""
+        return () if self.label is None else (self.label, *self.further)
 
     @property
     def labels(self) -> bool:
@@ -111,7 +109,7 @@ def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str]
     if len(flags) > 1:
         single = sum(sum(is_true(row.cell(column)) for column in flags) == 1 for row in sheet.photos)
         return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=2 * single > len(sheet.photos))
-    candidates = _label_candidates(sheet, left, classes)
+    candidates = label_candidates(sheet, left, classes)
     return replace(columns, label=candidates[0]) if len(candidates) == 1 else replace(columns, rivals=tuple(candidates))
 
 
@@ -185,24 +183,6 @@ def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
     )
 
 
-def is_true(cell: str) -> bool:
-    return bool(_truth(cell))
-
-
-@lru_cache(maxsize=256)
-def _truth(cell: str) -> bool | None:
-    """None for a cell that is neither true nor false."""
-    number = as_number(cell)
-    return number == 1 if number in (-1, 0, 1) else _TRUTH.get(cell.casefold())
-
-
-def flagged_split(sheet: Sheet, column: int) -> str | None:
-    """The split that a true/false column such as `is_valid` stands for."""
-    title = sheet.header[column] if column < len(sheet.header) else ""
-    split = plain_split(" ".join(word for word in words_of(title) if word not in ("is", "in", "for")))
-    return split if split and is_flag(sheet, column) else None
-
-
 def _named(sheet: Sheet, name: str) -> int | None:
     if name in (NONE, ONE_HOT):
         return None
@@ -220,14 +200,10 @@ def _refuse_extra_cells(sheet: Sheet, columns: list[int]) -> None:
         )
 
 
-def is_flag(sheet: Sheet, column: int) -> bool:
-    return all(_truth(row.cell(column)) is not None for row in sheet.photos)
-
-
 def _all_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) -> tuple[int, ...]:
     """One mistyped cell must not make a whole class vanish."""
     for column in set(left) - set(flags):
-        odd = [row for row in sheet.photos if _truth(row.cell(column)) is None]
+        odd = [row for row in sheet.photos if truth(row.cell(column)) is None]
         if 4 * len(odd) < len(sheet.photos) and {"0", "1"} & set(sheet.values(column)):
             raise SceneError(f"{sheet.source}, line {odd[0].line}: '{odd[0].cell(column)}' is neither 0 nor 1.")
     if not flags:
@@ -249,42 +225,3 @@ def _split_column(sheet: Sheet, columns: list[int], has_label: bool) -> int | No
             if title.startswith("is") or (has_label and title != "valid"):
                 return column
     return None
-
-
-def _label_candidates(sheet: Sheet, columns: list[int], classes: frozenset[str]) -> list[int]:
-    """Of the columns that are left over, those with the best claim to be the label."""
-    folders = [set(re.split(r"[/\\]", class_key(path))[:-1]) for path in sheet.values(sheet.path)]
-    own = {
-        n: sum(class_key(cell) in names for cell, names in zip(sheet.values(n), folders, strict=True)) for n in columns
-    }
-    if columns and own[best := max(columns, key=lambda column: own[column])] >= 0.9 * len(folders):
-        # A folder on the server that wrote the list, as in `upload/1/7.jpg`, may equal a cell by chance.
-        row = sheet.photos[0]
-        found = sheet.locator.find(row.cell(sheet.path))
-        is_only_in_list = found and class_key(row.cell(best)) not in class_key(found.path).split("/")[:-1]
-        if not (is_only_in_list and row.cell(best).isdecimal()):
-            return [best]
-    if named := [n for n in columns if classes.issuperset(map(class_key, filter(None, set(sheet.values(n)))))]:
-        return named
-    columns = [column for column in columns if not all(map(_NAME_AND_BOX.search, sheet.values(column)))]
-    if len(sheet.photos) >= _TELLING_ROWS:
-        varied = [column for column in columns if len(set(sheet.values(column))) > 1]
-        columns = [column for column in varied or columns[: len(columns) == 1] if _repeats(sheet, column)]
-    elif len(columns) > 1:
-        columns = [
-            n for n in columns if len(set(filter(str.isdecimal, sheet.values(n)))) < len(sheet.photos)
-        ] or columns
-    return columns
-
-
-def _repeats(sheet: Sheet, column: int) -> bool:
-    """As labels do, and ids, captions and measurements do not."""
-    values = list(filter(None, sheet.values(column)))
-    title = sheet.header[column] if column < len(sheet.header) else ""
-    if title_key(title) in TITLES_OF_SEVERAL:
-        separator = separator_of(set(values), spaces_divide=True)
-        values = [name for value in values for name in names_in_cell(value, separator)]
-    distinct = set(values)
-    fractions = sum(bool(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", value)) for value in distinct)
-    measured = title_key(title) in _MEASUREMENTS or 2 * fractions > len(distinct) or all(map(_MOMENT.match, distinct))
-    return not measured and (len(distinct) <= 0.8 * len(values) or len(values) < _TELLING_ROWS)

@@ -155,8 +155,7 @@ def _has_one_label(candidate: Candidate) -> bool:
     sheet, columns = candidate.sheet, candidate.columns
     if not columns.labels or len(sheet.photos) < 2:
         return False
-    labelling: tuple[int | None, ...] = columns.one_hot or (columns.label, *columns.further)
-    labels = {tuple(map(row.cell, labelling)) for row in sheet.photos}
+    labels = {tuple(map(row.cell, columns.one_hot or columns.worded)) for row in sheet.photos}
     return len(labels) == 1
 
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from scenecli.errors import SceneError
 from scenecli.sources.columns import settled_columns, titled_alike
+from scenecli.sources.combining import combine
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_set_aside
 from scenecli.sources.layout import classes_of, holding_other_classes
-from scenecli.sources.lists import Listed, combine, read_list
+from scenecli.sources.lists import Listed, read_list
 from scenecli.sources.numbering import named
 from scenecli.sources.reading import Layout, ListPlan, Plan
 from scenecli.sources.refusals import AFRESH, SourceAway, naming

@@ -7,17 +7,19 @@ from itertools import groupby, takewhile
 
 from scenecli.errors import SceneError
 from scenecli.label_sets import NO_LABELS
-from scenecli.sources.columns import is_true, unused
+from scenecli.sources.columns import unused
+from scenecli.sources.combining import combine
 from scenecli.sources.discovery import Candidate
 from scenecli.sources.entries import is_widespread
 from scenecli.sources.label_cells import SAYS_NONE, TITLES_OF_SEVERAL, are_flags, names_in_cell, written_as_list
 from scenecli.sources.labels import as_number, class_key
-from scenecli.sources.lists import columns_set, combine, label_text
 from scenecli.sources.mixing import could_be_names, overlap_freely, separator_for
 from scenecli.sources.reading import Sets
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
+from scenecli.sources.row_labels import columns_set, labelled_splits
 from scenecli.sources.several_labels import several_in_a_row
 from scenecli.sources.sheet import title_key
+from scenecli.sources.true_false import is_true
 from scenecli.wording import counted
 
 # So many blank rows at the end of a list are work that is not done yet.
@@ -64,8 +66,8 @@ def _is_own_list_of_sets(candidate: Candidate) -> bool:
 
 def _cells(lists: Sequence[Candidate]) -> Counter[str]:
     divided = [each for each in lists if not each.columns.whole]
-    columns = [(each.sheet, column) for each in divided for column in (each.columns.label, *each.columns.further)]
-    return Counter(cell for sheet, column in columns if column is not None for cell in sheet.values(column) if cell)
+    columns = [(each.sheet, column) for each in divided for column in each.columns.worded]
+    return Counter(cell for sheet, column in columns for cell in sheet.values(column) if cell)
 
 
 def _titles(lists: Sequence[Candidate]) -> set[str]:
@@ -96,8 +98,7 @@ def _cells_leave_no_doubt(lists: Sequence[Candidate]) -> bool:
 
 def _further_columns_leave_no_doubt(candidate: Candidate) -> bool:
     """Several people's votes would repeat a label, and the levels of a hierarchy would keep to their columns."""
-    columns = (candidate.columns.label, *candidate.columns.further)
-    rows = [tuple(filter(None, map(row.cell, columns))) for row in candidate.sheet.photos]
+    rows = [tuple(filter(None, map(row.cell, candidate.columns.worded))) for row in candidate.sheet.photos]
     if any(len(set(map(class_key, names))) < len(names) for names in rows):
         return False
     several = sum(len(names) > 1 for names in rows)
@@ -137,9 +138,9 @@ def _blank_is_none(candidate: Candidate, notes: list[str]) -> bool:
     sheet, columns = candidate.sheet, candidate.columns
     if not columns.labels or sheet.is_own_output:
         return False
-    labelled_splits = {row.cell(columns.split) for row in sheet.photos if label_text(sheet, columns, row)}
-    rows = [row for row in sheet.photos if row.cell(columns.split) in labelled_splits]
-    cells = [[row.cell(column) for column in columns.one_hot or [columns.label, *columns.further]] for row in rows]
+    labelled = labelled_splits(sheet, columns)
+    rows = [row for row in sheet.photos if row.cell(columns.split) in labelled]
+    cells = [[row.cell(column) for column in columns.one_hot or columns.worded] for row in rows]
     blank = [not any(own) for own in cells]
     said = {cell for own in cells for cell in own if cell}
     spells_it_out = not all(map(is_true, said)) if columns.one_hot else not said.isdisjoint(SAYS_NONE)

@@ -12,6 +12,7 @@ from scenecli.sources.albums import are_albums
 from scenecli.sources.choose_layout import at_depth, choose_layout, labels_under, layout_for_list
 from scenecli.sources.column_doubts import refuse_doubtful_columns, refuse_two_label_columns, with_verdicts
 from scenecli.sources.columns import plan_of, undecided, unused
+from scenecli.sources.combining import Combined, combine
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.discovery import Candidate, find_candidates, open_candidate
 from scenecli.sources.entries import Found, quoted
@@ -20,7 +21,6 @@ from scenecli.sources.following import by_lists, follow
 from scenecli.sources.label_kind import as_sets, lists_give_sets
 from scenecli.sources.labels import SPLIT_WORDS, class_key, natural_order
 from scenecli.sources.layout import classes_of
-from scenecli.sources.lists import Combined, combine
 from scenecli.sources.numbering import named, with_names
 from scenecli.sources.other_formats import unreadable_labels, unreadable_splits
 from scenecli.sources.plausibility import refuse_implausible

@@ -3,9 +3,10 @@
 from scenecli.errors import SceneError
 from scenecli.sources.columns import Columns
 from scenecli.sources.entries import quoted
-from scenecli.sources.lists import Listed, columns_set
+from scenecli.sources.lists import Listed
 from scenecli.sources.mixing import names_if_several, several_in_one
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, Ambiguous, column_flag
+from scenecli.sources.row_labels import columns_set
 from scenecli.sources.sheet import Sheet
 
 
@@ -28,7 +29,7 @@ def several_in_a_row(sheet: Sheet, columns: Columns, listed: Listed) -> SceneErr
         return None
     labels, title = {entry.label for _, entry in listed.entries if entry.label}, sheet.name_of(columns.label)
     if columns.further:
-        cells = {cell for column in (columns.label, *columns.further) for cell in sheet.values(column) if cell}
+        cells = {cell for column in columns.worded for cell in sheet.values(column) if cell}
         return Ambiguous(
             f"{sheet.source} has labels in several columns: {quoted([title, *map(sheet.name_of, columns.further)])}.",
             {MULTI_LABEL: names_if_several(cells, title), SINGLE_LABEL: labels},

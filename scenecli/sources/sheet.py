@@ -68,7 +68,7 @@ class Sheet:
         widest = max(len(row.cells) for row in self.photos)
         return next(n for n in range(widest, 0, -1) if any(row.cell(n - 1) for row in self.photos))
 
-    @property
+    @cached_property
     def is_own_output(self) -> bool:
         return any(headers <= set(self.titles) for headers in _OWN_HEADERS)
 
@@ -79,9 +79,12 @@ class Sheet:
     def values(self, column: int) -> list[str]:
         return [row.cell(column) for row in self.photos]
 
+    def title_of(self, column: int) -> str:
+        return self.header[column] if column < len(self.header) else ""
+
     def name_of(self, column: int) -> str:
         """Its header, or else its number from 1: what `column_named` takes."""
-        title = self.header[column] if column < len(self.header) else ""
+        title = self.title_of(column)
         return title if title and self.column_named(title) == column and title != "none" else str(column + 1)
 
     def column_named(self, name: str) -> int | None:
