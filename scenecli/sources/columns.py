@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from scenecli.errors import SceneError
@@ -10,16 +11,16 @@ from scenecli.sources.entries import quoted
 from scenecli.sources.label_column import label_candidates
 from scenecli.sources.labels import SPLIT_WORDS, class_key
 from scenecli.sources.mixing import names_if_several, several_in_one
-from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, Sets
+from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, Sets, column_names
 from scenecli.sources.refusals import AFRESH, MULTI_LABEL, Ambiguous, UnknownColumn, column_flag
-from scenecli.sources.sheet import HEADERS, Sheet
-from scenecli.sources.true_false import flagged_split, is_flag, is_true, truth
+from scenecli.sources.sheet import HEADERS, Sheet, title_key
+from scenecli.sources.true_false import flagged_split, is_flag, is_remark, is_true, truth
 
 # In a column of splits, the same as an empty cell.
 NO_SPLIT = "unassigned"
 _RUNNER_UP = re.compile(r"(label|closest)\d+")
 _ONE_OF_SEVERAL = re.compile(
-    r"(?:primary|secondary|first|second|third|other|extra|additional)?(label|class|category|tag|keyword)s?\d*"
+    r"(?:primary|secondary|first|second|third|other|extra|additional)?(label|class|category|scene|tag|keyword)s?\d*"
 )
 
 
@@ -33,6 +34,7 @@ class Columns:
     split: int | None = None
     group: int | None = None
     origin: int | None = None
+    ignored: tuple[int, ...] = ()
     # Whether a header or a flag says where the labels are, rather than their being what is left over.
     declared: bool = False
     # Whether a cell is one class, even if it looks like several labels.
@@ -56,87 +58,114 @@ class Columns:
 
 def find_columns(sheet: Sheet, given: Mapping[str, str], classes: frozenset[str] = frozenset()) -> Columns:
     """`given` names columns by role. `classes` are the keys of the class folders that lie around the list."""
-    whole = "class" in given
-    given = {"label" if role == "class" else role: name for role, name in given.items() if role != "path"}
-    chosen = {role: _named(sheet, name) for role, name in given.items()}
-    if sheet.holds_guesses:
-        # There, `group` is a kind of scene.
-        chosen.setdefault("group", None)
-    if sheet.holds_guesses and {"labels", "multilabel"} <= set(sheet.titles):
-        # In the JSON of such a model's answers, `label` is only the closest class.
-        chosen.setdefault("label", sheet.titles.index("labels"))
-    for role, titles in (HEADERS | {"origin": ("labelorigin",)}).items():
-        if role not in chosen:
-            taken = (sheet.path, *chosen.values())
-            chosen[role] = next(
-                (n for t in titles for n, own in enumerate(sheet.titles) if own == t and n not in taken), None
-            )
-    if chosen["label"] is None and "label" not in given and sheet.is_own_output:
-        chosen["label"] = sheet.column_named("true") or sheet.column_named("new")
-    left = [n for n in range(sheet.width) if n not in (sheet.path, *chosen.values()) and any(sheet.values(n))]
-    _refuse_extra_cells(sheet, left)
-    further: tuple[int, ...] = ()
-    if "label" not in given and not sheet.is_own_output:
-        # `class1` and `class2` may also be one-hot columns.
-        worded = [n for n in left if n < len(sheet.header) and not is_flag(sheet, n)]
-        if chosen["label"] is None:
-            chosen["label"] = next((n for n in worded if set(titled_alike(sheet, n)) & set(worded)), None)
-        further = tuple(n for n in titled_alike(sheet, chosen["label"]) if n in left)
-        left = [n for n in left if n not in (chosen["label"], *further)]
+    columns, label = _by_name(sheet, given), given.get("class", given.get("label"))
+    _refuse_extra_cells(sheet, spare(sheet, columns))
+    if label is None and not sheet.is_own_output:
+        columns = with_further(sheet, _with_numbered_label(sheet, columns))
+    is_found = columns.label is not None or label == NONE
+    if columns.split is None and "split" not in given:
+        columns = replace(columns, split=_split_column(sheet, spare(sheet, columns), is_found))
+    if is_found:
+        return replace(columns, declared=columns.label is not None)
 
-    has_label = chosen["label"] is not None
-    # Among guesses, a column that often says `train` holds the runners-up.
-    left = [column for column in left if not (sheet.holds_guesses and _RUNNER_UP.fullmatch(sheet.titles[column]))]
-    if chosen["split"] is None and "split" not in given:
-        chosen["split"] = _split_column(sheet, left, has_label or given.get("label") == NONE)
-        left = [column for column in left if column != chosen["split"]]
-    columns = Columns(
-        label=chosen["label"],
-        further=further,
-        present=chosen.get("present"),
-        split=chosen["split"],
-        group=chosen["group"],
-        origin=chosen["origin"],
-        declared=has_label,
-        whole=whole,
-        split_declared="split" in given,
-    )
-    if has_label or given.get("label") == NONE:
-        return columns
+    left = spare(sheet, columns)
     flags = tuple(column for column in left if is_flag(sheet, column) and column < len(sheet.header))
-    if given.get("label") == ONE_HOT:
-        return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=True)
-    if len(flags) > 1:
-        single = sum(sum(is_true(row.cell(column)) for column in flags) == 1 for row in sheet.photos)
-        return replace(columns, one_hot=_all_flags(sheet, left, flags), declared=2 * single > len(sheet.photos))
+    if label == ONE_HOT or sum(not is_remark(sheet, column) for column in flags) > 1:
+        _refuse_broken_flags(sheet, left, flags)
+        with_one = sum(sum(is_true(row.cell(column)) for column in flags) == 1 for row in sheet.photos)
+        return replace(columns, one_hot=flags, declared=label == ONE_HOT or 2 * with_one > len(sheet.photos))
     candidates = label_candidates(sheet, left, classes)
     return replace(columns, label=candidates[0]) if len(candidates) == 1 else replace(columns, rivals=tuple(candidates))
 
 
-def titled_alike(sheet: Sheet, column: int | None) -> tuple[int, ...]:
+def _by_name(sheet: Sheet, given: Mapping[str, str]) -> Columns:
+    """Those that `given` names, and for the other roles, those with a usual header."""
+    named = map(sheet.column_named, column_names("ignore", given.get("ignore", NONE)))
+    ignored = tuple(column for column in named if column is not None)
+    chosen = {
+        "label" if role == "class" else role: _named(sheet, name)
+        for role, name in given.items()
+        if role not in ("path", "ignore")
+    }
+    if sheet.holds_guesses:
+        # There, `group` is a kind of scene, and a runner-up that is often `train` is no split.
+        chosen.setdefault("group", None)
+        ignored += tuple(n for n, title in enumerate(sheet.titles) if _RUNNER_UP.fullmatch(title))
+    if sheet.holds_guesses and {"labels", "multilabel"} <= set(sheet.titles):
+        # In the JSON of such a model's answers, `label` is only the closest class.
+        chosen.setdefault("label", sheet.titles.index("labels"))
+    headers = HEADERS | {"origin": ("labelorigin",)}
+    if sheet.is_own_output:
+        headers["label"] += ("true", "new")
+    free = [n for n in range(len(sheet.header)) if n not in (sheet.path, *ignored, *chosen.values())]
+    for role, titles in headers.items():
+        if role not in chosen:
+            titled = (column for title in titles for column in free if sheet.titles[column] == title)
+            chosen[role] = next((column for column in titled if not _is_class(sheet, column)), None)
+    return Columns(
+        label=chosen["label"],
+        present=chosen.get("present"),
+        split=chosen["split"],
+        group=chosen["group"],
+        origin=chosen["origin"],
+        ignored=ignored,
+        whole="class" in given,
+        split_declared="split" in given,
+    )
+
+
+def _is_class(sheet: Sheet, column: int) -> bool:
+    """Among one-hot columns, `group` or `target` is one more class: it is true in the rows where no other is."""
+    if not is_flag(sheet, column):
+        return False
+    others = [n for n in range(len(sheet.header)) if n != column and is_flag(sheet, n) and any(sheet.values(n))]
+    rest = [is_true(row.cell(column)) for row in sheet.photos if not any(is_true(row.cell(n)) for n in others)]
+    return len(others) > 1 and sum(rest) > 0.9 * len(rest)
+
+
+def _with_numbered_label(sheet: Sheet, columns: Columns) -> Columns:
+    """The first of `tag1` and `tag2`, unless they are one-hot columns."""
+    if columns.label is not None:
+        return columns
+    worded = [column for column in spare(sheet, columns) if not is_flag(sheet, column)]
+    return replace(columns, label=next((n for n in worded if _titled_alike(sheet, n, worded)), None))
+
+
+def with_further(sheet: Sheet, columns: Columns) -> Columns:
+    if columns.label is None:
+        return columns
+    return replace(columns, further=_titled_alike(sheet, columns.label, spare(sheet, columns)))
+
+
+def _titled_alike(sheet: Sheet, column: int, among: Sequence[int]) -> tuple[int, ...]:
     """The other columns whose headers differ from this one's only by a number, or a word such as `second`."""
-    stems = {n: found[1] for n, title in enumerate(sheet.titles) if (found := _ONE_OF_SEVERAL.fullmatch(title))}
-    return tuple(n for n in stems if column in stems and n != column and stems[n] == stems[column])
+    stem = _stem(sheet, column)
+    return tuple(n for n in among if stem and n != column and _stem(sheet, n) == stem)
+
+
+def _stem(sheet: Sheet, column: int) -> str | None:
+    found = _ONE_OF_SEVERAL.fullmatch(title_key(sheet.title_of(column)))
+    return found[1] if found else None
 
 
 def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
     """As they were settled. If the list has since been rebuilt, only a header can say where the labels went."""
-    numbered = plan.columns.get("class", plan.columns.get("label", "")).isdecimal()
-    try:
-        if not (numbered and sheet.width != plan.width):
-            return find_columns(sheet, plan.columns)
-    except UnknownColumn:
-        pass
-    gone = [name for role, name in plan.columns.items() if role in ("label", "class") and not name.isdecimal()]
+    label = plan.columns.get("class", plan.columns.get("label", NONE))
+    if sheet.width == plan.width or not label.isdecimal():
+        with suppress(UnknownColumn):
+            columns = find_columns(sheet, plan.columns)
+            return with_further(sheet, columns) if plan.further else columns
     kept = {
         role: name
         for role, name in plan.columns.items()
-        if name in (NONE, ONE_HOT) or (not name.isdecimal() and sheet.column_named(name) is not None)
+        if role == "ignore"
+        or name in (NONE, ONE_HOT)
+        or (not name.isdecimal() and sheet.column_named(name) is not None)
     }
     columns = find_columns(sheet, kept)
     if columns.declared or kept.get("label") == NONE:
         return columns
-    change = f"no longer has the column '{gone[0]}'" if gone else "has other columns than when it was added"
+    change = "has other columns than when it was added" if label.isdecimal() else f"no longer has the column '{label}'"
     raise SceneError(f"{sheet.source} {change}. Add it again, with --columns to say where the labels are. {AFRESH}")
 
 
@@ -150,13 +179,18 @@ def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPla
     for role, column in (("split", columns.split), ("group", columns.group), ("present", columns.present)):
         if column is not None or given.get(role) == NONE:
             names[role] = NONE if column is None else sheet.name_of(column)
-    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, columns.sets)
+    if "ignore" in given:
+        names["ignore"] = given["ignore"]
+    is_open = not (columns.whole or "label" in given or sheet.is_own_output)
+    further = is_open and columns.label is not None and _stem(sheet, columns.label) is not None
+    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, sets=columns.sets, further=further)
 
 
-def unused(sheet: Sheet, columns: Columns) -> list[str]:
-    used = {sheet.path, columns.label, columns.split, columns.group, columns.origin, columns.present}
-    used |= {*columns.further, *columns.one_hot}
-    return [sheet.name_of(column) for column in range(sheet.width) if column not in used and any(sheet.values(column))]
+def spare(sheet: Sheet, columns: Columns) -> list[int]:
+    """Those that hold something, and have no role."""
+    used = {sheet.path, columns.split, columns.group, columns.origin, columns.present}
+    used |= {*columns.worded, *columns.one_hot, *columns.ignored}
+    return [n for n in range(sheet.width) if n not in used and any(row.cell(n) for row in sheet.photos)]
 
 
 def label_choices(sheet: Sheet, columns: Columns) -> dict[str, list[str]]:
@@ -183,12 +217,16 @@ def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
     )
 
 
+def no_such_column(sheet: Sheet, name: str) -> UnknownColumn:
+    known = ", ".join(sheet.header) or f"numbered from 1 to {sheet.width}"
+    return UnknownColumn(f"{sheet.source} has no column '{name}'. Its columns are {known}.")
+
+
 def _named(sheet: Sheet, name: str) -> int | None:
     if name in (NONE, ONE_HOT):
         return None
     if (column := sheet.column_named(name)) is None:
-        known = quoted(sheet.header) if sheet.header else f"numbered from 1 to {sheet.width}"
-        raise UnknownColumn(f"{sheet.source} has no column '{name}'. Its columns are {known}.")
+        raise no_such_column(sheet, name)
     return column
 
 
@@ -200,15 +238,14 @@ def _refuse_extra_cells(sheet: Sheet, columns: list[int]) -> None:
         )
 
 
-def _all_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) -> tuple[int, ...]:
+def _refuse_broken_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) -> None:
     """One mistyped cell must not make a whole class vanish."""
     for column in set(left) - set(flags):
         odd = [row for row in sheet.photos if truth(row.cell(column)) is None]
-        if 4 * len(odd) < len(sheet.photos) and {"0", "1"} & set(sheet.values(column)):
+        if 4 * len(odd) < len(sheet.photos) and any(cell and truth(cell) is not None for cell in sheet.values(column)):
             raise SceneError(f"{sheet.source}, line {odd[0].line}: '{odd[0].cell(column)}' is neither 0 nor 1.")
     if not flags:
         raise UnknownColumn(f"{sheet.source} has no columns of 0 and 1 under a header.")
-    return flags
 
 
 def _split_column(sheet: Sheet, columns: list[int], has_label: bool) -> int | None:

@@ -1,6 +1,7 @@
 """How a source is read, in one line."""
 
-from scenecli.sources.reading import NONE, ONE_HOT, OWN_FOLDER, Layout, ListPlan, Reading
+from scenecli.sources.entries import quoted
+from scenecli.sources.reading import NONE, ONE_HOT, OWN_FOLDER, Layout, ListPlan, Reading, column_names
 from scenecli.wording import some
 
 
@@ -29,13 +30,16 @@ def described(reading: Reading) -> str:
 
 def _columns(plan: ListPlan) -> list[str]:
     kinds = {"label": "labels", "class": "labels", "split": "splits", "group": "groups", "present": "yes or no"}
-    return [
-        f"{kinds[role]} from "
-        + ("one-hot columns" if name == ONE_HOT else f"column {name if name.isdecimal() else repr(name)}")
-        + " and those titled like it" * bool(role == "label" and plan.sets and plan.sets.further)
-        for role, name in plan.columns.items()
-        if role in kinds and name != NONE
-    ]
+    clauses = []
+    for role, name in plan.columns.items():
+        if name == ONE_HOT:
+            clauses.append("labels from one-hot columns")
+        elif role == "ignore" and name != NONE:
+            clauses.append(f"ignoring {quoted(column_names(role, name))}")
+        elif role in kinds and name != NONE:
+            alike = " and any titled like it" if role == "label" and plan.sets and plan.further else ""
+            clauses.append(f"{kinds[role]} from column {name if name.isdecimal() else repr(name)}{alike}")
+    return clauses
 
 
 def _folders(layout: Layout) -> str:

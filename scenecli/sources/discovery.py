@@ -8,13 +8,13 @@ from functools import cached_property
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
-from scenecli.sources.columns import Columns, find_columns
+from scenecli.sources.columns import Columns, find_columns, no_such_column
 from scenecli.sources.contents import Contents, folder_of, stem_key
 from scenecli.sources.labels import words_of
 from scenecli.sources.lists import Listed, read_list
 from scenecli.sources.locate import SeveralFolders, split_of_list
-from scenecli.sources.reading import NONE, ONE_HOT, Reading
-from scenecli.sources.refusals import NotAList, PhotosAbsent, UnknownColumn, naming
+from scenecli.sources.reading import NONE, Reading, column_names
+from scenecli.sources.refusals import NotAList, PhotosAbsent, naming
 from scenecli.sources.sheet import HEADERS, Sheet, open_sheet, title_key
 from scenecli.sources.split_folders import Parts
 from scenecli.sources.tables import LIST_SUFFIXES, labels_file
@@ -68,13 +68,13 @@ def open_candidate(contents: Contents, file: str, reading: Reading, classes: fro
     """Raises `UnknownColumn` if it is the only list and lacks a column. Of several lists, some may lack it."""
     sheet = open_sheet(contents, file, reading.columns.get("path"))
     given = dict(reading.columns) | ({"label": NONE} if reading.class_depth else {})
-    lacking = [role for role, name in given.items() if name not in (NONE, ONE_HOT) and sheet.column_named(name) is None]
-    if lacking and contents.only_list:
-        known = ", ".join(sheet.header) or f"numbered from 1 to {sheet.width}"
-        raise UnknownColumn(f"{sheet.source} has no column '{given[lacking[0]]}'. Its columns are {known}.")
-    for role in lacking:
-        del given[role]
-        given |= {"label": NONE} if role in ("label", "class") else {}
+    for role, names in reading.columns.items():
+        lacking = [name for name in column_names(role, names) if sheet.column_named(name) is None]
+        if lacking and contents.only_list:
+            raise no_such_column(sheet, lacking[0])
+        if lacking and role != "ignore":
+            del given[role]
+            given |= {"label": NONE} if role in ("label", "class") else {}
     columns = find_columns(sheet, given, classes)
     return Candidate(sheet, replace(columns, whole=True, further=()) if reading.multi_label is False else columns)
 

@@ -6,25 +6,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scenecli.errors import SceneError
-from scenecli.sources.columns import settled_columns, titled_alike
+from scenecli.sources.columns import settled_columns
 from scenecli.sources.combining import combine
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import Entry, Found, Skipped, quoted
 from scenecli.sources.folder_names import is_set_aside
 from scenecli.sources.layout import classes_of, holding_other_classes
-from scenecli.sources.lists import Listed, read_list
+from scenecli.sources.lists import Listed, read_list, unused_columns
 from scenecli.sources.numbering import named
+from scenecli.sources.one_hot_doubts import refuse_extra_columns
 from scenecli.sources.reading import Layout, ListPlan, Plan
 from scenecli.sources.refusals import AFRESH, SourceAway, naming
-from scenecli.sources.several_labels import refuse_several_in_a_row
+from scenecli.sources.several_labels import refuse_missing_values, refuse_several_in_a_row
 from scenecli.sources.sheet import open_sheet
 from scenecli.sources.split_folders import positions_of
 from scenecli.wording import counted
 
 
-def follow(contents: Contents, plan: Plan, labelled: bool = True) -> Found:
+def follow(contents: Contents, plan: Plan, labelled: bool = True, adding: bool = False) -> Found:
     if plan.lists:
-        return by_lists(contents, plan, [_read(contents, each) for each in plan.lists], labelled)
+        lists = [_read(contents, each) for each in plan.lists]
+        found = by_lists(contents, plan, lists, labelled)
+        return found._replace(notes=unused_columns(lists) + found.notes) if adding else found
     if labelled and plan.unlisted:
         return _by_folders(contents, plan.unlisted)
     entries = [
@@ -68,12 +71,12 @@ def _read(contents: Contents, plan: ListPlan) -> Listed:
     if not (contents.root / plan.file).is_file():
         raise SourceAway(f"{contents.root} is read through {plan.file}, which is not there now. Put it back. {AFRESH}")
     sheet = open_sheet(contents, plan.file, plan.columns.get("path"), plan.place)
-    columns = replace(settled_columns(sheet, plan), sets=plan.sets, further=())
-    if plan.sets and plan.sets.further:
-        columns = replace(columns, further=titled_alike(sheet, columns.label))
+    columns = replace(settled_columns(sheet, plan), sets=plan.sets)
+    refuse_extra_columns(sheet, columns, plan.columns, multi_label=plan.sets is not None)
     listed = read_list(sheet, columns)
     if plan.sets is None:
         refuse_several_in_a_row(sheet, columns, listed)
+        refuse_missing_values(sheet, columns, listed)
     return listed
 
 

@@ -15,7 +15,6 @@ from scenecli.sources.reading import NONE, ONE_HOT, Reading, ReadingFlags
 
 # The end of the name of the folder, beside the store, in which such lists are kept.
 FOLDER = "python-tables"
-_PATH_TITLES = ("path", "filepath", "imagepath", "file", "filename", "image", "photo")
 _PROBED_ROWS = 50
 
 # Text, which is empty for a missing value, or several labels.
@@ -78,7 +77,10 @@ def table_of(source: Any, labels: Sequence[Any] | None, flags: ReadingFlags) -> 
         raise UsageError("There are no photos to train on: the table has no rows.")
 
     cells = {title: column for title, values in given.items() if (column := _cells(values)) is not None}
-    roles = {role: name if name in (NONE, ONE_HOT) else _titled(name, given, cells) for role, name in roles.items()}
+    roles = {
+        role: name if name in (NONE, ONE_HOT) or role == "ignore" else _titled(name, given, cells)
+        for role, name in roles.items()
+    }
     paths = _absolute(cells.pop(roles.get("path") or _path_title(cells)))
     cells.pop("path", None)
     role = "class" if "class" in roles else "label"
@@ -164,14 +166,14 @@ def _titled(name: str, given: Mapping[str, object], cells: Mapping[str, object])
 
 
 def _path_title(cells: Mapping[str, list[Cell]]) -> str:
-    from scenecli.sources.sheet import title_key
+    from scenecli.sources.sheet import PATH_TITLES, title_key
 
     found = [
         title
         for title, column in cells.items()
         if any(isinstance(cell, str) and named_like_photo(cell) for cell in _probed(column))
     ]
-    titled = [title for title in found or cells if title_key(title) in _PATH_TITLES]
+    titled = [title for title in found or cells if title_key(title) in PATH_TITLES]
     if len(found) > 1:
         found = [title for title in titled or found if _any_file(cells[title])] or titled
     if len(found := found or titled) != 1:

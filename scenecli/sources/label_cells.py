@@ -16,7 +16,7 @@ from scenecli.sources.labels import as_number, class_key
 TITLES_OF_SEVERAL = ("tags", "keywords", "attributes")
 SAYS_NONE = ("[]", "{}", "()", "set()", NO_LABELS)
 # As programs write a value that they do not have. `NA` may be a name.
-MISSING = frozenset({"nan", "NaN", "<NA>", "#N/A", "null", "NULL"})
+MISSING = frozenset({"nan", "NaN", "<NA>", "null", "NULL", "#N/A", "#REF!", "#VALUE!", "#NAME?"})
 # The strongest first.
 _SEPARATORS = (";", "|", ",", " ")
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)", re.DOTALL)

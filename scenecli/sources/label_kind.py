@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 
 from scenecli.errors import SceneError
 from scenecli.label_sets import NO_LABELS
-from scenecli.sources.columns import unused
+from scenecli.sources.columns import spare
 from scenecli.sources.combining import combine
 from scenecli.sources.discovery import Candidate
 from scenecli.sources.entries import is_widespread
@@ -54,7 +54,7 @@ def as_sets(lists: Sequence[Candidate], notes: list[str]) -> list[Candidate]:
     settled = []
     for each in lists:
         own = "" if each.columns.whole else ";" if each.sheet.is_own_output else separator
-        sets = Sets(own, _blank_is_none(each, notes), by_place, further=bool(each.columns.further))
+        sets = Sets(own, _blank_is_none(each, notes), by_place)
         settled.append(Candidate(each.sheet, replace(each.columns, sets=sets)))
     return settled
 
@@ -124,7 +124,7 @@ def _repeated_rows(candidate: Candidate) -> SceneError | None:
 def _rows_leave_no_doubt(candidate: Candidate) -> bool:
     """Several people's votes would repeat a label or have a column of their own, and corrections would come last."""
     rows = [(entry.path, entry.label or "") for _, entry in candidate.listed.entries]
-    if len(set(rows)) < len(rows) or unused(candidate.sheet, candidate.columns):
+    if len(set(rows)) < len(rows) or spare(candidate.sheet, candidate.columns):
         return False
     by_photo = defaultdict(list)
     for path, label in rows:

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from scenecli.errors import SceneError
 from scenecli.images.formats import named_like_photo
-from scenecli.sources.columns import NO_SPLIT, Columns
+from scenecli.sources.columns import NO_SPLIT, Columns, spare
 from scenecli.sources.entries import Entry, Skipped
 from scenecli.sources.folder_names import splits_among
 from scenecli.sources.label_cells import (
     MISSING,
 )
-from scenecli.sources.labels import class_key
+from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.locate import File
 from scenecli.sources.refusals import column_flag
 from scenecli.sources.row_labels import labelled_splits, labels_of, refuse_unclear_cells, with_odd_separators
 from scenecli.sources.sheet import Sheet
 from scenecli.sources.tables import Row
-from scenecli.sources.true_false import flagged_split, is_true
-from scenecli.wording import counted
+from scenecli.sources.true_false import flagged_split, is_true, split_of_the_rest
+from scenecli.wording import counted, some
 
 _NUMBERED_SPLITS = {"0": "train", "1": "val", "2": "test"}
 
@@ -35,6 +35,8 @@ class Listed(NamedTuple):
     entries: list[tuple[int, Entry]]
     skipped: list[Skipped]
     notes: list[str]
+    # The names of its columns that have no role.
+    unused: list[str]
 
 
 def read_list(sheet: Sheet, columns: Columns) -> Listed:
@@ -45,7 +47,15 @@ def read_list(sheet: Sheet, columns: Columns) -> Listed:
     for row in sheet.body:
         reader.read(row)
     entries = with_odd_separators(reader.entries) if divides_cells and not sheet.is_own_output else reader.entries
-    return Listed(sheet.file, entries, reader.skipped(), sheet.notes + reader.notes())
+    unused = [] if sheet.is_own_output else list(map(sheet.name_of, spare(sheet, columns)))
+    return Listed(sheet.file, entries, reader.skipped(), notes=sheet.notes + reader.notes(), unused=unused)
+
+
+def unused_columns(lists: Sequence[Listed]) -> list[str]:
+    """A note that names them, if there are any."""
+    names = natural_order({name for listed in lists for name in listed.unused})
+    hint = "--columns gives one a role, as in group=NAME."
+    return [f"Columns that are not used: {some([*map(repr, names)], 12)}. {hint}"] if names else []
 
 
 class _RowReader:
@@ -150,7 +160,7 @@ def _splits_by_cell(sheet: Sheet, columns: Columns) -> dict[str, str]:
         return {}
     cells = set(sheet.values(column))
     if flagged := flagged_split(sheet, column):
-        return {cell: flagged if is_true(cell) else "test" if flagged == "train" else "train" for cell in cells if cell}
+        return {cell: flagged if is_true(cell) else split_of_the_rest(flagged) for cell in cells if cell}
     if cells - {""} == _NUMBERED_SPLITS.keys():
         if columns.split_declared:
             return _NUMBERED_SPLITS

@@ -47,12 +47,13 @@ def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known
 
 
 def named(contents: Contents, plan: Plan, entries: list[Entry]) -> list[Entry]:
-    """With names in place of numbers."""
-    if not plan.names:
-        return entries
-    names = _names_now(contents, plan, entries)
-    by_label = {label: names.get(_number(label) or "") for label in {entry.label for entry in entries}}
-    return [entry._replace(label=name) if (name := by_label[entry.label]) else entry for entry in entries]
+    """With names in place of numbers. A `3.0` beside a `3` is that class, as pandas saves it beside an empty cell."""
+    labels = {entry.label for entry in entries if entry.label}
+    new = {label: whole for label in labels if (whole := label.removesuffix(".0")) != label and whole in labels}
+    if plan.names:
+        names = _names_now(contents, plan, entries)
+        new |= {label: name for label in labels if (name := names.get(_number(label) or ""))}
+    return [entry._replace(label=new[entry.label]) if entry.label in new else entry for entry in entries]
 
 
 def latest_names(source: Path, plan: Plan) -> Names:

@@ -17,7 +17,8 @@ NONE = "none"
 ONE_HOT = "one-hot"
 # `class` is a label column whose cells are whole names, even where they look like several labels.
 # `present` is a true/false column that says whether the row's label holds for its photo.
-ROLES = ("path", "label", "class", "split", "group", "present")
+# `ignore` is any number of columns, between commas, that are to have no role.
+ROLES = ("path", "label", "class", "split", "group", "present", "ignore")
 
 
 class ReadingFlags(TypedDict, total=False):
@@ -82,8 +83,6 @@ class Sets:
     blank_is_none: bool
     # Whether a cell is a 0 or 1 for each label, whose place is its number.
     by_place: bool = False
-    # Whether the columns that are titled like the label's, such as `label 2`, hold labels too.
-    further: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +94,8 @@ class ListPlan:
     # Columns with no header are known by their numbers, which hold only while there are as many.
     width: int
     sets: Sets | None = None
+    # Whether columns that are titled like the label's, such as `label 2`, hold labels too, whenever they are added.
+    further: bool = False
 
 
 @dataclass(frozen=True)
@@ -186,6 +187,13 @@ class Reading:
     def label_column(self) -> str | None:
         name = self.columns.get("class") or self.columns.get("label")
         return None if name == NONE else name
+
+
+def column_names(role: str, given: str) -> list[str]:
+    """The columns that `role=given` names."""
+    if given in (NONE, ONE_HOT):
+        return []
+    return [name.strip() for name in given.split(",")] if role == "ignore" else [given]
 
 
 def asks_afresh(flags: ReadingFlags) -> bool:

@@ -52,35 +52,30 @@ def scan(
     Where the reading `gives_sets`, each label is a photo's names, `joined`.
 
     A reading with no plan gets one: from the labels that a store has `held` for the source, or else afresh, with the
-    `names` that its dataset has for numbered classes. When `adding`, a note names the lists that a plan leaves unused.
+    `names` that its dataset has for numbered classes. When `adding`, notes name the lists and columns that go unused.
     """
     reading = reading or Reading()
     contents, unpacked = _open(source, unpack_into, reading)
     if _is_empty(contents):
         raise SourceAway(_nothing_usable(source, Found([], contents.folders[0].skipped, []), labelled))
     plan = reading.plan or (recover(contents, held) if held and labelled else None)
-    if labelled and reading.keywords is not None:
-        from scenecli.sources.keyword_labels import by_keywords
+    try:
+        if labelled and reading.keywords is not None:
+            from scenecli.sources.keyword_labels import by_keywords
 
-        plan, found = (
-            Plan(multi_label=True),
-            by_keywords(contents, reading.keywords, keywords_cache, adding=not reading.plan),
-        )
-    elif plan:
-        found = follow(contents, plan, labelled)
-        if adding and labelled and not contents.only_list:
-            from scenecli.sources.later_lists import later_lists
+            plan = Plan(multi_label=True)
+            found = by_keywords(contents, reading.keywords, keywords_cache, adding=not reading.plan)
+        elif plan:
+            found = _followed(contents, reading, plan, labelled, adding)
+        else:
+            from scenecli.sources.settling import settle
 
-            found = found._replace(notes=later_lists(contents, reading, plan) + found.notes)
-    else:
-        from scenecli.sources.remedies import with_given_flags
-        from scenecli.sources.settling import settle
-
-        try:
             plan, found = settle(contents, reading, labelled, names or {})
-        except SceneError as refusal:
-            refusal.args = (with_given_flags(str(refusal), reading),)
-            raise
+    except SceneError as refusal:
+        from scenecli.sources.remedies import with_given_flags
+
+        refusal.args = (with_given_flags(str(refusal), reading),)
+        raise
     if unpacked:
         found = _kept_inside(found, unpacked)
     found = _with_leftovers(found, contents, plan, reads_sidecars=reading.keywords is not None)
@@ -98,6 +93,15 @@ def scan(
     notes = found.notes + (_words_among_numbers(entries) if plan.lists else [])
     entries = _as_sets(entries) if plan.multi_label else entries
     return Scan(contents.root, entries, sorted(skipped.values()), notes, replace(reading, plan=plan))
+
+
+def _followed(contents: Contents, reading: Reading, plan: Plan, labelled: bool, adding: bool) -> Found:
+    found = follow(contents, plan, labelled, adding)
+    if not (adding and labelled) or contents.only_list:
+        return found
+    from scenecli.sources.later_lists import later_lists
+
+    return found._replace(notes=later_lists(contents, reading, plan) + found.notes)
 
 
 def _as_sets(entries: list[Entry]) -> list[Entry]:

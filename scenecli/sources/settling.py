@@ -11,7 +11,7 @@ from scenecli.sources.adoption import Folders, adopted, unread
 from scenecli.sources.albums import are_albums
 from scenecli.sources.choose_layout import at_depth, choose_layout, labels_under, layout_for_list
 from scenecli.sources.column_doubts import refuse_doubtful_columns, refuse_two_label_columns, with_verdicts
-from scenecli.sources.columns import plan_of, undecided, unused
+from scenecli.sources.columns import plan_of, undecided
 from scenecli.sources.combining import Combined, combine
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.discovery import Candidate, find_candidates, open_candidate
@@ -21,12 +21,13 @@ from scenecli.sources.following import by_lists, follow
 from scenecli.sources.label_kind import as_sets, lists_give_sets
 from scenecli.sources.labels import SPLIT_WORDS, class_key, natural_order
 from scenecli.sources.layout import classes_of
+from scenecli.sources.lists import unused_columns
 from scenecli.sources.numbering import named, with_names
+from scenecli.sources.one_hot_doubts import refuse_doubtful_flags, refuse_extra_columns
 from scenecli.sources.other_formats import unreadable_labels, unreadable_splits
 from scenecli.sources.plausibility import refuse_implausible
-from scenecli.sources.reading import NONE, Layout, Plan, Reading
+from scenecli.sources.reading import NONE, Layout, Plan, Reading, column_names
 from scenecli.sources.refusals import Ambiguous, UnknownColumn, naming
-from scenecli.wording import some
 
 
 def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[str, str]) -> tuple[Plan, Found]:
@@ -52,6 +53,8 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
         _refuse_rival_columns(chosen, folders)
         for each in chosen:
             refuse_two_label_columns(each, reading.columns)
+            refuse_doubtful_flags(each.sheet, each.columns, reading.columns, each.is_of_split)
+            refuse_extra_columns(each.sheet, each.columns, reading.columns, bool(reading.multi_label))
         chosen = [with_verdicts(each, reading.columns) for each in chosen]
         if multi_label := lists_give_sets(chosen, reading.multi_label):
             chosen = as_sets(chosen, notes)
@@ -59,7 +62,7 @@ def settle(contents: Contents, reading: Reading, labelled: bool, known: Mapping[
             refuse_doubtful_columns(each, reading.columns, multi_label)
         plan = _plan_for_lists(contents, replace(reading, multi_label=multi_label), chosen, folders, known, labelled)
         found = by_lists(contents, plan, [each.listed for each in chosen], labelled)
-        notes += _unused_columns(chosen)
+        notes += unused_columns([each.listed for each in chosen])
     elif folders.doubt:
         raise SceneError(" ".join([str(folders.doubt), *notes[:2]]))
     else:
@@ -94,7 +97,7 @@ def _refuse_unreadable_labels(contents: Contents, folders: Folders) -> None:
 
 
 def _refuse_unused_flags(contents: Contents, reading: Reading, chosen: Sequence[Candidate]) -> None:
-    for name in set(reading.columns.values()) - {NONE, "one-hot"}:
+    for name in (name for role, given in reading.columns.items() for name in column_names(role, given)):
         if all(each.sheet.column_named(name) is None for each in chosen):
             known = {title for each in chosen for title in each.sheet.header}
             raise UnknownColumn(
@@ -173,9 +176,3 @@ def _refuse_rival_lists(contents: Contents, chosen: Sequence[Candidate], combine
         choices,
         "--exclude NAME passes a list over.",
     )
-
-
-def _unused_columns(chosen: Sequence[Candidate]) -> list[str]:
-    names = {name for each in chosen if not each.sheet.is_own_output for name in unused(each.sheet, each.columns)}
-    hint = "--columns gives one a role, as in group=NAME."
-    return [f"Columns that are not used: {some([*map(repr, natural_order(names))], 12)}. {hint}"] if names else []

@@ -1,8 +1,9 @@
-"""Noticing a list that gives a photo several labels, which must not pass for classes such as `forest;river`."""
+"""Cells that must not pass for one class: several labels, as in `forest;river`, and missing values, as in `nan`."""
 
 from scenecli.errors import SceneError
 from scenecli.sources.columns import Columns
 from scenecli.sources.entries import quoted
+from scenecli.sources.label_cells import MISSING
 from scenecli.sources.lists import Listed
 from scenecli.sources.mixing import names_if_several, several_in_one
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, Ambiguous, column_flag
@@ -13,6 +14,17 @@ from scenecli.sources.sheet import Sheet
 def refuse_several_in_a_row(sheet: Sheet, columns: Columns, listed: Listed) -> None:
     if refusal := several_in_a_row(sheet, columns, listed):
         raise refusal
+
+
+def refuse_missing_values(sheet: Sheet, columns: Columns, listed: Listed) -> None:
+    if columns.label is None or columns.whole or sheet.is_own_output:
+        return
+    for line, entry in listed.entries:
+        if entry.label in MISSING and entry.label not in entry.path.split("/"):
+            raise SceneError(
+                f"{sheet.source}, line {line}: '{entry.label}' is how programs write a missing value. Empty those "
+                f"cells. If it is a class, give `{column_flag('class', sheet.name_of(columns.label))}`."
+            )
 
 
 def several_in_a_row(sheet: Sheet, columns: Columns, listed: Listed) -> SceneError | None:

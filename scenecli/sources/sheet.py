@@ -21,6 +21,8 @@ HEADERS = {
     "split": ("split", "subset", "partition"),
     "group": ("group", "groupid"),
 }
+_KNOWN_TITLES = frozenset(title for titles in HEADERS.values() for title in titles)
+PATH_TITLES = ("path", "filepath", "imagepath", "file", "filename", "image", "photo")
 # Any of these sets of headers shows that `scene` wrote the list.
 _GUESSES = ({"label", "confidence", "unfamiliar"}, {"labels", "confidence", "unfamiliar"})
 _OWN_HEADERS = (
@@ -115,14 +117,27 @@ def open_sheet(contents: Contents, file: str, path: str | None = None, place: Pl
             f"{source}, line {line}: '{cell}' is not there, nor are the other photos. {AFRESH if place else remedy}"
         )
     start = next(number for number, row in enumerate(rows) if _names_photo(row.cell(column), locator))
-    header = _header(rows[:start], rows[start : start + _PROBED_ROWS], column)
+    data = [row for row in rows[start : start + _PROBED_ROWS] if _names_photo(row.cell(column), locator)]
+    if (header := _header(rows[:start], data, column)) is None:
+        return Sheet(file, locator, column, header=[], body=rows[start:], notes=table.notes)
     # Rows between the header and the first photo that is there may name photos that are not.
-    body = (
-        rows[start:]
-        if header is None
-        else [row for row in rows if row.line > header.line and row.cells != header.cells]
-    )
-    return Sheet(file, locator, column, header.cells if header else [], body, table.notes)
+    body = [row for row in rows if row.line > header.line and row.cells != header.cells]
+    sheet = Sheet(file, locator, column, header=header.cells, body=body, notes=table.notes)
+    _refuse_second_header(sheet)
+    return sheet
+
+
+def _refuse_second_header(sheet: Sheet) -> None:
+    """Where lists were pasted one below the other, the rows below it would be read by the wrong columns."""
+    title = sheet.header[sheet.path]
+    for row in sheet.body:
+        if title and title in row.cells and not _names_photo(row.cell(sheet.path), sheet.locator):
+            moved = {cell for column, cell in enumerate(row.cells) if cell and cell != sheet.title_of(column)}
+            if not moved.isdisjoint(sheet.header):
+                raise SceneError(
+                    f"{sheet.source}, line {row.line}: a second header, with its columns in another order. "
+                    "Save the rows from there on as a list of their own."
+                )
 
 
 def _as_on_disk(contents: Contents, file: str) -> Table:
@@ -153,7 +168,10 @@ def _path_cells(rows: list[Row], path: str | None) -> dict[int, set[str]]:
         chosen = next((each for each in in_header if each is not None), None)
         if (chosen := _column_named(path, [], 10**6) if path.isdecimal() else chosen) is not None:
             return {chosen: named[chosen] or others[chosen]}
-    return dict(named or sorted(others.items())[:_PROBED_COLUMNS])
+    # Of two that fit as well, such as `mask` and `image`, the first is taken.
+    titled = {column for column in named if not set(PATH_TITLES).isdisjoint(map(title_key, others.get(column, ())))}
+    in_order = sorted(named.items(), key=lambda each: each[0] not in titled)
+    return dict(in_order or sorted(others.items())[:_PROBED_COLUMNS])
 
 
 def _find_photos(
@@ -183,16 +201,21 @@ def _find_photos(
 
 def _header(above: list[Row], data: list[Row], path: int) -> Row | None:
     """The last row with a known title, or else the first that is as full as a row of data. Others are captions."""
-    known = {title for titles in HEADERS.values() for title in titles}
     above = [row for row in above if len(row.cells) > path]
-    titled = (row for row in reversed(above) if known & set(map(title_key, row.cells)))
+    if titled := [row for row in above if not _KNOWN_TITLES.isdisjoint(map(title_key, row.cells))]:
+        return titled[-1]
     width = sum(map(bool, data[0].cells))
     values = {pair for row in data for pair in enumerate(row.cells) if pair[1] and not pair[1].isdecimal()}
-    above_data = [row for row in above if values.isdisjoint(enumerate(row.cells))]
-    full = (row for row in above_data if row.cells[path] and sum(map(bool, row.cells)) >= max(width - 1, min(width, 2)))
-    return next(titled, None) or next(
-        (row for row in full if len(row.cells) >= width and "#" not in row.cells[0]), None
-    )
+    full = [
+        row
+        for row in above
+        if len(row.cells) >= width
+        # pandas gives its index no title, and that may hold the paths.
+        and sum(map(bool, row.cells)) >= max(width - 1, min(width, 2))
+        and values.isdisjoint(enumerate(row.cells))
+    ]
+    # A header may start with #, as a comment does.
+    return min(full, key=lambda row: (not row.cells[path], "#" in row.cells[0]), default=None)
 
 
 def _column_named(name: str, header: list[str], width: int) -> int | None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scenecli.charsets import likeliest_text
 from scenecli.errors import SceneError
-from scenecli.images.formats import PHOTO_SUFFIXES
+from scenecli.images.formats import PHOTO_SUFFIXES, named_like_photo
 from scenecli.sources.cells import cell_text, unescape_cell
 from scenecli.sources.entries import check_list_size, reason
 
@@ -165,25 +165,41 @@ def _decoded(path: Path, data: bytes, notes: list[str]) -> str:
 
 
 def _parse(path: Path, lines: list[str]) -> list[Row]:
+    if separator := _separator(_plain_line(lines)):
+        return _separated(path, lines, separator)
+    rows = [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
+    return _with_flag_columns(rows) or _with_number_columns([row for row in rows if not _is_comment(row)])
+
+
+def _separator(line: str) -> str | None:
+    # In `1.jpg,forest;river` it is the one that ends the photo's name.
+    if after := _AFTER_PHOTO.search(line):
+        return after[1]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    line = _plain_line(lines)
-    # In `1.jpg,forest;river` the separator is the one that ends the photo's name.
-    after = _AFTER_PHOTO.search(line)
     try:
-        separator = sniffer.sniff(line, after[1] if after else _SEPARATORS).delimiter
+        return sniffer.sniff(line, _SEPARATORS).delimiter
     except csv.Error:
-        rows = [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
-        return _with_flag_columns(rows) or _with_number_columns(rows)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, start = [], 1
+        return None
+
+
+def _separated(path: Path, lines: list[str], separator: str) -> list[Row]:
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader, rows, done = parse(lines), [], 0
     try:
         for cells in reader:
-            rows.append(Row(start, cells))
-            start = reader.line_num + 1
+            if reader.line_num > done + 1:
+                # A stray quote is harmless within a line. Over several, it would swallow the rows below it.
+                list(parse(lines[done : reader.line_num], strict=True))
+            rows.append(Row(done + 1, cells))
+            done = reader.line_num
     except csv.Error as error:
-        raise SceneError(f"{path}, line {start}: {error}. Look for a quote that is not closed.") from error
+        raise SceneError(f"{path}, line {done + 1}: {error}. Look for a quote that is not closed.") from error
     return rows
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cell(0).startswith("#") and not named_like_photo(row.cell(0))
 
 
 def _plain_line(lines: list[str]) -> str:
@@ -214,7 +230,7 @@ def _with_flag_columns(rows: list[Row]) -> list[Row] | None:
 
 def _with_number_columns(rows: list[Row]) -> list[Row]:
     """What follows the paths is one label, spaces and all, unless it is the same count of numbers on every line."""
-    tails = [row.cell(1).split() for row in rows if row.cell(1) and not row.cell(0).startswith("#")]
+    tails = [row.cell(1).split() for row in rows if row.cell(1)]
     if len(set(map(len, tails))) == 1 and all(_NUMBER.fullmatch(word) for tail in tails for word in tail):
         return [Row(row.line, [row.cell(0), *row.cell(1).split()]) for row in rows]
     return rows

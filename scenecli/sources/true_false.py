@@ -6,7 +6,13 @@ from scenecli.sources.folder_names import plain_split
 from scenecli.sources.labels import as_number, words_of
 from scenecli.sources.sheet import Sheet
 
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False, "": False}
+_TRUTH = dict.fromkeys(["true", "yes", "y", "x"], True) | dict.fromkeys(["false", "no", "n", ""], False)
+# What annotators note about a photo, rather than what it shows.
+_REMARKS = frozenset(
+    {"difficult", "occluded", "truncated", "ambiguous", "uncertain", "unsure", "duplicate", "corrupt", "corrupted"}
+    | {"valid", "invalid", "verified", "checked", "reviewed", "approved", "rejected", "flagged", "done"}
+    | {"keep", "include", "included", "exclude", "excluded", "ignore", "ignored", "skip", "skipped"}
+)
 
 
 def is_true(cell: str) -> bool:
@@ -27,5 +33,14 @@ def flagged_split(sheet: Sheet, column: int) -> str | None:
     return split if split and is_flag(sheet, column) else None
 
 
+def split_of_the_rest(flagged: str) -> str:
+    """That of the photos for which the column of the `flagged` split is false."""
+    return "test" if flagged == "train" else "train"
+
+
 def is_flag(sheet: Sheet, column: int) -> bool:
     return all(truth(row.cell(column)) is not None for row in sheet.photos)
+
+
+def is_remark(sheet: Sheet, column: int) -> bool:
+    return sheet.titles[column].removeprefix("is") in _REMARKS

@@ -53,6 +53,7 @@ FORMS = {
     "photos in a folder beside": PLAIN.replace("img/", ""),
     "row numbers": "".join(f"{number},{line}\n" for number, line in enumerate(BODY.splitlines())),
     "joined twice": PLAIN + PLAIN,
+    "a note of two lines": "path,label,split,note\n" + BODY.replace("train", 'train,"sunny\nday"'),
     "padded with nul": PLAIN.replace("NA", "NA\0"),
 }
 
@@ -121,6 +122,32 @@ def test_one_hot_cells_as_a_spreadsheet_saves_them(tree, listed):
         listed(text.replace("1E+00", "#N/A"))
 
 
+@pytest.mark.parametrize("first", ["path", "", "# file"])
+@pytest.mark.parametrize("middle", ["b", "group", "target", "partition", "difficult"])
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("x", ""), ("Y", "N")])
+def test_one_hot_columns_under_any_header(listed, first, middle, yes, no):
+    rows = [",".join([path, *(yes if n == own else no for n in range(3))]) for own, path in enumerate(PATHS)]
+    scan = listed("\n".join([f"{first},a,{middle},c", *rows] * 2))
+    assert [(entry.label, entry.group) for entry in scan.entries] == [("a", None), (middle, None), ("c", None)]
+
+
+def test_a_rare_target_beside_other_flags_is_the_label(tree, listed):
+    tree(*(f"img/{number}.jpg" for number in range(20)))
+    rows = [f"img/{n}.jpg,{int(n == 0)},{n % 2},{1 - n % 2}" for n in range(20)]
+    assert {entry.label for entry in listed("\n".join(["path,target,day,night", *rows])).entries} == {"0", "1"}
+
+
+def test_of_two_columns_of_photos_the_one_that_is_titled_so_is_taken(tree, listed):
+    tree("masks/a.png", "masks/b.png")
+    scan = listed("mask,image,label\nmasks/a.png,img/a.jpg,x\nmasks/b.png,img/b c.jpg,y\n")
+    assert [entry.path for entry in scan.entries] == PATHS[:2]
+
+
+def test_what_pandas_writes_for_numbers_and_gaps_makes_no_class_or_group(listed):
+    scan = listed("path,label,group\nimg/a.jpg,1,nan\nimg/b c.jpg,1.0,nan\nimg/crème.png,2,g\n")
+    assert [(entry.label, entry.group) for entry in scan.entries] == [("1", None), ("1", None), ("2", "g")]
+
+
 def test_groups_and_rows_without_a_split(listed):
     scan = listed("Group,path,label,split\n01,img/a.jpg,x,test\n,img/b c.jpg,y\n")
     assert [entry[:4] for entry in scan.entries] == [("img/a.jpg", "x", "test", "01"), ("img/b c.jpg", "y", None, None)]
@@ -151,6 +178,10 @@ def test_train_can_be_a_label(listed):
         ("\n" + PLAIN.replace("valid", "later"), "line 4: 'later' is not a split"),
         ("path,label,set\n" + BODY.replace("valid", "tarin"), "line 3: 'tarin' is not a split"),
         (PLAIN.replace("NA", '"NA'), "line 3: .*quote"),
+        ("path,label,split,note\n" + BODY.replace("train", 'train,"sunny'), "line 2: .*quote"),
+        ("path,label,split,note\n" + BODY.replace("\n", ',"sunny\n', 2), "line 2: .*quote"),
+        ("path,label,site\nimg/a.jpg,x,s\npath,site,label\nimg/b c.jpg,s,y\n", "line 3: a second header"),
+        ("path,label,is_valid,is_test\nimg/a.jpg,x,1,0\nimg/b c.jpg,y,0,1\n", "a column for each split"),
         ("path,label\nimg/a.jpg,x\nimg/b c.jpg,room, living\n", "line 3: more cells"),
         ("img/a.jpg,x,sunny\nimg/b c.jpg,y,wet\n", "line 1: the label could be any of 'sunny', 'x'"),
         (PLAIN.replace("img/", "img/x"), "line 2: 'img/xa.jpg' is not there"),

@@ -197,3 +197,82 @@ def test_an_emptied_cell_or_a_deleted_row_is_no_missing_photo(row, tagged):
     listed.write_text(text)
     tagged.add("ds")
     assert tagged.images() == before
+
+
+ONE_EACH = {name: NAMES[number % 3] for number, name in enumerate(TRUTH)}
+REMARKS = {
+    "night": lambda n: [n % 2],
+    "ok": lambda n: [1],
+    "odd one": lambda n: [int(n == 4)],
+    "night,rain": lambda n: [n % 2, int(n > 6)],
+    "difficult,rain": lambda n: [n % 2, int(n > 6)],
+}
+
+
+def write_one_hot(titles=(), cells=lambda n: []):
+    rows = [[f"img/{name}", *cells(n), *flags([label])] for n, (name, label) in enumerate(ONE_EACH.items())]
+    write(["path", *titles, *NAMES], rows)
+
+
+@pytest.mark.parametrize("titles", REMARKS)
+@pytest.mark.parametrize("later", [False, True])
+def test_columns_that_alone_spoil_one_hot_rows_are_asked_about(titles, later, loose, project):
+    if later:
+        write_one_hot()
+        project.add("ds")
+    write_one_hot(titles.split(","), REMARKS[titles])
+    assert f"ignore={titles}" in (message := refusal(project)) and "--multi-label --columns ignore=none" in message
+    project.add("ds", columns=f"ignore={titles}")
+    assert project.add("ds").unchanged == len(TRUTH)
+    assert labels_in(project) == ONE_EACH
+    project.add("ds", multi_label=True, columns="ignore=none")
+    assert set(project.add("ds").classes) == {*NAMES, *titles.split(",")}
+
+
+def test_a_remark_among_several_labels_is_known_by_its_header(loose, project):
+    write(
+        ["path", *NAMES, "Is verified"], [[f"img/{name}", *flags(TRUTH[name]), n % 2] for n, name in enumerate(TRUTH)]
+    )
+    assert "ignore=Is verified" in refusal(project)
+    project.add("ds", columns="ignore=Is verified")
+    assert labels_in(project) == TRUTH
+
+
+def test_a_few_labels_that_exclude_each_other_among_more_that_do_not_need_no_flag(loose, project):
+    rows = [[f"img/{name}", *flags(TRUTH[name]), n % 2, 1 - n % 2] for n, name in enumerate(TRUTH)]
+    write(["path", *NAMES, "clear", "cloudy"], rows)
+    assert len(project.add("ds").classes) == 5
+
+
+def test_remarks_are_not_the_labels_of_a_list_that_has_others(loose, project):
+    rows = [[f"img/{name}", label, n % 2, int(n > 6)] for n, (name, label) in enumerate(ONE_EACH.items())]
+    write(["path", "choice", "difficult", "occluded"], rows)
+    assert "label=choice" in refusal(project)
+
+
+@pytest.mark.parametrize("several", [None, True])
+@pytest.mark.parametrize("header", [["path", "label"], ["path", "label", "label 2"]])
+def test_a_label_column_that_is_added_or_filled_later_counts(several, header, loose, project):
+    write(header, [[f"img/{name}", names[0]] for name, names in LABELLED.items()])
+    project.add("ds", multi_label=several)
+    write(["path", "label", "label 2"], [[f"img/{name}", *names] for name, names in LABELLED.items()])
+    if not several:
+        assert all(each in refusal(project) for each in ("'label 2'", "--multi-label", "--single-label"))
+    project.add("ds", multi_label=None if several else True)
+    assert labels_in(project) == LABELLED
+
+
+def test_a_column_that_is_added_later_and_not_used_is_named(loose, project):
+    write(["path", "label"], [[f"img/{name}", label] for name, label in ONE_EACH.items()])
+    project.add("ds", columns="label=label")
+    write(["path", "label", "label 2"], [[f"img/{name}", label, "sky"] for name, label in ONE_EACH.items()])
+    project.add("ds")
+    assert labels_in(project) == ONE_EACH and project.progress.said("not used: 'label 2'")
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!"])
+def test_a_spreadsheets_error_does_not_become_a_class_later(cell, loose, project):
+    write_cells(lambda names: names[0] if names else "city")
+    project.add("ds")
+    write_cells(lambda names: names[0] if names else cell)
+    assert f"line 13: '{cell}'" in refusal(project)
