@@ -1,13 +1,14 @@
 """The table of commands, in the order and the groups that --help shows."""
 
 import functools
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
-from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
+from scenecli.cli import bash_completion, dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
 from scenecli.cli.checked_command import CheckedCommand, Program
 from scenecli.cli.dispatch import dispatch
@@ -83,4 +84,8 @@ def root_command() -> Any:
 
 
 def run_command(arguments: Sequence[str], session: Session) -> int:
+    if os.environ.get("_SCENE_COMPLETE") == "complete_bash" and bash_completion.answered(
+        root_command().commands, session
+    ):
+        return 0
     return dispatch(root_command(), arguments, session)

@@ -1,25 +1,25 @@
 """The values that an argument accepts: for our shell, and for bash, zsh and fish."""
 
-import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_args
 
 import typer
 
-from scenecli.config.finetuning import FINETUNE
+from scenecli.cli.options import parse_settings
+from scenecli.config.finetuning import FINETUNE, with_switch
 from scenecli.config.methods import CLASSIFIERS, DEFAULT_METHOD, JOINS, METHODS, feature_type, parts_of, summary_of
 from scenecli.config.runtime import Device, Precision
 from scenecli.config.settings import fields_of, parse_value
 from scenecli.errors import SceneError
-from scenecli.results.datasets import SPLITS, DatasetSummary
+from scenecli.results.datasets import SPLITS
 from scenecli.results.inspection import CHECKS, KINDS, METHODS_OF
-from scenecli.results.runs import ORDERS, STATUSES, RunSummary
+from scenecli.results.runs import ORDERS, RunSummary
 from store.errors import StoreError
 
 if TYPE_CHECKING:
     from scenecli.project import Project
+    from scenecli.project.line_check import Line, LineCheck
 
 # A value, and a few words about it.
 Candidate = tuple[str, str]
@@ -36,10 +36,8 @@ BUILT_IN = {
 
 REMOVABLE = ("run", "sweep", "dataset", "image")
 
-# The commands that train, those that score, and those that need the chosen dataset to have a run.
 _TRAINING = ("train", "sweep", "repeat", "demo")
-_SCORING = ("evaluate", "mistakes", "compare")
-_NEED_A_RUN = (*_SCORING, "classify", "explain", "show", "report")
+_PATH_METAVARS = ("SOURCE", "PATH", "PHOTO", "FILE")
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,22 @@ class Asked:
     typed: str
     # The command's other values so far, by parameter.
     given: Mapping[str, Any]
+
+    @property
+    def takes_paths(self) -> bool:
+        if self.parameter == "targets":
+            return list(self.given.get("targets") or ())[:1] == ["image"]
+        is_run = self.parameter == "images" and self.given.get("kind") == "confusion"
+        return not is_run and any(word in self.metavar for word in _PATH_METAVARS)
+
+    def line_with(self, value: str) -> "Line":
+        several = self.metavar.endswith("...")
+        return {**self.given, self.parameter: [*(self.given.get(self.parameter) or ()), value] if several else value}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that the line already has."""
+        return with_switch(parse_settings(self.given.get("settings")), bool(self.given.get("finetune")))
 
 
 def candidates(asked: Asked, project: "Project") -> list[Candidate]:
@@ -73,7 +87,7 @@ def by_argument(command: Any, words: Sequence[str]) -> dict[str, Any]:
 
 
 def for_system_shell(parameter: str, metavar: str) -> Callable[..., list[Candidate]]:
-    """A callback for Typer. With no candidates, the system's shell completes file names."""
+    """A callback for Typer, which serves zsh and fish. With no candidates, the shell completes file names."""
 
     def complete(context: typer.Context, incomplete: str) -> list[Candidate]:
         from scenecli.project import Project
@@ -81,63 +95,69 @@ def for_system_shell(parameter: str, metavar: str) -> Callable[..., list[Candida
         # The parser stops at an option that lacks its value, and leaves the arguments unread.
         given = context.params | (by_argument(context.command, context.args) if context.args else {})
         with Project(store=context.params.get("store") or context.find_root().params.get("store")) as project:
-            found = candidates(Asked(context.info_name or "", parameter, metavar, incomplete, given), project)
-        # The other shells quote a value themselves.
-        in_bash = os.environ.get("_SCENE_COMPLETE") == "complete_bash"
-        return [(re.sub(r"([^\w+=:,./@%-])", r"\\\1", value) if in_bash else value, about) for value, about in found]
+            return candidates(Asked(context.info_name or "", parameter, metavar, incomplete, given), project)
 
     return complete
 
 
 def _every_value(asked: Asked, project: "Project") -> list[Candidate]:
+    from scenecli.project.line_check import LineCheck
+
+    check = LineCheck(project, asked.command)
+
+    def accepted(values: Iterable[Candidate]) -> list[Candidate]:
+        return [each for each in values if each[0].startswith(asked.typed) and check.accepts(asked.line_with(each[0]))]
+
     match asked.command, asked.parameter:
         case "verify", "only":
             return _bare(CHECKS)
         case "runs", "sort":
             return _bare(ORDERS)
         case "runs", "experiment":
-            return list(project.experiment_kinds().items())
+            return accepted(check.experiments.items())
         case "runs", "where":
-            return _bare(dict.fromkeys(f"{key}=" for run in project.runs() for key in run.settings))
+            return _bare(dict.fromkeys(f"{key}=" for run in check.listed(asked.given) for key in run.settings))
+        case "runs", "method" | "classifier" | "status":
+            return _bare(dict.fromkeys(getattr(run, asked.parameter) for run in check.listed(asked.given)))
         case "tag", "remove":
             return [(tag, _about(run)) for run in project.runs(expand=True) for tag in run.tags]
         case "rm", "targets":
             return _removable(asked, project)
+        case "split", "rename" if not asked.given.get("rename"):
+            moved = check.dataset(asked.given.get("dataset"))
+            return _bare(split for split in SPLITS if moved and moved.splits[split])
+        case "split", "rename":
+            return _bare(split for split in SPLITS if split not in asked.given["rename"])
+        case "view", "images" if asked.given.get("kind") == "confusion":
+            return [] if asked.given.get("images") or asked.given.get("run") else accepted(_runs(project))
         case "label", "words" if not (asked.given.get("words") or asked.given.get("merge")):
             # Photos come before their class.
             return []
     match asked.metavar.replace("...", "").split()[-1:]:
         case ["SPLIT"]:
-            return _bare(_splits(asked, project))
+            return accepted(_bare(SPLITS))
         case ["DEVICE"]:
-            from scenecli.config.hardware import has_driver
+            from scenecli.config.hardware import seems_usable
 
-            return _bare(name for name in get_args(Device) if name in ("auto", "cpu") or has_driver(name))
+            return _bare(name for name in get_args(Device) if name.startswith(asked.typed) and seems_usable(name))
         case ["PRECISION"]:
             return _bare(get_args(Precision))
-        case ["STATUS"]:
-            return _bare(STATUSES)
         case ["KIND"]:
-            return _bare(KINDS)
+            return accepted(_bare(KINDS))
         case ["METHOD"]:
             return _methods(asked, project)
         case ["CLASSIFIER"]:
             return _classifiers(asked, project)
         case ["DATASET"]:
-            trained = {run.dataset for run in project.runs() if run.status == "finished" and not run.experiment}
-            datasets = [
-                each for each in project.datasets() if asked.command not in _NEED_A_RUN or each.dataset in trained
-            ]
-            return [(each.dataset, f"{each.images:,} photos") for each in datasets]
-        case ["CLASS"] if asked.command in ("explain", "mistakes"):
-            return _bare(project.show(asked.given.get("run"), dataset=asked.given.get("dataset")).details["classes"])
+            return accepted((each.dataset, f"{each.images:,} photos") for each in check.datasets)
         case ["CLASS"]:
-            return _bare(name for each in _dataset(asked, project) for name in each.classes)
+            return _bare(_classes(asked, check))
         case ["SWEEP"]:
-            stored = [(name, kind) for name, kind in project.experiment_kinds().items() if kind == "sweep"]
+            sweeps = [run for run in project.runs(dataset=asked.given.get("dataset")) if run.experiment_kind == "sweep"]
+            stored = [(run.experiment or "", "sweep") for run in sweeps if run.dataset]
             return [(name, "in scenes.toml") for name in project.config.sweeps] + stored
         case ["RUN"]:
-            return _runs(asked, project)
+            return accepted(_runs(project))
         case ["KEY=VALUE" | "KEY=A,B,C"]:
             return _settings(asked, project)
     return []
@@ -147,17 +167,14 @@ def _bare(values: Iterable[str]) -> list[Candidate]:
     return [(value, "") for value in values]
 
 
-def _dataset(asked: Asked, project: "Project") -> list[DatasetSummary]:
-    """The one that the command would use, if there is one."""
-    return [each for each in project.datasets() if asked.given.get("dataset") in (None, each.dataset)][:1]
-
-
-def _splits(asked: Asked, project: "Project") -> list[str]:
-    if asked.command not in _SCORING:
-        return list(SPLITS)
-    # A run has seen its training photos, so they are scored only on request.
-    scorable = SPLITS if asked.given.get("keep_duplicates") else ("val", "test")
-    return [split for each in _dataset(asked, project) for split in scorable if each.splits[split]]
+def _classes(asked: Asked, check: "LineCheck") -> list[str]:
+    run, dataset = asked.given.get("run"), asked.given.get("dataset")
+    if asked.command == "mistakes" and check.experiments.get(run or "") == "repeat":
+        run = check.project.runs(experiment=run)[0].run
+    if asked.command in ("explain", "mistakes"):
+        return check.project.find_run(run, dataset).details.get("classes", [])
+    named = asked.given.get("words") or ()
+    return [name for name in found.classes if name not in named] if (found := check.dataset(dataset)) else []
 
 
 def _about(run: RunSummary) -> str:
@@ -165,20 +182,13 @@ def _about(run: RunSummary) -> str:
 
 
 def _names(run: RunSummary) -> list[Candidate]:
-    """A sweep's name stands for its winner, and a repeat's for no one run."""
-    name = run.experiment if run.experiment_kind == "sweep" and run.status == "finished" else None
-    own = (*run.tags, name if run.experiment else run.name, run.run)
+    """A repeat is known by its name alone. A sweep's name also stands for its winner."""
+    own = [*run.tags, run.experiment or run.name, None if run.experiment_kind == "repeat" else run.run]
     return [(str(each), _about(run)) for each in own if each is not None]
 
 
-def _runs(asked: Asked, project: "Project") -> list[Candidate]:
-    runs = project.runs()
-    if asked.command not in ("show", "rename", "use"):
-        runs = [run for run in runs if run.status == "finished" and run.experiment_kind != "repeat"]
-    if asked.command == "view" and (suited := METHODS_OF.get(asked.given.get("kind") or "")):
-        runs = [run for run in runs if set(run.method.split("+")) & set(suited)]
-    experiments = project.experiment_kinds() if asked.command == "report" else {}
-    return list((experiments | dict(each for run in runs for each in _names(run))).items())
+def _runs(project: "Project") -> list[Candidate]:
+    return [each for run in project.runs() for each in _names(run)]
 
 
 def _removable(asked: Asked, project: "Project") -> list[Candidate]:
@@ -197,14 +207,19 @@ def _removable(asked: Asked, project: "Project") -> list[Candidate]:
 
 
 def _methods(asked: Asked, project: "Project") -> list[Candidate]:
+    if asked.given.get("run"):
+        # A run brings its own method.
+        return []
     if asked.command in ("classify", "search"):
         return [(name, method.summary) for name, method in METHODS.items() if method.reads_text]
     joined = asked.typed[: asked.typed.rfind("+") + 1]
     names = [joined + name for name in (*METHODS, *JOINS) if (joined + name).startswith(asked.typed)]
     if asked.command in _TRAINING:
-        names = [name for name in names if _trains(asked, project, name, asked.given.get("classifier"))]
+        names = [name for name in names if _trains(asked, project, name, asked.given.get("classifier"), asked.settings)]
     else:
-        names = [name for name in names if _succeeds(project.recipe, name)]
+        names = [
+            name for name in names if _succeeds(project.recipe, name, asked.given.get("classifier"), asked.settings)
+        ]
     if asked.command in ("audit", "label", "similar"):
         from scenecli.features.base import LearnedFeature
 
@@ -219,13 +234,13 @@ def _classifiers(asked: Asked, project: "Project") -> list[Candidate]:
     return [
         (name, summary)
         for name, (_, summary) in CLASSIFIERS.items()
-        if name.startswith(asked.typed) and (asked.command == "runs" or _trains(asked, project, method, name))
+        if name.startswith(asked.typed) and _trains(asked, project, method, name, asked.settings)
     ]
 
 
 def _settings(asked: Asked, project: "Project") -> list[Candidate]:
     method = asked.given.get("method") or project.config.method or DEFAULT_METHOD
-    classifier, base = asked.given.get("classifier"), {FINETUNE: True} if asked.given.get("finetune") else {}
+    classifier, base = asked.given.get("classifier"), asked.settings
     settings = project.methods(method, classifier)[0].settings
     if asked.command == "view":
         # It has no classifier, and its method follows from the kind of picture.
@@ -235,7 +250,9 @@ def _settings(asked: Asked, project: "Project") -> list[Candidate]:
     if asked.command not in _TRAINING:
         settings = [each for each in settings if each.key != FINETUNE]
     settings = [
-        each for each in settings if _succeeds(project.recipe, method, classifier, base | {each.key: each.default})
+        each
+        for each in settings
+        if each.key not in base and _succeeds(project.recipe, method, classifier, base | {each.key: each.default})
     ]
     if "=" not in asked.typed:
         return [(f"{each.key}=", each.help) for each in settings]
@@ -255,12 +272,12 @@ def _trains(
     project: "Project",
     method: str | None,
     classifier: str | None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any],
 ) -> bool:
     """Whether a dry run takes it."""
     if "timm" in (method or ""):
         # Planning would fetch the network's card, and Tab must not wait for a download. All backbones pair alike.
-        pairs = classifier is None or _trains(asked, project, "dinov2", classifier)
+        pairs = classifier is None or _trains(asked, project, "dinov2", classifier, {})
         return pairs and _succeeds(project.recipe, method, classifier, settings)
     if asked.given.get("source"):
         # The current dataset says nothing of a new source, so the plan is made where there is no store.

@@ -1,4 +1,4 @@
-"""Completion of a half-typed line in the shell, read from the Typer commands themselves."""
+"""Completion of a half-typed line in the shell."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,23 +8,22 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from scenecli import command_line
-from scenecli.cli.completion import BUILT_IN, Asked, Candidate, by_argument, candidates
+from scenecli.cli.completion import BUILT_IN, Asked, Candidate, candidates
+from scenecli.cli.partial_line import command_first, flags_of, split_typed, value_asked
 from scenecli.wording import printable
 
 if TYPE_CHECKING:
     from scenecli.project import Project
 
-PATH_METAVARS = ("SOURCE", "PATH", "PHOTO", "FILE")
-
 
 class LineCompleter(Completer):
-    def __init__(self, commands: dict[str, Any], project: Callable[[], "Project"]) -> None:
+    def __init__(self, commands: dict[str, Any], project: Callable[..., "Project"]) -> None:
         self._commands = commands
         self._project = project
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        words, typed, raw = _split(document.text_before_cursor)
-        for value, about in self._candidates(words[1:] if words[:1] == ["scene"] else words, typed):
+        words, typed, raw = split_typed(document.text_before_cursor)
+        for value, about in self._candidates(command_first(words[1:] if words[:1] == ["scene"] else words), typed):
             shown = printable(value[value.replace(os.sep, "/").rstrip("/").rfind("/") + 1 :])
             yield Completion(_escaped(value), -len(raw), display=shown, display_meta=printable(about))
 
@@ -42,57 +41,17 @@ class LineCompleter(Completer):
         if words[0] not in self._commands:
             return []
 
-        parameters = self._commands[words[0]].params
-        flags = {flag: each for each in parameters if each.param_type_name == "option" for flag in each.opts}
-        given, positional, waiting = _read(words[1:], flags)
-        if waiting is None and typed.startswith("-"):
+        if (asked := value_asked(self._commands, words, typed)) is None:
+            flags = flags_of(self._commands[words[0]]) if typed.startswith("-") else {}
             return [
                 (flag, each.help or "")
                 for flag, each in flags.items()
                 if flag.startswith("--") and flag.startswith(typed)
             ]
-        arguments = [each for each in parameters if each.param_type_name == "argument"]
-        given |= by_argument(self._commands[words[0]], positional)
-        parameter = waiting or next((each for each in arguments if each.nargs < 0 or given[each.name] is None), None)
-        if parameter is None:
-            return []
-        metavar = parameter.metavar or ""
-        found = candidates(Asked(words[0], parameter.name, metavar, typed, given), self._project())
-        if metavar == "DIR":
+        if asked.metavar == "DIR":
             return _folders(typed)
-        takes_paths = any(word in metavar for word in PATH_METAVARS) or words[:2] == ["rm", "image"]
-        return found + _paths(typed) if takes_paths else found
-
-
-def _read(words: Sequence[str], flags: dict[str, Any]) -> tuple[dict[str, Any], list[str], Any]:
-    """The flags' values, the arguments, and the flag that still waits for its value."""
-    given: dict[str, Any] = {}
-    positional, waiting = [], None
-    for word in words:
-        flag, equals, value = word.partition("=")
-        if waiting is not None:
-            given[waiting.name], waiting = word, None
-        elif flag not in flags:
-            positional += [] if word.startswith("--") else [word]
-        elif equals or flags[flag].is_flag:
-            given[flags[flag].name] = value or True
-        else:
-            waiting = flags[flag]
-    return given, positional, waiting
-
-
-def _split(line: str) -> tuple[list[str], str, str]:
-    """The finished words, the last word so far, and that word as it was typed, with its quotes."""
-    lexer = command_line.lexer(line + "\0")
-    words, start = [], 0
-    try:
-        while not (word := lexer.get_token() or "").endswith("\0"):
-            words.append(word)
-            start = lexer.instream.tell()  # type: ignore[attr-defined]
-    except ValueError:
-        # An open quote.
-        word = lexer.token
-    return words, word.removesuffix("\0"), line[start:].lstrip()
+        found = candidates(asked, self._project(store=asked.given.get("store")))
+        return found + _paths(typed) if asked.takes_paths else found
 
 
 def _escaped(value: str) -> str:

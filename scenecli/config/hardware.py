@@ -5,10 +5,13 @@ Importing torch takes seconds, so it is asked only where the answer cannot be ha
 
 import ctypes
 import functools
+import importlib.util
 import platform
+import runpy
 import sys
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from scenecli.config.runtime import Runtime
@@ -70,11 +73,34 @@ def has_vnni() -> bool:
 def has_driver(gpu: str) -> bool:
     if gpu == "mps":
         return (platform.system(), platform.machine()) == ("Darwin", "arm64")
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
+    return _cuda_driver() is not None
+
+
+def seems_usable(device: str) -> bool:
+    """As far as can be told without importing torch, which alone knows whether it has code for an old card."""
+    if device != "cuda":
+        return device not in _GPUS or has_driver(device)
+    if (driver := _cuda_driver()) is None or (needed := _torch_cuda_version()) is None:
         return False
-    return True
+    version, cards = ctypes.c_int(), ctypes.c_int()
+    # Each call gives 0 if it succeeds.
+    if driver.cuDriverGetVersion(ctypes.byref(version)) or version.value // 1000 < needed or driver.cuInit(0):
+        return False
+    return not driver.cuDeviceGetCount(ctypes.byref(cards)) and cards.value > 0
+
+
+def _cuda_driver() -> ctypes.CDLL | None:
+    try:
+        return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return None
+
+
+def _torch_cuda_version() -> int | None:
+    """The major version of CUDA that torch was built for, if any."""
+    spec = importlib.util.find_spec("torch")
+    built_for = runpy.run_path(str(Path(spec.origin).with_name("version.py")))["cuda"] if spec and spec.origin else None
+    return int(built_for.partition(".")[0]) if built_for else None
 
 
 @functools.cache

@@ -16,7 +16,8 @@ PRETRAINED = ("clip", "dinov2", "vgg16")
 CHECKS = ("color", "spm", "sift", "fisher", "classifiers", *PRETRAINED)
 # The methods that each kind of picture looks into.
 METHODS_OF = {"filters": ["spm"], "corners": ["spm"], "blocks": ["color"], "tiny": ["tiny"]}
-METHODS_OF |= {kind: ["spm", "sift"] for kind in ("words", "histogram")}
+NEED_VOCABULARY = ("words", "histogram")
+METHODS_OF |= {kind: ["spm", "sift"] for kind in NEED_VOCABULARY}
 KINDS = ("filters", "corners", "words", "histogram", "blocks", "tiny", "confusion")
 
 

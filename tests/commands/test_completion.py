@@ -3,30 +3,43 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
+from typer.completion import get_completion_script
 
 from scenecli import Project, SceneError
 from scenecli.cli.app import root_command
+from scenecli.cli.call import Session
 from scenecli.cli.line_completer import LineCompleter
+from scenecli.config import hardware
+from scenecli.images.sample import write_sample
+from tests.tagged_photos import write_tagged
 
 PHOTO = "photos/city/city-000.jpg"
 
 
 @pytest.fixture(scope="module")
 def stocked(sample, tmp_path_factory):
-    """Runs that are named, tagged and interrupted, a sweep, a repeat, and a dataset with no run."""
+    """Runs that are named, tagged, multi-label, imported, failed and trained on every split; a sweep, a repeat and a
+    cross-validation; and datasets with no run and with no labels."""
     folder = tmp_path_factory.mktemp("stocked")
     with Project(folder) as project:
         project.add(shutil.copytree(sample, folder / "spare"), dataset="spare one")
+        project.add(write_sample(folder / "pool", range(3), ["desert"]), unlabelled=True)
         project.train(shutil.copytree(sample, folder / "photos"), method="tiny", name="my first")
+        project.train(write_tagged(folder / "tagged", train=28, test=7), method="color", name="several")
+        project.train(folder / "photos", method="tiny", all=True, name="everything")
+        project.export(1, folder / "model.scene")
+        project.import_(folder / "model.scene", name="brought")
         project.tag(project.train(method="color").run, "prod")
         project.sweep({"size": [4, 8]}, method="tiny", name="sizes")
         project.repeat(method="tiny", draws=2, name="draws")
+        project.repeat(method="tiny", folds=2, name="folds")
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SceneError):
 
             def fail(*_):
@@ -38,19 +51,21 @@ def stocked(sample, tmp_path_factory):
 
 
 def in_our_shell(line):
-    with Project() as project:
-        completer = LineCompleter(root_command().commands, lambda: project)
-        return [each.text for each in completer.get_completions(Document(line), CompleteEvent())]
+    session = Session()
+    completer = LineCompleter(root_command().commands, session.project)
+    offered = [each.text for each in completer.get_completions(Document(line), CompleteEvent())]
+    for project in session.projects.values():
+        project.close()
+    return offered
 
 
-def in_bash(line, scene, monkeypatch, capsys):
+def in_bash(line, scene, monkeypatch):
     words = f"scene {line}"
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+    with monkeypatch.context() as patch:
         patch.setenv("_SCENE_COMPLETE", "complete_bash")
         patch.setenv("COMP_WORDS", words)
         patch.setenv("COMP_CWORD", str(len(words.split(" ")) - 1))
-        scene()
-    return capsys.readouterr().out.split("\n")[:-1]
+        return scene().out.splitlines()
 
 
 # What is typed, and what follows the value so that the command is whole and changes nothing.
@@ -59,7 +74,34 @@ LINES = [
     ("evaluate --dataset ", ""),
     ("evaluate --split ", ""),
     ("evaluate --keep-duplicates --split ", ""),
+    ("evaluate --dataset tagged ", ""),
+    ("evaluate prod --dataset ", ""),
+    ("evaluate everything --keep-duplicates --split ", ""),
+    ("mistakes ", ""),
+    ("mistakes --dataset tagged ", ""),
+    ("mistakes prod --dataset ", ""),
     ("mistakes --true ", ""),
+    ("mistakes several --predicted ", ""),
+    ("mistakes folds --true ", ""),
+    ("compare prod ", ""),
+    ("compare prod 1 --split ", ""),
+    ("view confusion ", ""),
+    ("view confusion --run ", ""),
+    ("view confusion --dataset ", ""),
+    ("view --run several ", f" {PHOTO}"),
+    ("report --examples 0 f", ""),
+    ("report --examples 0 --dataset tagged s", ""),
+    ("audit --dataset tagged --run s", ""),
+    ("audit --split ", ""),
+    (f"similar {PHOTO} --run ", ""),
+    (f"explain {PHOTO} --dataset ", ""),
+    (f"classify {PHOTO} --dataset tagged --run ", ""),
+    ("show several --dataset ", ""),
+    ("runs --experiment sizes --where ", "1"),
+    ("sweep --dataset photos ", ""),
+    ("train -m tiny --dataset ", " --dry-run"),
+    ("train -m color --dataset tagged -c ", " --dry-run"),
+    ("train --set bins=3 -m co", " --dry-run"),
     ("show ", ""),
     (f"classify {PHOTO} --run ", ""),
     (f"classify {PHOTO} --device ", ""),
@@ -89,10 +131,10 @@ LINES = [
 
 
 @pytest.mark.parametrize(("line", "rest"), LINES)
-def test_each_offered_value_is_accepted(scene, stocked, monkeypatch, capsys, line, rest):
+def test_each_offered_value_is_accepted(scene, stocked, monkeypatch, line, rest):
     monkeypatch.chdir(stocked)
     offered = in_our_shell(line)
-    assert offered and in_bash(line, scene, monkeypatch, capsys) == offered
+    assert offered and in_bash(line, scene, monkeypatch) == offered
     for value in offered:
         scene(*shlex.split(f"{line.rpartition(' ')[0]} {value}{rest}"))
 
@@ -113,6 +155,14 @@ def test_each_offered_setting_is_accepted(project, method):
         ("verify a.jpg --method c", ["color", "classifiers", "clip"]),
         ("similar a.jpg --method s", ["siglip"]),
         ("tag --remove ", ["prod"]),
+        ("evaluate ", ["sizes", "7", "prod", "5", "several", "2", "my\\ first", "1"]),
+        ("evaluate prod --run ", []),
+        ("label --undo --run ", []),
+        ("label --export a.csv --dataset p", ["photos"]),
+        ("view confusion se", []),
+        ("mistakes fo", ["folds"]),
+        ("split --rename ", ["train", "test"]),
+        ("split --rename test ", ["train", "val"]),
         ("label b", []),
         (f"label {PHOTO} b", ["beach"]),
         ("cd photos/b", ["photos/beach/"]),
@@ -126,12 +176,75 @@ def test_what_is_offered(stocked, monkeypatch, line, offered):
     assert in_our_shell(line) == offered
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="bash is not installed")
-def test_bash_itself_reads_an_offered_name_as_one_word(stocked):
-    script = f"""
-        scene() {{ {shlex.quote(sys.executable)} -m scenecli "$@"; }}
-        name=$(_SCENE_COMPLETE=complete_bash COMP_WORDS="scene show my" COMP_CWORD=2 scene)
-        eval "scene show $name"
-    """
-    done = subprocess.run(["bash", "-c", script], cwd=stocked, env=os.environ, capture_output=True, text=True)
-    assert "1: tiny" in done.stdout
+def test_the_other_filters_narrow_what_runs_offers(stocked, monkeypatch):
+    monkeypatch.chdir(stocked)
+    assert "bins=" in in_our_shell("runs --where ") and "size=" in in_our_shell("runs --experiment sizes --where ")
+    for filters in ("--experiment sizes", "--method tiny", "--where size=4", "--status failed"):
+        assert "bins=" not in in_our_shell(f"runs {filters} --where ")
+    assert in_our_shell("runs --dataset tagged --method ") == ["color"]
+
+
+def test_zsh_is_offered_the_same(scene, stocked, monkeypatch, capsys):
+    monkeypatch.chdir(stocked)
+    monkeypatch.setenv("_SCENE_COMPLETE", "complete_zsh")
+    monkeypatch.setenv("_TYPER_COMPLETE_ARGS", "scene view confusion --run ")
+    with pytest.raises(SystemExit):
+        scene()
+    offered = capsys.readouterr().out
+    assert '"my first"' in offered and "several" not in offered
+
+
+def test_the_store_on_the_line_is_the_one_that_is_asked(stocked):
+    store = stocked / ".scenes" / "scenes.db"
+    assert in_our_shell(f"show --store {store} pr") == in_our_shell(f"--store {store} show pr") == ["prod"]
+    assert in_our_shell("show pr") == []
+
+
+@pytest.mark.parametrize(
+    ("built_for", "version", "failure", "cards", "offered"),
+    [
+        ("12.4", 12020, 0, 1, True),
+        (None, 12020, 0, 1, False),
+        ("13.0", 12020, 0, 1, False),
+        ("12.4", 12020, 803, 1, False),
+        ("12.4", 12020, 0, 0, False),
+    ],
+)
+def test_cuda_is_offered_only_where_torch_and_the_driver_have_it(
+    monkeypatch, tmp_path, built_for, version, failure, cards, offered
+):
+    def giving(value):
+        return lambda pointer: setattr(pointer._obj, "value", value) or 0
+
+    driver = SimpleNamespace(
+        cuInit=lambda _: failure, cuDriverGetVersion=giving(version), cuDeviceGetCount=giving(cards)
+    )
+    monkeypatch.setattr(hardware, "_cuda_driver", lambda: driver)
+    Path("torch").mkdir()
+    Path("torch/__init__.py").write_text("raise AssertionError('Tab must not import torch')")
+    Path("torch/version.py").write_text(f"cuda = {built_for!r}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    assert in_our_shell("classify a.jpg --device c") == ["cpu", "cuda"][: 1 + offered]
+
+
+@pytest.mark.skipif(not shutil.which("bash") or os.name == "nt", reason="it needs bash and a pseudo-terminal")
+def test_tab_in_bash_itself_gives_the_value_as_one_word(stocked, tmp_path):
+    import pexpect
+
+    program = tmp_path / "scene"
+    program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m scenecli "$@"\n')
+    program.chmod(0o755)
+    script = get_completion_script(prog_name="scene", complete_var="_SCENE_COMPLETE", shell="bash")
+    # Tab runs the program, and Enter runs the function.
+    Path("start").write_text(f"PATH={tmp_path}:$PATH\n{script}\nscene() {{ printf '<%s>' \"$@\"; }}\n")
+    bash = pexpect.spawn("bash", ["--rcfile", str(tmp_path / "start")], cwd=stocked, encoding="utf-8", timeout=60)
+    for typed, words in [
+        ("show my\\ f", "<show><my first>"),
+        ('show "my f', "<show><my first>"),
+        ("train -m tiny --set metric=e", "<--set><metric=euclidean>"),
+    ]:
+        bash.sendline(f"scene {typed}\t")
+        bash.expect("<.*>")
+        assert bash.after.endswith(words)
+    bash.close(force=True)

@@ -84,7 +84,7 @@ def test_a_suggested_command_reads_back_and_suits_cmd():
 def test_completion_quotes_and_does_not_escape(project, typed, completed):
     Path("my trip").mkdir()
     Path("my trip/a.zip").touch()
-    completer = LineCompleter(root_command().commands, lambda: project)
+    completer = LineCompleter(root_command().commands, lambda store=None: project)
     (only,) = completer.get_completions(Document(typed), CompleteEvent())
     assert typed[: only.start_position] + only.text == completed
 

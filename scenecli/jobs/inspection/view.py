@@ -22,12 +22,11 @@ from scenecli.jobs.workspace import Workspace
 from scenecli.model.extractor import open_image
 from scenecli.outputs import output_path
 from scenecli.paths import real_path
-from scenecli.results.inspection import KINDS, METHODS_OF, Picture
+from scenecli.results.inspection import KINDS, METHODS_OF, NEED_VOCABULARY, Picture
 from scenecli.results.scoring import Evaluation
 from store import runs
 from store.runs import Run
 
-NEED_VOCABULARY = ("words", "histogram")
 MOST_PHOTOS = 12
 
 
