@@ -31,10 +31,10 @@ MASKS = {
 
 @pytest.fixture(scope="module")
 def after_the_demo(tmp_path_factory):
-    """Its folder, and a copy to restore that from. The default method's descriptors are extracted once for all pages."""
-    folder, session = tmp_path_factory.mktemp("guides"), Session()
+    """Its folder, and a copy to restore that from. The default descriptors are extracted once for all pages."""
+    folder = tmp_path_factory.mktemp("guides")
     with contextlib.chdir(folder):
-        assert run_command(["demo"], session) == 0
+        assert run_command(["demo"], Session()) == 0
     with Project(store=next(folder.glob("scene-demo/.scenes/*.db"))) as project:
         project.extract()
     return folder / "scene-demo", shutil.copytree(folder / "scene-demo", folder / "copy")

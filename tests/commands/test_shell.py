@@ -92,7 +92,9 @@ def test_ls_lists_names_as_text(script, photos):
 def test_completion(project, photos, typed, completed):
     project.train(photos, method="tiny", name="first")
     os.mkdir("my holiday")
-    (only,) = LineCompleter(root_command().commands, lambda store=None: project).get_completions(Document(typed), CompleteEvent())
+    (only,) = LineCompleter(root_command().commands, lambda store=None: project).get_completions(
+        Document(typed), CompleteEvent()
+    )
     assert typed[: len(typed) + only.start_position] + only.text == completed
 
 
