@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scenecli.errors import SceneError
+from scenecli.sources.categories import Names, names_in_file
 from scenecli.sources.choose_layout import layout_for_list
 from scenecli.sources.contents import Contents, folder_of
 from scenecli.sources.entries import NOTHING, Entry
@@ -20,13 +21,8 @@ from scenecli.sources.refusals import AFRESH
 from scenecli.sources.tables import LIST_SUFFIXES
 
 _CATEGORIES_FILE = re.compile("categor|class|label|synset|names|wnids", re.IGNORECASE)
-_INITIAL = re.compile(r"^/?[^\W\d]/|^/")
-_LARGEST_FILE = 5_000_000
 # The share of photos that must lie in their number's folder. The others are rows that someone corrected.
 _AGREEMENT = 0.75
-
-# By number, as `_number` spells it.
-Names = dict[str, str]
 
 
 def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known: Mapping[str, str]) -> Plan:
@@ -41,7 +37,7 @@ def with_names(contents: Contents, plan: Plan, entries: Collection[Entry], known
     if names.keys() >= numbers.keys():
         return replace(plan, names=names)
     for file in _category_files(contents, plan):
-        if (categories := _from_file(contents, file, numbers)).keys() >= numbers.keys():
+        if (categories := names_in_file(contents, file, numbers)).keys() >= numbers.keys():
             return replace(plan, names=categories, names_file=file)
     return replace(plan, names=dict(known) | names)
 
@@ -62,7 +58,7 @@ def latest_names(source: Path, plan: Plan) -> Names:
         return plan.names
     contents = Contents(source if os.path.isdir(source) else source.parent)
     is_archive = os.path.isfile(source) and not source.name.lower().endswith(LIST_SUFFIXES)
-    return plan.names if is_archive else _from_file(contents, plan.names_file, (), _first(plan)) or plan.names
+    return plan.names if is_archive else names_in_file(contents, plan.names_file, (), _first(plan)) or plan.names
 
 
 def _first(plan: Plan) -> int:
@@ -78,7 +74,7 @@ def _names_now(contents: Contents, plan: Plan, entries: list[Entry]) -> Names:
         return plan.names | now if renumbered else now | plan.names
     if not (path := contents.root / plan.names_file).exists():
         return plan.names
-    if names := _from_file(contents, plan.names_file, _numbers(entries), _first(plan)):
+    if names := names_in_file(contents, plan.names_file, _numbers(entries), _first(plan)):
         return names
     raise SceneError(f"{path} no longer gives each class a name of its own. Put one on each line. {AFRESH}")
 
@@ -128,25 +124,3 @@ def _category_files(contents: Contents, plan: Plan) -> list[str]:
         if _CATEGORIES_FILE.search(name) and name.lower().endswith(LIST_SUFFIXES) and not name.startswith(".")
     ]
     return [file for file in files if file not in lists and not contents.excluded(file)]
-
-
-def _from_file(contents: Contents, file: str, numbers: Collection[str], first: int | None = None) -> Names:
-    """Rows of a number and a name in either order, or a name on each line. Empty if the file is neither."""
-    try:
-        if not (path := contents.root / file).is_file() or path.stat().st_size > _LARGEST_FILE:
-            return {}
-        lines = [" ".join(row.cells).strip() for row in contents.table(file).rows]
-    except SceneError:
-        return {}
-    for pattern in (r"(?P<number>\d{1,9}):? (?P<name>.*\D.*)", r"(?P<name>.*\D.*) (?P<number>\d{1,9})"):
-        rows = [found for line in lines if len(line) < 500 and (found := re.fullmatch(pattern, line))]
-        # One line may be a header.
-        if len(rows) >= max(2, len(lines) - 1):
-            names = {str(int(row["number"])): _INITIAL.sub("", row["name"]) for row in rows}
-            return names if len(set(names.values())) == len(rows) else {}
-    # Lines are counted from 0 or from 1. The numbers in use must show which, unless the `first` is known.
-    starts = [start for start, telling in ((0, "0"), (1, str(len(lines)))) if telling in numbers]
-    starts = [first] if len(starts) != 1 and first is not None else starts
-    if len(starts) != 1 or len(set(lines)) < len(lines) or any(map(_number, lines)):
-        return {}
-    return {str(number): _INITIAL.sub("", line) for number, line in enumerate(lines, starts[0])}

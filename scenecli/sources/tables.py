@@ -168,7 +168,8 @@ def _parse(path: Path, lines: list[str]) -> list[Row]:
     if separator := _separator(_plain_line(lines)):
         return _separated(path, lines, separator)
     rows = [Row(number, _path_and_label(line)) for number, line in enumerate(lines, 1)]
-    return _with_flag_columns(rows) or _with_number_columns([row for row in rows if not _is_comment(row)])
+    data = [row for row in rows if not is_comment(row.cell(0)) or named_like_photo(row.cell(0))]
+    return _with_flag_columns(rows) or _with_number_columns(data)
 
 
 def _separator(line: str) -> str | None:
@@ -198,8 +199,9 @@ def _separated(path: Path, lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
-def _is_comment(row: Row) -> bool:
-    return row.cell(0).startswith("#") and not named_like_photo(row.cell(0))
+def is_comment(text: str) -> bool:
+    """`#1 kitchen` is a name."""
+    return text.startswith("#") and not text[1:2].isdecimal()
 
 
 def _plain_line(lines: list[str]) -> str:

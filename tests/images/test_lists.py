@@ -231,6 +231,28 @@ def test_numbers_become_folder_names_only_one_to_one(tree, listed, labels, expec
     assert bool(scan.notes) == ("n/a" in labels)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "first", "expected"),
+    [
+        ("classes.csv", "class_name\nbeach\ncity\npark", 0, "beach city park"),
+        ("classes.csv", "Name\nbeach\ncity\npark", 1, "beach city park"),
+        ("classes.csv", "beach\ncity\npark", 0, "beach city park"),
+        ("classes.csv", "Klasse\nbeach\ncity\npark", 0, "0 1 2"),
+        ("classes.csv", "Nr,Klasse\n0,beach\n1,city\n2,park", 0, "beach city park"),
+        ("classes.csv", "id,kind,name,count\n0,out,beach,9\n1,out,city,8\n2,out,park,7", 0, "beach city park"),
+        ("classes.csv", "name,count\nbeach,2\ncity,1\npark,3", 1, "beach city park"),
+        ("classes.csv", ",id,name\n0,3,park\n1,2,city\n2,1,beach", 1, "beach city park"),
+        ("classes.jsonl", '{"n": "beach"}\n{"n": "city"}\n{"n": "park"}', 0, "beach city park"),
+        ("classes.txt", "beach\n#1\npark\nzoo", 0, "beach #1 park"),
+        ("classes.txt", "# mine\nbeach\ncity\npark\nzoo", 0, "beach city park"),
+    ],
+)
+def test_only_the_names_in_a_file_of_categories_name_classes(tree, listed, name, text, first, expected):
+    (tree() / name).write_text(text)
+    scan = listed("".join(f"{path},{number}\n" for number, path in enumerate(PATHS, first)))
+    assert [entry.label for entry in scan.entries] == expected.split()
+
+
 def write_npz(root, split, paths, labels):
     np.savez(root / f"{split}_data.npz", files=paths, labels=labels)
 

@@ -22,7 +22,7 @@ from scenecli.model.decision import OneLabel
 from scenecli.model.model import Model
 from scenecli.progress import Progress
 from scenecli.sources.labels import class_key, clean_label
-from scenecli.sources.tables import text_lines
+from scenecli.sources.tables import is_comment, text_lines
 from scenecli.wording import counted
 
 MOST_LABELS = 1000
@@ -76,7 +76,7 @@ def labels_in(file: PathLike, progress: Progress) -> list[str]:
                 f"{os.fspath(file)}, line {number}: '{line}' may be a label or a comment. "
                 "Take off the # for a label, or put a space after it for a comment."
             )
-        if not line.startswith("#") or line[1:2].isdecimal():
+        if not is_comment(line):
             labels.append(line)
     return labels
 
