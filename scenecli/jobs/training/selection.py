@@ -17,7 +17,7 @@ from scenecli.jobs.job import Job
 from scenecli.label_sets import members, names_of
 from scenecli.sources.labels import class_order, natural_order
 from scenecli.sources.split import assign_folds, draw
-from scenecli.wording import counted, some
+from scenecli.wording import counted, short_path, some
 from store.images import Photo
 
 FOLDS = 5
@@ -217,6 +217,6 @@ def _without_conflicts(job: Job, photos: list[Photo]) -> list[Photo]:
     labels = defaultdict(set)
     for photo in photos:
         labels[photo.hash].add(photo.label)
-    if conflicts := [photo.path for photo in photos if len(labels[photo.hash]) > 1]:
+    if conflicts := [short_path(photo.path) for photo in photos if len(labels[photo.hash]) > 1]:
         job.note(f"Left out of training, as the same photo under two labels: {some(conflicts, 6)}.")
     return [photo for photo in photos if len(labels[photo.hash]) == 1]

@@ -18,7 +18,7 @@ from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import DatasetSummary
 from scenecli.results.runs import RunDetail, RunSummary
-from scenecli.tui.cases import KINDS, POOL, SUSPECTS, Case, Kind, cases_in
+from scenecli.tui.cases import COPIES, KINDS, POOL, SUSPECTS, Case, Kind, cases_in
 from scenecli.tui.edits import Step
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens.bulk import apply_in_bulk
@@ -47,9 +47,9 @@ BEGIN = (
 
 
 class Review(PhotoPage):
-    HELP = """Enter accepts the suggestion, and a class's letter gives that label instead. Labels are kept in the store;
+    HELP = """Enter accepts the suggestion, and a class's key gives that label instead. Labels are kept in the store;
         no photo is moved. Train again now and then, and the next suggestions will be better. In a multi-label dataset,
-        a letter puts its label on or takes it off, and Enter goes on."""
+        a key puts its label on or takes it off, and Enter goes on."""
     AUTO_FOCUS = "#cases"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "train", "train again", show=False, tooltip="train again, as this run was"),
@@ -160,7 +160,7 @@ class Review(PhotoPage):
             self._launch.cancel()
         self.cases.kind = kind
         self._begin([], "Looking through the photos…")
-        self.cases.border_title = kind.name.capitalize() + (f", by run {run.run}" if run else "")
+        self.cases.border_title = kind.name.capitalize() + (f", by run {run.run}" if run and kind is not COPIES else "")
         command = [*kind.command, "--dataset", dataset.dataset, *(["--run", str(run.run)] if run else []), "--json"]
         self._launch = self.app.launch(command, dataset.dataset, partial(self._heard, kind))
 

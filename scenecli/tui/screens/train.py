@@ -134,7 +134,7 @@ class Train(Page):
             f"--{each.key.replace('_', '-')}" if entry.is_flag or each.key == FINETUNE else f"  {each.key}",
             "" if entry.value is None and entry.is_flag else format_value(entry.value),
             plain(None if entry.value is None and entry.is_flag else brief(entry.value), "bold cyan" * entry.changed),
-            each.help if each.choices or entry.is_flag else f"{each.help} ({each.accepts})",
+            each.help if each.choices or entry.is_flag else f"{each.help.rstrip('.')} ({each.accepts})",
             [Choice(choice, choice) for choice in each.choices] or None,
             lambda text: self.change(lambda form: form.answered(entry, text)),
             partial(form.answered, entry),

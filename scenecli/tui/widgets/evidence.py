@@ -43,7 +43,7 @@ class Evidence(Horizontal):
         def drawn(_: None) -> None:
             from scenecli.views.inspection.explain import explanation_facts
 
-            self.facts.update(explanation_facts(explanation))
+            self.facts.update(explanation_facts(explanation, with_path=False))
             self.photo.show(Tile(str(file), None, "", f"Orange speaks for {explanation.explained}"))
             self.photo.border_subtitle = ""
 

@@ -23,7 +23,7 @@ def explanation_view(explanation: Explanation) -> RenderableType:
     return Group(explanation_facts(explanation), "", _Heat(explanation), nearest if explanation.nearest else Group())
 
 
-def explanation_facts(explanation: Explanation) -> RenderableType:
+def explanation_facts(explanation: Explanation, with_path: bool = True) -> RenderableType:
     rows = [
         ("Run", run_title(explanation)),
         ("Photo", path_text(explanation.path)),
