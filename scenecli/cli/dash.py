@@ -12,6 +12,8 @@ from scenecli.errors import SceneError
 from scenecli.progress import Progress
 from scenecli.wording import some
 
+TRUE_COLOUR_TERMINALS = ("xterm-kitty", "xterm-ghostty", "alacritty", "contour", "foot", "wezterm")
+
 
 @command()
 def dash(
@@ -23,9 +25,7 @@ def dash(
     """Open the dashboard: watch jobs, train, and browse runs and photos."""
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise SceneError("The dashboard needs a terminal. In a script, use `scene runs` or `scene show`.")
-    if "TMUX" in os.environ:
-        # tmux takes true colour without saying so, and reduces it for a terminal that cannot show it.
-        os.environ.setdefault("COLORTERM", "truecolor")
+    os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", _colour_system())
     from scenecli.tui.app import Dashboard
 
     project = call.project
@@ -36,3 +36,14 @@ def dash(
         call.progress.note(f"Still running: {some(running)}. `scene dash` shows the progress again.")
     if app.return_code:
         raise SceneError("The dashboard stopped on the fault above. Jobs and results are unharmed.")
+
+
+def _colour_system() -> str:
+    """SSH does not pass COLORTERM on. Most names in TERM would then get 16 colours, in which no photo can be made out.
+
+    tmux takes true colour without saying so, and reduces it for a terminal that cannot show it.
+    """
+    terminal = os.environ.get("TERM", "")
+    if "TMUX" in os.environ or terminal.startswith(TRUE_COLOUR_TERMINALS):
+        return "truecolor"
+    return "256" if terminal.startswith(("xterm", "screen")) and not os.environ.get("COLORTERM") else "auto"

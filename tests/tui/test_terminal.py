@@ -60,3 +60,14 @@ def test_train_watch_cancel_and_quit_in_a_real_terminal(trained, tmp_path):
         for job in trained.jobs():
             if job.status == "running":
                 os.kill(job.pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize(("name", "colours"), [("xterm", "38;5;"), ("alacritty", "38;2;")])
+def test_photos_have_colours_over_ssh_which_drops_colorterm(trained, name, colours):
+    local = ("COLORTERM", "TMUX", "NO_COLOR", "TEXTUAL_COLOR_SYSTEM")
+    environment = {key: value for key, value in os.environ.items() if key not in local} | {"TERM": name}
+    with pexpect.spawn(sys.executable, ["-m", "scenecli", "dash"], env=environment, timeout=120) as terminal:
+        terminal.expect_exact("Leaderboard")
+        terminal.send("4")
+        terminal.expect_exact("▀".encode())
+        assert colours.encode() in terminal.before.rpartition(b"\x1b[")[2]

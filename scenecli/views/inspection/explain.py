@@ -26,7 +26,7 @@ def explanation_view(explanation: Explanation) -> RenderableType:
 def explanation_facts(explanation: Explanation, with_path: bool = True) -> RenderableType:
     rows = [
         ("Run", run_title(explanation)),
-        ("Photo", path_text(explanation.path)),
+        *([("Photo", path_text(explanation.path))] if with_path else []),
         *_answer(explanation),
         ("Decided by", prose(_deciding(explanation))),
         *([("Evidence", prose(_evidence(explanation.explained, explanation.lead)))] if explanation.lead else []),
