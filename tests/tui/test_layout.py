@@ -1,12 +1,16 @@
 from itertools import pairwise
 
 import pytest
+from PIL import Image
+from rich.color import ColorSystem
+from rich.console import Console
 from rich.style import Style
 
 from scenecli.tui import survival
 from scenecli.tui.widgets.heat_map import HeatMap
 from scenecli.tui.widgets.photo_grid import Album
 from scenecli.views.confusion import shade
+from scenecli.views.photo import PhotoView
 from scenecli.views.text import bar
 
 
@@ -72,3 +76,14 @@ async def test_a_message_hides_only_the_keys_and_goes_at_the_next_key_once_seen(
         await user.press("x", sees="No job is running.")
         assert "No job is running." in user.lines[-1]
         await user.press("down", sees="? help")
+
+
+def test_in_256_colours_a_dim_photo_keeps_its_shades():
+    dim = Image.merge("RGB", [Image.linear_gradient("L").point(lambda v, k=k: k + v // 4) for k in (10, 30, 40)])
+    console = Console(color_system="256", force_terminal=True, no_color=False)
+    shades = {
+        part.style.color.downgrade(ColorSystem.EIGHT_BIT).number
+        for part in console.render(PhotoView(dim, 40))
+        if part.style
+    }
+    assert len(shades) >= 6

@@ -39,8 +39,8 @@ CLASS_COLUMNS: list[Column[ClassScore]] = [
     Column(">Photos", lambda row: row.images, 1),
     Column(">Accuracy", lambda row: share(row.accuracy, row.images)),
     Column("", lambda row: Bar(row.accuracy)),
-    Column(">Precision", lambda row: percent(row.precision), 2),
-    Column(">F1", lambda row: percent(row.f1), 3),
+    Column(">Precision", lambda row: share(row.precision, row.images), 2),
+    Column(">F1", lambda row: share(row.f1, row.images), 3),
 ]
 LABEL_COLUMNS: list[Column[LabelScore]] = [
     Column("Label", lambda row: row.class_),

@@ -12,7 +12,7 @@ from textual.strip import Strip
 from scenecli.tui.widgets.cells import Cells
 from scenecli.views.confusion import LONGEST_NAME, SHORTEST_NAME, shade
 from scenecli.views.text import plain
-from scenecli.wording import counted, percent
+from scenecli.wording import counted, share
 
 WIDEST_CELL = 7
 MOST_TIERS = 4
@@ -73,8 +73,8 @@ class HeatMap(Cells):
         if self.count:
             true, predicted = divmod(self.cursor, self.across)
             count, total = self.counts[true][predicted], sum(self.counts[true])
-            share = f", {percent(count / total)} of the class" if total else ""
-            self.border_subtitle = plain(f"{' → '.join(self.current)}: {counted(count, 'photo')}{share}")
+            part = f", {share(count / total, total)} of the class" if total else ""
+            self.border_subtitle = plain(f"{' → '.join(self.current)}: {counted(count, 'photo')}{part}")
 
     def _centred(self, figure: int | str) -> str:
         return f"{figure:>{max(2, self._digits)}} ".center(self.cell.width)
