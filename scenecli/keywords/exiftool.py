@@ -1,7 +1,7 @@
 """Arguments with which ExifTool puts our keywords inside JPEGs, where Lightroom looks for them.
 
 They add and remove single words, and remove only ours. So they cannot lose a keyword that we failed to read. A photo
-that has changed is passed over, because it may by then be another picture.
+that has changed is passed over, because a word that was ours may by then be a person's.
 """
 
 import os
@@ -20,7 +20,7 @@ from scenecli.keywords.fields import (
     is_cut_copy,
     plain,
 )
-from scenecli.keywords.merging import Branches, include, remove_keywords, replaced, stale_words
+from scenecli.keywords.merging import Branches, flat_namesakes, include, remove_keywords, replaced, stale_words
 from scenecli.keywords.packet import Packet
 
 _JPEG = (".jpg", ".jpeg", ".jpe")
@@ -62,8 +62,9 @@ def _edits(embedded: Embedded, branches: Branches) -> list[str]:
     packet, held = embedded.packet or Packet(), embedded.held
     before = {field: packet.items(field) for field in _TAGS}
     ours = replaced(held.ours, branches)
-    include(packet, HIERARCHY, ours)
-    include(packet, SUBJECT, ours)
+    namesakes = flat_namesakes(packet, held.others, [*held.ours, *ours])
+    include(packet, HIERARCHY, [*namesakes, *ours])
+    include(packet, SUBJECT, [*namesakes, *ours])
     remove_keywords(packet, held.ours, staying=[*ours, *held.others])
     edits = [edit for field, tag in _TAGS.items() for edit in _difference(tag, before[field], packet.items(field))]
     dropped = [word for word in before[SUBJECT] if word not in packet.items(SUBJECT)]

@@ -1,11 +1,11 @@
 """The fields that hold keywords, and which of the keywords in them are ours.
 
-Ours lie under ROOT. A flat copy has no root, and a flat field holds each word once, so nothing in a file could tell
-our `beach` from one that a person adds later. Our words therefore end in MARK, in every field, since photo managers
-copy levels to the flat fields. That needs no record of our own, which a photo manager could drop.
+Ours lie under ROOT. A flat copy has no root, so it is ours if one of our keywords explains it and none of a person's
+does. That needs no record of our own, which a photo manager could drop.
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +16,6 @@ from scenecli.keywords.packet import Field, Packet
 Keyword = tuple[str, ...]
 
 ROOT = "Auto scenes"
-MARK = " (auto)"
 # darktable keeps notes of its own as keywords, such as darktable|format|jpg.
 _PROGRAMS_ROOTS = (ROOT, "darktable")
 
@@ -105,8 +104,9 @@ def flat_copies(keywords: Sequence[Keyword], words: Sequence[str]) -> set[str]:
 
 
 def _without_copies(words: Sequence[str], ours: Sequence[Keyword]) -> list[str]:
-    copies = flat_copies(ours, words)
-    return [word for word in words if plain(word) not in copies]
+    """Of a word that is there twice, one is a person's."""
+    copies, counts = flat_copies(ours, words), Counter(words)
+    return [word for word in words if plain(word) not in copies or counts[word] > 1]
 
 
 def _in_one_word(keyword: Keyword) -> tuple[str, str]:

@@ -10,7 +10,6 @@ from scenecli.keywords.fields import (
     FLAT,
     HIERARCHY,
     LEVELLED,
-    MARK,
     ROOT,
     SUBJECT,
     TAGS_LIST,
@@ -40,8 +39,8 @@ _FULL_WIDTH = {"|": "｜", "/": "／", ",": "，"}
 
 def our_keyword(branch: str, group: str | None, label: str) -> Keyword:
     # darktable cuts a keyword in two at a comma.
-    word = storable(label).strip().replace(",", _FULL_WIDTH[","]) + MARK
-    return (ROOT, branch, group + MARK, word) if group else (ROOT, branch, word)
+    word = storable(label).strip().replace(",", _FULL_WIDTH[","])
+    return (ROOT, branch, group, word) if group else (ROOT, branch, word)
 
 
 def spelled(keyword: Keyword, field: Field) -> str:
@@ -63,8 +62,9 @@ def merge(packet: Packet, branches: Branches, photo: Held, borrowed: Sequence[Ke
     # What a field of the person's own left out was hidden before we came.
     has_come = is_first or origins.is_noted or held.ours
     fresh = [keyword for keyword in persons if has_come and origins.is_new(keyword)]
+    namesakes = flat_namesakes(packet, origins.standing(held.others), [*held.ours, *ours])
     for field in (SUBJECT, HIERARCHY, TAGS_LIST):
-        include(packet, field, [*(fresh if packet.items(field) else persons), *ours])
+        include(packet, field, [*(fresh if packet.items(field) else persons), *namesakes, *ours])
     remove_keywords(packet, [*held.ours, *held.others], staying=[*ours, *persons])
     # A deleted keyword stays noted while the photo has it, so that it is not copied again.
     inside = set(map(identity, photo.others))
@@ -77,6 +77,13 @@ def merge(packet: Packet, branches: Branches, photo: Held, borrowed: Sequence[Ke
 def replaced(ours: Sequence[Keyword], branches: Branches) -> list[Keyword]:
     kept = [keyword for keyword in ours if not branches.keys() & keyword[1:2]]
     return distinct([*kept, *(keyword for own in branches.values() for keyword in own)])
+
+
+def flat_namesakes(packet: Packet, persons: Sequence[Keyword], ours: Sequence[Keyword]) -> list[Keyword]:
+    """A person's flat `beach` would pass for the copy of ours, unless it is in the levelled fields as well."""
+    words = {plain(level) for keyword in ours for level in keyword}
+    alike = [keyword for keyword in persons if len(keyword) == 1 and plain(keyword[0]) in words]
+    return [each for each in alike if not any(identity(each) in identities_in(packet, field) for field in LEVELLED)]
 
 
 def include(packet: Packet, field: Field, keywords: Sequence[Keyword]) -> None:

@@ -22,7 +22,7 @@ from scenecli.sources.split import SMALLEST_SPLIT_CLASS
 from scenecli.wording import counted
 
 # Raise it when the same files come to give other keywords.
-_CACHE_VERSION = 3
+_CACHE_VERSION = 2
 # Of the commonest keyword's photos. In a small library, a keyword with a few photos is not rare.
 _RARE_SHARE = 0.2
 

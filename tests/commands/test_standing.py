@@ -63,7 +63,7 @@ def test_the_labelled_copy_is_never_the_spare_one(project, photos):
     shutil.copy(photos / "beach" / "beach-000.jpg", "a-pool")
     project.add(photos)
     project.add("a-pool", dataset=photos.name, unlabelled=True)
-    assert [Path(each.path).parent.name for each in project.spare_copies()] == ["a-pool"]
+    assert [Path(each.photo.path).parent.name for each in project.spare_copies()] == ["a-pool"]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_a_rerun_reads_computes_and_writes_only_what_is_new(scene, model, librar
     assert state(library) == photos
     for row in scene(*command, "--json").json:
         kind = Path(row["path"]).name.split("-")[0]
-        assert row["keywords"] == ([] if "stranger" in kind else [f"Auto scenes|Custom|{kind} (auto)"])
+        assert row["keywords"] == ([] if "stranger" in kind else [f"Auto scenes|Custom|{kind}"])
         assert [Packet(Path(path).read_bytes()).items(HIERARCHY)[0] for path in row["sidecars"]] == row["keywords"]
     first = state(library)
     assert photos.items() <= first.items() and len(first) == 13
@@ -100,7 +100,7 @@ def test_a_photo_that_changes_or_turns_doubtful_loses_its_keyword(scene, model, 
     scene("classify", library, "--xmp", "--model", model)
     shutil.copy(sample / "city/city-002.jpg", BEACH)
     scene("classify", *library.iterdir(), BEACH.absolute(), "--xmp", "--model", model)
-    assert keywords(BEACH) == ["Auto scenes|Custom|city (auto)"]
+    assert keywords(BEACH) == ["Auto scenes|Custom|city"]
     (row,) = scene("classify", BEACH, "--xmp", "--model", model, "--min-confidence", 1, "--json").json
     assert (row["accepted"], row["action"], keywords(BEACH)) == (False, "update", [])
 
@@ -115,7 +115,7 @@ def test_an_unreadable_photo_keeps_its_sidecar(scene, model, library):
     scene("classify", library, "--xmp", "--model", model)
     BEACH.write_bytes(b"")
     scene("classify", library, "--xmp", "--model", model, "--csv", status=3)
-    assert keywords(BEACH) == ["Auto scenes|Custom|beach (auto)"]
+    assert keywords(BEACH) == ["Auto scenes|Custom|beach"]
 
 
 def test_a_raw_gets_the_short_name_and_an_apple_library_nothing(project, model, library):
@@ -149,7 +149,7 @@ def test_a_photo_gets_each_of_several_labels(project, sample, library):
     Path("tags.csv").write_text("\n".join(["path,labels", *rows]))
     project.train("tags.csv", method="color", multi_label=True)
     project.classify_to_sidecars(library)
-    assert sorted(keywords(BEACH)) == ["Auto scenes|Custom|beach (auto)", "Auto scenes|Custom|nature (auto)"]
+    assert sorted(keywords(BEACH)) == ["Auto scenes|Custom|beach", "Auto scenes|Custom|nature"]
 
 
 def test_a_model_with_no_confidence_must_be_told_to_go_ahead(scene, sample, library):
@@ -166,12 +166,12 @@ def test_builtin_scenes_and_a_run_share_descriptors_and_keep_to_their_branches(p
     described.clear()
     every = {"min_confidence": 0, "unfamiliar": False}
     (both,) = project.classify_to_sidecars(BEACH, run=run, builtin=True, **every)
-    scene = f"Auto scenes|Built-in|{both.builtin.group} (auto)|{both.builtin.label} (auto)"
-    assert (keywords(BEACH), described) == (["Auto scenes|Custom|beach (auto)", scene], ["clip"])
+    scene = f"Auto scenes|Built-in|{both.builtin.group}|{both.builtin.label}"
+    assert (keywords(BEACH), described) == (["Auto scenes|Custom|beach", scene], ["clip"])
     project.classify_to_sidecars(BEACH, labels=["sea shore", "kitchen"], **every)
-    assert keywords(BEACH) == [scene, "Auto scenes|Custom|sea shore (auto)"]
+    assert keywords(BEACH) == [scene, "Auto scenes|Custom|sea shore"]
     project.classify_to_sidecars(BEACH, builtin=True, min_confidence=1)
-    assert keywords(BEACH) == ["Auto scenes|Custom|sea shore (auto)"]
+    assert keywords(BEACH) == ["Auto scenes|Custom|sea shore"]
     (neither,) = project.classify_to_sidecars(BEACH, labels=["bowling alley", "kitchen"])
     assert (neither.unfamiliar, keywords(BEACH)) == (True, [])
 
@@ -179,10 +179,7 @@ def test_builtin_scenes_and_a_run_share_descriptors_and_keep_to_their_branches(p
 def test_a_near_synonym_is_no_rival_of_a_word(project, data):
     aquarium = shutil.copy(min(data.glob("sun8/aquarium/*.jpg")), "tank.jpg")
     (tagged,) = project.classify_to_sidecars(aquarium, labels=["fish tank", "kitchen"], builtin=True)
-    assert tagged.keywords == [
-        "Auto scenes|Custom|fish tank (auto)",
-        "Auto scenes|Built-in|culture (auto)|aquarium (auto)",
-    ]
+    assert tagged.keywords == ["Auto scenes|Custom|fish tank", "Auto scenes|Built-in|culture|aquarium"]
 
 
 def test_a_photo_whose_xmp_cannot_be_read_is_named_and_gets_no_sidecar(scene, model, library):
@@ -200,10 +197,7 @@ def test_the_manuals_commands_embed_keywords_whatever_became_of_the_sidecar(scen
     scene(*command, status=3)
     exiftool(*theirs.split())
     (beach,) = exiftool("-j", "-XMP:all", BEACH)
-    assert (beach["Subject"], beach["HierarchicalSubject"]) == (
-        ["mine", "beach (auto)"],
-        "Auto scenes|Custom|beach (auto)",
-    )
+    assert (beach["Subject"], beach["HierarchicalSubject"]) == (["mine", "beach"], "Auto scenes|Custom|beach")
     before = state(library)
     scene(*command, status=3)
     assert exiftool(*theirs.split()).strip() == b"No JPEG needs to change."

@@ -9,7 +9,7 @@ from scenecli.keywords.reading import PersonsKeywords, persons_keywords
 from scenecli.keywords.sidecars import Folders, Listing
 from tests.keywords.styles import sidecar
 
-OURS = "Auto scenes|Built-in|water (auto)|beach (auto)"
+OURS = "Auto scenes|Built-in|water|beach"
 
 
 def read(photo):
@@ -23,10 +23,11 @@ def read(photo):
         ({"flat": ["a/b"], "tags": ["a/b", "c"]}, [("a", "b"), ("c",)]),
         ({"flat": ["AC/DC"], "hierarchy": ["AC/DC"], "tags": ["AC／DC"]}, [("AC/DC",)]),
         ({"flat": ["darktable", "format", "jpg"], "hierarchy": ["darktable|format|jpg"]}, []),
-        ({"flat": ["beach (auto)"], "hierarchy": [OURS]}, []),
+        ({"flat": ["beach"], "hierarchy": [OURS]}, []),
         ({"flat": OURS.split("|"), "hierarchy": [OURS]}, []),
-        ({"flat": [*OURS.split("|"), "beach", "water"], "hierarchy": [OURS]}, [("beach",), ("water",)]),
-        ({"flat": ["beach (auto)", "car (auto)"], "hierarchy": [OURS]}, [("car (auto)",)]),
+        ({"flat": ["beach", "water"], "hierarchy": [OURS]}, [("water",)]),
+        ({"flat": ["beach", "beach"], "hierarchy": [OURS]}, [("beach",)]),
+        ({"flat": ["beach"], "hierarchy": [OURS], "tags": ["beach"]}, [("beach",)]),
     ],
 )
 def test_a_persons_keywords_are_told_from_ours(fields, expected):
@@ -40,7 +41,7 @@ def test_embedded_keywords_join_those_of_the_sidecar(name, exiftool):
     picture = draw_scene("beach", 0)
     (pillow_heif.from_pillow(picture) if name.endswith("heic") else picture).save(name)
     levelled = ["-HierarchicalSubject=Orte|Köln", f"-HierarchicalSubject={OURS}"]
-    exiftool(*levelled, "-XMP:Subject=Köln", "-XMP:Subject=beach (auto)", name)
+    exiftool(*levelled, "-XMP:Subject=Köln", "-XMP:Subject=beach", name)
     Path("a.XMP").write_bytes(sidecar(flat=["été"]).encode("utf-16"))
     assert read(name).keywords == [("été",), ("Orte", "Köln")]
 
@@ -49,7 +50,7 @@ def test_embedded_keywords_join_those_of_the_sidecar(name, exiftool):
 @pytest.mark.parametrize("encoding", [[], ["-CodedCharacterSet=UTF8"]])
 def test_iptc_keywords(name, encoding, exiftool):
     Image.new("RGB", (8, 8)).save(name)
-    exiftool(*encoding, "-IPTC:Keywords=Köln", "-IPTC:Keywords=beach (auto)", f"-HierarchicalSubject={OURS}", name)
+    exiftool(*encoding, "-IPTC:Keywords=Köln", "-IPTC:Keywords=beach", f"-HierarchicalSubject={OURS}", name)
     assert read(name).keywords == [("Köln",)]
 
 
@@ -62,9 +63,7 @@ def test_iptc_that_does_not_name_its_encoding(charset, word, exiftool):
 
 def test_the_keywords_of_windows_and_acdsee(exiftool):
     Image.new("RGB", (8, 8)).save("a.jpg")
-    exiftool(
-        "-XPKeywords=Бабушка; beach (auto)", "-XMP-acdsee:Keywords=Family", f"-HierarchicalSubject={OURS}", "a.jpg"
-    )
+    exiftool("-XPKeywords=Бабушка; beach", "-XMP-acdsee:Keywords=Family", f"-HierarchicalSubject={OURS}", "a.jpg")
     assert read("a.jpg").keywords == [("Бабушка",), ("Family",)]
 
 

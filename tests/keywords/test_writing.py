@@ -68,9 +68,8 @@ def test_all_else_in_a_sidecar_stays(style, encoding):
     for labels in (["beach"], ["city", "forest"], []):
         assert write(*labels) == ["update"]
         assert all_else(SIDECAR.read_bytes()) == all_else(before)
-        words = [f"{label} (auto)" for label in labels]
-        now = hierarchy + [f"Auto scenes|Custom|{word}" for word in words]
-        assert fields() == [flat + words, now, [each.replace("|", "/") for each in now]]
+        now = hierarchy + [f"Auto scenes|Custom|{label}" for label in labels]
+        assert fields() == [flat + labels, now, [each.replace("|", "/") for each in now]]
         assert write(*labels) == ["keep"]
     assert (b" " * 100 in SIDECAR.read_bytes()) == (b" " * 100 in before)
 
@@ -83,17 +82,12 @@ def test_exiftool_reads_every_field_and_sees_no_other_change(style, exiftool):
     (after,) = exiftool("-j", "-G1", "-struct", "-XMP:all", "-Warning", SIDECAR)
     hierarchy = before.pop("XMP-lr:HierarchicalSubject")
     before.pop("XMP-digiKam:TagsList", None)
-    assert after.pop("XMP-dc:Subject") == [
-        *before.pop("XMP-dc:Subject"),
-        "<a> & é (auto)",
-        "x|y (auto)",
-        "indoor/pool (auto)",
-    ]
+    assert after.pop("XMP-dc:Subject") == [*before.pop("XMP-dc:Subject"), "<a> & é", "x|y", "indoor/pool"]
     assert after.pop("XMP-lr:HierarchicalSubject") == hierarchy + [
-        f"Auto scenes|Custom|{word} (auto)" for word in ("<a> & é", "x｜y", "indoor/pool")
+        f"Auto scenes|Custom|{word}" for word in ("<a> & é", "x｜y", "indoor/pool")
     ]
     assert after.pop("XMP-digiKam:TagsList") == [each.replace("|", "/") for each in hierarchy] + [
-        f"Auto scenes/Custom/{word} (auto)" for word in ("<a> & é", "x｜y", "indoor／pool")
+        f"Auto scenes/Custom/{word}" for word in ("<a> & é", "x｜y", "indoor／pool")
     ]
     del after["XMP-scenecli:KeywordsSeen"]
     assert after == before
@@ -125,28 +119,25 @@ def test_a_persons_earlier_word_outlives_ours(before, dropped):
     write("beach")
     edit(remove=dict.fromkeys(dropped))
     write("city")
-    assert fields()[0] == [*before["flat"], "city (auto)"]
+    assert fields()[0] == [*before["flat"], "city"]
 
 
 @pytest.mark.parametrize("field", [SUBJECT, HIERARCHY, TAGS_LIST])
 def test_a_persons_later_word_outlives_ours(field):
     write("beach")
-    # Programs keep each keyword once.
-    edit(remove={field: ["beach"]}, add={field: ["beach"]})
+    edit(add={field: ["beach"]})
     write("city")
     assert [set(each) for each in fields()] == [
-        {"beach", "city (auto)"},
-        {"beach", "Auto scenes|Custom|city (auto)"},
-        {"beach", "Auto scenes/Custom/city (auto)"},
+        {"beach", "city"},
+        {"beach", "Auto scenes|Custom|city"},
+        {"beach", "Auto scenes/Custom/city"},
     ]
 
 
 def test_flat_levels_that_a_manager_added_go_with_our_keyword():
-    SIDECAR.write_text(
-        sidecar(["Auto scenes", "Custom", "beach (auto)", "x"], ["Auto scenes|Custom|beach (auto)", "x"])
-    )
+    SIDECAR.write_text(sidecar(["Auto scenes", "Custom", "beach", "x"], ["Auto scenes|Custom|beach", "x"]))
     write("city")
-    assert fields()[0] == ["Auto scenes", "Custom", "x", "city (auto)"]
+    assert fields()[0] == ["Auto scenes", "Custom", "x", "city"]
     write()
     assert fields() == [["x"]] * 3
 
@@ -154,10 +145,8 @@ def test_flat_levels_that_a_manager_added_go_with_our_keyword():
 def test_digikams_other_copies_of_our_keyword_go_too():
     categories = "&lt;Category Assigned=&quot;0&quot;>Auto scenes&lt;Category Assigned=&quot;1&quot;>beach"
     copies = f"""xmlns:acdsee="http://ns.acdsee.com/iptc/1.0/" acdsee:categories="{categories}"
-        xmlns:mp="http://ns.microsoft.com/photo/1.0/" mp:LastKeywordXMP="Auto scenes/Custom/beach (auto)" xmp:Rating"""
-    SIDECAR.write_text(
-        sidecar(["beach (auto)"], tags=["Auto scenes/Custom/beach (auto)"]).replace("xmp:Rating", copies)
-    )
+        xmlns:mp="http://ns.microsoft.com/photo/1.0/" mp:LastKeywordXMP="Auto scenes/Custom/beach" xmp:Rating"""
+    SIDECAR.write_text(sidecar(["beach"], tags=["Auto scenes/Custom/beach"]).replace("xmp:Rating", copies))
     write()
     assert "beach" not in SIDECAR.read_text()
 
@@ -169,7 +158,7 @@ def test_a_keyword_added_elsewhere_is_carried_and_a_deleted_one_stays_deleted():
     assert write("beach") == ["keep"]
     edit(add={SUBJECT: ["new"], HIERARCHY: ["trips|new"]})
     assert write("beach") == ["update"]
-    assert fields()[2] == ["Auto scenes/Custom/beach (auto)", "trips/new"]
+    assert fields()[2] == ["Auto scenes/Custom/beach", "trips/new"]
 
 
 @pytest.mark.parametrize(("name", "field"), [("flat", SUBJECT), ("hierarchy", HIERARCHY), ("tags", TAGS_LIST)])
@@ -228,7 +217,7 @@ def test_an_empty_sidecar_is_filled_like_a_new_one(empty):
     put_inside("mine")
     SIDECAR.write_text(empty)
     assert write() + write("beach") == ["keep", "update"]
-    assert fields()[0] == ["mine", "beach (auto)"] and "Rating" in SIDECAR.read_text()
+    assert fields()[0] == ["mine", "beach"] and "Rating" in SIDECAR.read_text()
 
 
 @pytest.mark.parametrize(("mode", "expected"), [(0o600, 0o600), (0o440, 0o640), (0o444, 0o644), (0o777, 0o644)])
@@ -249,17 +238,14 @@ def test_a_new_sidecar_is_no_more_readable_than_what_it_copies(source, mode, exp
 def test_each_branch_is_replaced_alone():
     merge(packet := Packet(), {BUILT_IN: [our_keyword(BUILT_IN, "water", "beach")], **custom("beach")}, BARE)
     merge(packet, custom(), BARE)
-    assert (packet.items(SUBJECT), packet.items(HIERARCHY)) == (
-        ["beach (auto)"],
-        ["Auto scenes|Built-in|water (auto)|beach (auto)"],
-    )
+    assert (packet.items(SUBJECT), packet.items(HIERARCHY)) == (["beach"], ["Auto scenes|Built-in|water|beach"])
 
 
 @pytest.mark.parametrize("form", ['dc:subject="sun">', "><dc:subject>sun</dc:subject>"])
 def test_a_keyword_that_is_no_list_becomes_one(form):
     SIDECAR.write_text(f"<rdf:RDF {RDF}><rdf:Description {DC} {form}</rdf:Description></rdf:RDF>")
     write("beach")
-    assert fields()[0] == ["sun", "beach (auto)"]
+    assert fields()[0] == ["sun", "beach"]
     assert SIDECAR.read_text().count("<dc:subject>") == 1
 
 
@@ -269,7 +255,7 @@ def test_a_new_sidecar_hides_nothing_in_the_photo(exiftool):
     before = Path("a.jpg").read_bytes()
     assert write("beach") == ["create"]
     (tags,) = exiftool("-j", "-validate", "-XMP:all", SIDECAR)
-    assert tags["TagsList"] == ["places/Spain", "AC／DC", "Auto scenes/Custom/beach (auto)"]
+    assert tags["TagsList"] == ["places/Spain", "AC／DC", "Auto scenes/Custom/beach"]
     expected = {"Rating": 5, "Description": "Grüße", "City": "Cádiz", "Creator": "Café", "Validate": "OK"}
     assert {name: tags[name] for name in expected} == expected
     assert Path("a.jpg").read_bytes() == before
@@ -285,7 +271,7 @@ def test_a_jpeg_beside_a_raw_gets_a_sidecar_of_its_own():
     raws = Path("a.xmp").read_bytes()
     assert write("beach") == ["create"]
     assert Path("a.xmp").read_bytes() == raws
-    assert fields()[1] == ["places|Spain", "Auto scenes|Custom|beach (auto)"]
+    assert fields()[1] == ["places|Spain", "Auto scenes|Custom|beach"]
     assert "Grün" in (text := SIDECAR.read_text("utf-8")) and "Exposure2012" not in text
 
 
