@@ -36,8 +36,8 @@ def clean_label(name: str) -> str:
 
 
 def class_key(name: str) -> str:
-    """Equal for names that differ only in Unicode form, case or outer spaces."""
-    return clean_label(unicodedata.normalize("NFD", name).casefold())
+    """Equal for names that differ only in Unicode form, case, or the kind and number of their spaces."""
+    return " ".join(clean_label(unicodedata.normalize("NFD", name).casefold()).split())
 
 
 def class_named(name: str, classes: Iterable[str]) -> str:

@@ -162,6 +162,7 @@ def test_find_photos_keeps_files_and_walks_folders_lazily_in_natural_order(tree)
 def test_labels():
     assert natural_order(["10", "b", "2", "A", "1", "a10", "a2", "²"]) == ["1", "2", "10", "A", "a2", "a10", "b", "²"]
     assert class_key(" CAFE\u0301 ") == class_key("café") != class_key("cafe")
+    assert class_key("living\N{NO-BREAK SPACE}room") == class_key("living  room") != class_key("livingroom")
     assert clean_label(" Cafe\u0301 ") == "Café"
     assert [split_named(name) for name in ("valley", "contest", "trainval", "train_test")] == [None] * 4
 
