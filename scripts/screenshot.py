@@ -51,7 +51,8 @@ async def screens(project: Project) -> list[list[Strip]]:
     async with app.run_test(size=(COLUMNS, LINES)) as pilot:
         await capture(pilot, ["3", "G"], "Run 1:")
         confusion = await capture(pilot, ["enter"], "of the class")
-        mistakes = await capture(pilot, ["m"], "▀", "→")
+        # The last is where the grid's frame meets the preview's, in a line that the preview's photo fills.
+        mistakes = await capture(pilot, ["m"], "→", "││ ▀")
         await capture(pilot, ["5", "f", *"new", "enter"], "10 photos")
         classified = await capture(pilot, ["G"], "▀", "mountain-101")
         training = app.launch(["train", "--method", "mlp", "--set", "epochs=80", "--json"], "mlp on sample")

@@ -62,7 +62,9 @@ class HeatMap(Cells):
         spare = self.room - 1 - cell * classes
         left = 1 + max(SHORTEST_NAME, min(longest, spare if spare >= SHORTEST_NAME else self.room // 5))
         cell = max(cell, min(WIDEST_CELL, (self.room - left) // classes))
-        # A name is wider than its column, so neighbours take turns on several lines.
+        if left + (longest + 2) * classes <= self.room:
+            cell = max(cell, longest + 2)
+        # Where a name is wider than its column, neighbours take turns on several lines.
         self._tiers = max(1, min(math.ceil((longest + 2) / cell), self.size.height // 5, MOST_TIERS, classes))
         top = 1 + self._tiers
         tall = max(1, min(cell // 2, (self.size.height - top) // classes))
