@@ -40,7 +40,7 @@ def fail(error: BaseException, store: str | None = None) -> int:
     from rich.text import Text
 
     from scenecli.cli.printing import print_view
-    from scenecli.views.hints import Message, hint
+    from scenecli.views.hints import hint
 
-    print_view(console(stderr=True), Message(Text.assemble(("Error: ", "bold red"), hint(explain(error)))), store)
+    print_view(console(stderr=True), Text.assemble(("Error: ", "bold red"), hint(explain(error))), store)
     return USAGE if isinstance(error, UsageError) else FAILED

@@ -1,19 +1,36 @@
 """The one way in which results, notes and errors reach the terminal or a pipe."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.segment import Segment
+from rich.text import Text
 
 from scenecli.views.hints import ForStore
+from scenecli.views.layout import UNLIMITED, Whole
+from scenecli.views.wrapping import wrapped
 
 
 def print_view(console: Console, view: RenderableType, store: str | None = None) -> None:
-    """Long lines are left to the terminal to wrap, so a path or a command can always be copied whole.
+    """A sentence is wrapped between its words on a terminal, and is one line in a pipe.
 
     `store` is the one that was named with --store. Suggested commands name it too.
     """
-    console.print(_Finished(ForStore(view, store)), soft_wrap=True)
+    console.print(_Finished(Group(*_parts(console, view, store))), soft_wrap=True)
+
+
+def _parts(console: Console, view: RenderableType, store: str | None) -> Iterator[RenderableType]:
+    if isinstance(view, Group):
+        for part in view.renderables:
+            yield from _parts(console, part, store)
+    elif isinstance(view, Text) and not isinstance(view, Whole):
+        # The store is named first, since it makes a command longer.
+        segments = console.render(ForStore(view, store), console.options.update_width(UNLIMITED))
+        sentence = Text.assemble(*((each.text, each.style or "") for each in segments), end="")
+        yield wrapped(sentence, console.width) if console.is_terminal else sentence
+    else:
+        yield ForStore(view, store)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from scenecli.cli.printing import print_view
 from scenecli.progress import Epoch, Progress
-from scenecli.views.hints import Message, hint
+from scenecli.views.hints import hint
 from scenecli.views.text import counts_line, plain
 from scenecli.wording import percent
 
@@ -56,7 +56,7 @@ class TerminalProgress(Progress):
                 self._log(f"{task.description}: {counts_line(int(task.completed), task.total, task.elapsed or 0.0)}")
 
     def note(self, text: str) -> None:
-        print_view(self._console, Message(hint(text, "dim")), self._store)
+        print_view(self._console, hint(text, "dim"), self._store)
 
     def epoch(self, epoch: Epoch) -> None:
         line = f"Epoch {epoch.epoch:>3}  loss {epoch.loss:.3f}  accuracy {percent(epoch.accuracy)}"

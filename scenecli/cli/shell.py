@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 HELP = """\
 Type any command without `scene`. Tab completes, and Ctrl-C cancels a command.
-  use NAME   make a dataset or a run the current one; `use` alone goes back to the latest
+  use NAME   make a dataset or a run current; `use` alone returns to the latest
   cd FOLDER  go there, and use the store of the project that it is in
   ls, clear  list a folder, or clear the screen
   exit       leave, as Ctrl-D does"""

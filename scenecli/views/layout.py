@@ -11,18 +11,24 @@ from rich.segment import Segment
 from rich.text import Text
 
 GAP = 2
+UNLIMITED = sys.maxsize
 # Names are folded no narrower than this to keep a path on their line, and than the second to fit at all.
 ROOMY_TEXT, NARROWEST_TEXT = 16, 12
 
 
 class Whole(Text):
-    """Text that holds a path. It is moved to a line of its own rather than folded. If it is longer than that line too,
-    only the terminal wraps it, so it can still be copied."""
+    """A path, a keyword or a command. It is moved to a line of its own rather than folded. If it is longer than that
+    line too, only the terminal wraps it, so it can still be copied."""
 
 
 def room_in(console: Console, options: ConsoleOptions) -> int:
     """A pipe has no width unless COLUMNS gives it one, so `grep` finds each row on one line."""
-    return options.max_width if console.is_terminal or "COLUMNS" in os.environ else sys.maxsize
+    return options.max_width if console.is_terminal or "COLUMNS" in os.environ else UNLIMITED
+
+
+def indent_of(width: int, room: int) -> int:
+    """A line that continues a row is indented, unless that alone would push it over the edge."""
+    return 0 if width <= room < width + GAP else GAP
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,8 @@ class _Column:
 class Lines:
     """A table for listings of any length, at a fraction of the cost of laying out a Table. Headers are as in `table`.
 
-    A row is one line where that fits. Otherwise its longest names are folded and, if that is not enough, each path has
-    a line to itself.
+    A row is one line where that fits. Otherwise its longest names are folded and, if that is not enough, paths move
+    to indented lines of their own.
     """
 
     headers: Sequence[str]
@@ -68,14 +74,12 @@ class Lines:
             width, whole = max(cell.cell_len for cell in cells), any(isinstance(cell, Whole) for cell in cells)
             columns.append(_Column(cells, width, right=header.startswith(">"), whole=whole))
         room = room_in(console, options)
-        bands = [columns] if _span(_widths(columns, room, ROOMY_TEXT)) <= room else _paths_apart(columns)
-        layout: list[tuple[list[_Column], list[int], int]] = []
-        for band in bands:
-            widths = _widths(band, room - GAP * bool(layout), NARROWEST_TEXT)
-            layout.append((band, widths, GAP if layout and _span(widths) + GAP <= room else 0))
+        bands = [columns] if _span(_widths(columns, room, ROOMY_TEXT)) <= room else _paths_apart(columns, room)
+        layout = [(band, _widths(band, room - GAP * (band is not bands[0]), NARROWEST_TEXT)) for band in bands]
         for row in range(len(self.rows) + 1):
-            for band, widths, indent in layout:
-                yield from _drawn(console, band, widths, row, indent)
+            for band, widths in layout:
+                width = band[0].cells[row].cell_len if len(band) == 1 and band[0].whole else _span(widths)
+                yield from _drawn(console, band, widths, row, 0 if band is bands[0] else indent_of(width, room))
 
 
 def _span(widths: Sequence[int]) -> int:
@@ -91,10 +95,11 @@ def _widths(columns: Sequence[_Column], room: int, least: int) -> list[int]:
     return widths
 
 
-def _paths_apart(columns: Sequence[_Column]) -> list[list[_Column]]:
+def _paths_apart(columns: Sequence[_Column], room: int) -> list[list[_Column]]:
     bands: list[list[_Column]] = []
     for column in columns:
-        if not bands or column.whole or bands[-1][0].whole:
+        joined = [*bands[-1], column] if bands else []
+        if not joined or (any(each.whole for each in joined) and _span([each.width for each in joined]) + GAP > room):
             bands.append([])
         bands[-1].append(column)
     return bands

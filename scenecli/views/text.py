@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from scenecli.documents.captions import answer_text
-from scenecli.views.layout import NARROWEST_TEXT, Lines, Sentence, Whole, room_in
+from scenecli.views.layout import NARROWEST_TEXT, Lines, Sentence, Whole, indent_of, room_in
+from scenecli.views.wrapping import wrapped
 from scenecli.wording import ABSENT, duration, interval, printable, short_path
 
 STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "interrupted": "yellow"}
@@ -36,7 +37,7 @@ def sentence(*parts: str, style: str = "") -> RenderableType:
 
 
 def prose(words: str, style: str = "") -> Text:
-    """Text that holds no path and no command, and so may be wrapped at its spaces. No other is, outside a table."""
+    """Text that holds no path and no command, and so may be folded wherever it must."""
     return Text(printable(words), style, no_wrap=False, overflow="fold")
 
 
@@ -74,6 +75,7 @@ class _FittedTable:
     rows: Sequence[Sequence[Text]]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        room = room_in(console, options)
         titles = [header.removesuffix("?") for header in self.headers]
         widths = {
             place: 2 + max([cell_len(title.removeprefix(">")), *(row[place].cell_len for row in self.rows)])
@@ -81,12 +83,12 @@ class _FittedTable:
         }
         spare = [place for place in widths if not titles[place]]
         for place in spare + [place for place in reversed(widths) if self.headers[place].endswith("?")]:
-            if sum(widths.values()) - 2 > options.max_width:
+            if sum(widths.values()) - 2 > room:
                 del widths[place]
         headers, rows = [titles[place] for place in widths], [[row[place] for place in widths] for row in self.rows]
         least = [own if titles[place].startswith(">") else min(own, NARROWEST_TEXT) for place, own in widths.items()]
         has_path = any(isinstance(cell, Whole) for row in rows for cell in row)
-        if sum(widths.values() if has_path else least) - 2 > options.max_width:
+        if sum(widths.values() if has_path else least) - 2 > room:
             # Rich would fold paths, and fold names to a letter a line or drop them.
             yield Lines(headers, rows)
             return
@@ -97,7 +99,7 @@ class _FittedTable:
             made.add_column(title, justify="right" if right else "left", no_wrap=right, overflow="fold")
         for row in rows:
             made.add_row(*row)
-        yield made
+        yield from console.render(made, options.update_width(room))
 
 
 def facts(rows: Iterable[tuple[str, Any]]) -> RenderableType:
@@ -111,11 +113,14 @@ class _Facts:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         indent = 2 + max((name.cell_len for name, _ in self.rows), default=0)
-        beside = options.update_width(max(NARROWEST_TEXT, options.max_width - indent))
+        room = room_in(console, options)
+        beside = options.update_width(max(NARROWEST_TEXT, room - indent))
         for name, value in self.rows:
-            if isinstance(value, Whole) and indent + value.cell_len > room_in(console, options):
-                yield from (name, value)
+            if isinstance(value, Whole) and indent + value.cell_len > room:
+                yield from (name, Text.assemble(" " * indent_of(value.cell_len, room), value))
                 continue
+            if console.is_terminal:
+                value = wrapped(value, beside.max_width)
             margin = Segment(name.plain.ljust(indent), console.get_style(name.style))
             for line in Segment.split_lines(console.render(value, beside)):
                 yield from (margin, *line, Segment.line())

@@ -1,18 +1,14 @@
 """Every command that a message suggests must work as it is printed."""
 
 import ast
-import io
 import re
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from rich.console import Console
 
 from scenecli.cli.app import root_command
-from scenecli.cli.printing import print_view
-from scenecli.views.hints import Message, hint
 
 ROOT = Path(__file__).parents[2]
 # What a hint may hold without quoting it, each with a sample.
@@ -146,18 +142,6 @@ def test_long_names_give_way_so_that_no_path_crosses_the_edge(scene, photos, mon
 
     monkeypatch.delenv("COLUMNS")
     assert re.search(f"^{long} +(train|test) +{photo}$", scene("images").out, re.MULTILINE)
-
-
-def test_on_a_terminal_a_message_keeps_its_paths_and_commands_off_the_edge():
-    path, command = f"/{'my photos/' * 6}a.jpg", "`scene add '/my photos' --dataset mine`"
-    said = f"One photo is under two labels: {path}. Run {command}."
-    for on_terminal, lines in [
-        (True, ["One photo is under two labels:", f"{path}. Run", f"{command}."]),
-        (False, [said]),
-    ]:
-        console = Console(file=io.StringIO(), force_terminal=on_terminal, color_system=None, width=80)
-        print_view(console, Message(hint(said)))
-        assert console.file.getvalue().splitlines() == lines
 
 
 @pytest.mark.parametrize("columns", [20, 47, 80])

@@ -13,6 +13,7 @@ from scenecli.documents.label_sets import EXACT_MATCH
 from scenecli.results.runs import BestRun, RunSummary
 from scenecli.sources.labels import natural_order
 from scenecli.views.hints import hint
+from scenecli.views.layout import room_in
 from scenecli.views.text import STATUS_STYLES, plain, table
 from scenecli.wording import ABSENT, counted, duration, printable, score
 
@@ -69,13 +70,14 @@ class _Listing:
         names = ["Dataset"] * self.with_dataset + ["Method", "Classifier"]
         rows = [["Run", *names, "Val", "Test", "Time "], *map(self._cells, self.runs)]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        room = options.max_width - sum(widths) - 2 * len(widths) + 1
+        width = room_in(console, options)
+        room = width - sum(widths) - 2 * len(widths) + 1
         indent = widths[0] + 2
         for row, notes in zip(rows, [[("Notes", "bold")] * (room >= 5), *map(_notes, self.runs)], strict=True):
             padded = (
                 cell + gap if 1 <= place <= len(names) else gap + cell
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-                for gap in [" " * (width - cell_len(cell))]
+                for place, (cell, own) in enumerate(zip(row, widths, strict=True))
+                for gap in [" " * (own - cell_len(cell))]
             )
             yield Segment("  ".join(padded), console.get_style("bold") if row is rows[0] else None)
             fits = sum(cell_len(text) + 1 for text, _ in notes) - 1 <= room
@@ -83,7 +85,7 @@ class _Listing:
             for text, style in notes:
                 if cell_len(text) + 1 > left:
                     yield Segment("\n" + " " * (indent + 1))
-                    left = options.max_width - indent - 1
+                    left = width - indent - 1
                 yield Segment(" " + text, console.get_style(style))
                 left -= cell_len(text) + 1
             yield Segment.line()

@@ -8,19 +8,21 @@ from rich.console import Group, RenderableType
 from scenecli.results.scoring import Tagged, Unreadable
 from scenecli.views.layout import Lines
 from scenecli.views.scoring.classify import classifications_view
-from scenecli.views.text import path_text, plain
-from scenecli.wording import counted
+from scenecli.views.text import path_text, plain, whole
+from scenecli.wording import ABSENT, counted
 
 MOST_LEFT_ALONE = 20
 
 
 def tagged_view(results: Sequence[Tagged | Unreadable], dry_run: bool) -> RenderableType:
-    """Counts, and what was left alone. A dry run also lists each photo whose sidecar would change."""
+    """Counts, and what was left alone. A dry run also lists each sidecar that would change, a row for each keyword."""
     tagged = [result for result in results if isinstance(result, Tagged)]
     parts: list[RenderableType] = []
     if dry_run and (changing := [each for each in tagged if each.action in ("create", "update")]):
         rows = [
-            [path_text(each.path), plain(each.action), plain(", ".join(each.keywords) or None)] for each in changing
+            [path_text(each.path), plain(each.action), whole(keyword)]
+            for each in changing
+            for keyword in each.keywords or [ABSENT]
         ]
         parts += [Lines(["Photo", "Sidecar", "Keywords"], rows), ""]
     if unreadable := [result for result in results if isinstance(result, Unreadable)]:
