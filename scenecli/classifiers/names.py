@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from scenecli import command_line
 from scenecli.config import methods
-from scenecli.config.settings import setting
+from scenecli.config.settings import format_value, setting
 from scenecli.errors import UsageError, unknown
 from scenecli.features.base import Feature, TextFeature
 from scenecli.features.unit import unit_rows
@@ -30,6 +31,18 @@ LEAST_BEATEN = 0.8
 
 def names_setting(neutral: bool = False) -> dict[str, str] | None:
     return setting(None, "Words for classes whose own names say too little.", neutral=neutral)
+
+
+def names_flag(name: str, words: str = "YOUR WORDS") -> str:
+    """The flag that gives a class other words, to be pasted into a command."""
+    return f"`{command_line.join(['--set', f'names={format_value({name: words})}'])}`"
+
+
+def english_words_flag(classes: Sequence[str], wording: "Wording") -> str:
+    """For the first class that CLIP cannot read. Any words that it can read are kept."""
+    name, words = next(each for each in zip(classes, wording.words, strict=True) if beyond_clip([each[1]]))
+    readable = " ".join(word for word in words.split() if not beyond_clip([word]))
+    return names_flag(name, readable) if _WORD.search(readable) else names_flag(name)
 
 
 def beyond_clip(texts: Iterable[str]) -> str | None:

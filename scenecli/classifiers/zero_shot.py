@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenecli.classifiers.base import Classifier, Fit, Task, Training
-from scenecli.classifiers.names import Wording, names_setting
+from scenecli.classifiers.names import Wording, names_flag, names_setting
 from scenecli.config.runtime import Runtime
 from scenecli.config.settings import setting
 from scenecli.features.base import Arrays
@@ -35,9 +35,7 @@ class ZeroShot(Classifier[ZeroShotSettings]):
         assert training.names is not None
         words = dict(zip(self.task.classes, self.wording.words, strict=True))
         if numbered := [name for name, own in words.items() if own.isdecimal()]:
-            progress.note(
-                f"A number says nothing of a scene. Give words with --set 'names={{{numbered[0]}=\"beach\"}}'."
-            )
+            progress.note(f"A number says nothing of a scene. Give words with {names_flag(numbered[0])}.")
         arrays = {"texts": training.names}
         per_class = {name: {"text": (self.wording.prompt or "{}").replace("{}", own)} for name, own in words.items()}
         return Fit(arrays, self.scores(arrays, training.vectors)[training.held], details={"per_class": per_class})

@@ -17,7 +17,7 @@ from scenecli.classifiers.logistic.levelling import POWER, divisors, levelling_h
 from scenecli.classifiers.logistic.name_weight import choose_balance, known_temperature, names_fit
 from scenecli.classifiers.logistic.regression import Balance
 from scenecli.classifiers.logistic.softmax_regression import SoftmaxRegression
-from scenecli.classifiers.names import Wording, names_setting
+from scenecli.classifiers.names import Wording, names_flag, names_setting
 from scenecli.classifiers.pairing import need_vectors
 from scenecli.classifiers.tuning import ClassWeight, class_weight_setting, stack_scores, tuning_holdouts
 from scenecli.config.runtime import Runtime
@@ -27,7 +27,6 @@ from scenecli.parallel import interruptible
 from scenecli.progress import Progress
 from scenecli.wording import some
 
-OTHER_WORDS = "`--set names=…` gives other words."
 STOPPED_SHORT = "The regression stopped short of its optimum. The model works; a smaller C converges sooner."
 
 
@@ -101,17 +100,16 @@ class Logistic(Classifier[LogisticSettings]):
         in_words = self._classes_in_words()
         names *= in_words[:, None]
         claimed_by = claimants((training.vectors @ names.T)[training.train], training.labels[training.train])
-        wrong = some([name for own, name in enumerate(self.task.classes) if claimed_by[own] != own], 10)
+        unfit = [name for own, name in enumerate(self.task.classes) if claimed_by[own] != own]
+        wrong, advice = some(unfit, 10), f"{names_flag((unfit or self.task.classes)[0])} gives other words."
         mended = put_right(names, claimed_by)
         # Words for only a few classes cannot be judged as a whole.
         if not mended.any() or (in_words.all() and not names_fit(names, training)):
             worst = f" Those that fit least: {wrong}." if wrong else ""
-            progress.note(f"The class names do not fit the photos, so they are not used.{worst} {OTHER_WORDS}")
+            progress.note(f"The class names do not fit the photos, so they are not used.{worst} {advice}")
             return None
         if wrong:
-            progress.note(
-                f"These names fit another class's photos better, so the photos decide: {wrong}. {OTHER_WORDS}"
-            )
+            progress.note(f"These names fit another class's photos better, so the photos decide: {wrong}. {advice}")
         return mended
 
     def _classes_in_words(self) -> np.ndarray:

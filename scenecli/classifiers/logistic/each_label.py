@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from scenecli.classifiers.base import Fit, Holdout, Training
-from scenecli.classifiers.logistic.classifier import OTHER_WORDS, STOPPED_SHORT, Logistic
+from scenecli.classifiers.logistic.classifier import STOPPED_SHORT, Logistic
 from scenecli.classifiers.logistic.folds import FINE, ROUGH
 from scenecli.classifiers.logistic.name_weight import walk_downhill
 from scenecli.classifiers.logistic.platt import Platt, fit_platt
 from scenecli.classifiers.logistic.regression import Balance
 from scenecli.classifiers.logistic.sigmoid_regression import Shares, SigmoidRegression
+from scenecli.classifiers.names import names_flag
 from scenecli.classifiers.temperature import LEAST_HELD_OUT
 from scenecli.classifiers.tuning import ClassWeight, stack_scores, tuning_holdouts
 from scenecli.progress import Progress
@@ -45,7 +46,8 @@ class EachLabel(Logistic):
         in_words = self._classes_in_words()
         if misfits := [self.task.classes[number] for number in np.flatnonzero(in_words & ~fits)]:
             progress.note(
-                f"These names do not fit their photos, so the photos decide: {some(misfits, 10)}. {OTHER_WORDS}"
+                f"These names do not fit their photos, so the photos decide: {some(misfits, 10)}. "
+                f"{names_flag(misfits[0])} gives other words."
             )
         return names * (fits & in_words)[:, None] if (fits & in_words).any() else None
 

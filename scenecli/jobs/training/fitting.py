@@ -8,7 +8,7 @@ import numpy as np
 
 from scenecli.analysis.metrics import wilson_interval
 from scenecli.classifiers.base import Classifier, Task, Training
-from scenecli.classifiers.names import beyond_clip, joined_name_vectors
+from scenecli.classifiers.names import beyond_clip, english_words_flag, joined_name_vectors
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
 from scenecli.config.runtime import Runtime
@@ -139,7 +139,8 @@ class Fitting:
             and readers == [methods.TEXT_METHOD]
             and (advice := beyond_clip(classifier.wording.words))
         ):
-            self.job.note(f"{advice} Or give English words with `--set names=…`.")
+            flag = english_words_flag(self.selection.classes, classifier.wording)
+            self.job.note(f"{advice} Or give English words with {flag}.")
 
     def _transformed(self, classifier: Classifier[Any]) -> tuple[Transform, Training]:
         train, val = self.selection.train, self.selection.val
