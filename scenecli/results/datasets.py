@@ -93,6 +93,8 @@ class Labelled:
     # What `undo_label(only_of=…)` knows this change by; None if there is nothing to take back. Confirming a source's
     # label counts, since it becomes a person's.
     stamp: float | None = None
+    # Each class that this change made, if it nearly spells an older one, with that one.
+    near_classes: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

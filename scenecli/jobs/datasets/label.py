@@ -10,7 +10,7 @@ from typing import Literal
 
 from scenecli.command_line import dataset_flag
 from scenecli.documents.spreadsheet import csv_lines, with_label_sets
-from scenecli.errors import SceneError, UsageError
+from scenecli.errors import SceneError, UsageError, nearest_name
 from scenecli.jobs.arguments import PathLike
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
@@ -183,7 +183,15 @@ class Labels:
             if old and new.state not in ("replaced", "copy") and _differ(old, new)
         ]
         batch = labels.last_batch(self.store, dataset.id) if edits else None
-        return Labelled(dataset.name, changes, stamp=batch.stamp if batch else None)
+        near = self._near_classes(after) if edits else {}
+        return Labelled(dataset.name, changes, stamp=batch.stamp if batch else None, near_classes=near)
+
+    def _near_classes(self, after: list[Photo]) -> dict[str, str]:
+        """A class that the change emptied is not offered, since that is how one is renamed."""
+        before, now = self._classes(), replace(self, photos=after)._classes()
+        older = sorted(now[key] for key in now.keys() & before.keys())
+        new = sorted(now[key] for key in now.keys() - before.keys())
+        return {name: near for name in new if (near := nearest_name(name, older))}
 
     def _classes(self) -> dict[str, str]:
         labels = {photo.label for photo in self.photos if photo.in_dataset}

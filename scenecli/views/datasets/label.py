@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from scenecli.command_line import dataset_flag
+from scenecli.command_line import dataset_flag, quote
 from scenecli.documents.captions import answer_confidence
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import ExportedLabels, Labelled, Suggestion
@@ -29,7 +29,17 @@ def labelled_view(done: Labelled, undone: bool) -> RenderableType:
     rows = [[old, new, count] for (old, new), count in moves.most_common()]
     flag = dataset_flag(done.dataset)
     advice = f"`scene train{flag}` learns from it." + ("" if undone else f" `scene label --undo{flag}` takes it back.")
-    return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), hint(advice, "dim"))
+    slips = (_slip(new, older, flag) for new, older in done.near_classes.items())
+    return Group(table(["Was", "Now", ">Photos"], rows), "", plain(said, "bold"), *slips, hint(advice, "dim"))
+
+
+def _slip(new: str, older: str, flag: str) -> RenderableType:
+    # A name that starts with a dash would be taken for an option.
+    if new.startswith("-") or older.startswith("-"):
+        mend = f"`scene label{flag} --merge -- {quote(new)} {quote(older)}`"
+    else:
+        mend = f"`scene label --merge {quote(new)} {quote(older)}{flag}`"
+    return hint(f"'{new}' is a new class. If you meant '{older}', run {mend}.", "yellow")
 
 
 def change_rows(done: Labelled) -> Iterator[dict[str, Any]]:
