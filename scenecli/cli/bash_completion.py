@@ -27,8 +27,13 @@ def answered(commands: Mapping[str, Any], session: Session) -> bool:
     # What bash replaces with our answer.
     last = "" if _CUT.fullmatch(pieces[-1]) else pieces[-1]
     kept = len(typed) - len(split_typed(last)[1])
-    for value, _ in candidates(asked, session.project(store=asked.given.get("store"))):
+    found = candidates(asked, session.project(store=asked.given.get("store")))
+    for value, _ in found:
         print(_quoted(value[kept:], last[:1]))
+    if not (found or asked.takes_paths or asked.metavar in ("DIR", "GLOB")):
+        # Given nothing, bash offers file names. Given two lines that start differently, it only lists them.
+        about = next(each.help for each in commands[asked.command].params if each.name == asked.parameter)
+        print(f"{asked.metavar}\n({about})")
     return True
 
 

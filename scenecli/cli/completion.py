@@ -142,6 +142,15 @@ def _every_value(asked: Asked, project: "Project") -> list[Candidate]:
             return _bare(name for name in get_args(Device) if name.startswith(asked.typed) and seems_usable(name))
         case ["PRECISION"]:
             return _bare(get_args(Precision))
+        case ["ROLE=COLUMN"]:
+            from scenecli.sources.reading import ROLES
+
+            earlier = asked.typed[: asked.typed.rfind(",") + 1]
+            return _bare(
+                f"{earlier}{role}="
+                for role in ROLES
+                if f",{role}=" not in f",{earlier}" and asked.typed != f"{earlier}{role}="
+            )
         case ["KIND"]:
             return accepted(_bare(KINDS))
         case ["METHOD"]:

@@ -243,6 +243,11 @@ def test_tab_in_bash_itself_gives_the_value_as_one_word(stocked, tmp_path):
         ("show my\\ f", "<show><my first>"),
         ('show "my f', "<show><my first>"),
         ("train -m tiny --set metric=e", "<--set><metric=euclidean>"),
+        ("add x --columns path=a,la", "<--columns><path=a,label=>"),
+        # A file is offered only where one is taken.
+        (f"add {tmp_path}/sta", f"<add><{tmp_path}/start>"),
+        (f"train --name {tmp_path}/sta", f"<--name><{tmp_path}/sta>"),
+        (f"add x --columns path={tmp_path}/sta", f"<--columns><path={tmp_path}/sta>"),
     ]:
         bash.sendline(f"scene {typed}\t")
         bash.expect("<.*>")
