@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from scenecli.cli.streams import piped_lines
 from scenecli.config.settings import parse_value
@@ -85,6 +85,14 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
             raise UsageError(f"--set gives {key.strip()} twice, with different values. Give one.")
         settings[key.strip()] = parsed
     return settings
+
+
+def fraction(text: str) -> float:
+    """0.8 or 80%, so that a figure can be typed as it was printed."""
+    try:
+        return float(f"{text[:-1]}e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise BadParameter(f"'{text}' is not a figure such as 80% or 0.8.") from None
 
 
 def with_stdin(paths: Iterable[str]) -> Iterator[str]:

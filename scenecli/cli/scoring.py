@@ -137,7 +137,13 @@ def classify(
     ] = None,
     no_unfamiliar: Annotated[bool, Option("--no-unfamiliar", help="Call no photo unknown.")] = False,
     min_confidence: Annotated[
-        float | None, Option("--min-confidence", metavar="P", help="Accept no answer under this, from 0 to 1.")
+        float | None,
+        Option(
+            "--min-confidence",
+            metavar="P",
+            parser=options.fraction,
+            help="Accept no answer under this, such as 80% or 0.8.",
+        ),
     ] = None,
     into: Annotated[
         str | None, Option("--into", metavar="DIR", help="Copy the photos here, one folder per label.", **_SORTING)

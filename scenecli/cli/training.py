@@ -25,7 +25,12 @@ def train(
     use_all: Annotated[bool, Option("--all", help="Train on every split, for a model to ship.")] = False,
     finetune: Annotated[bool, Option("--finetune", help="Also train the backbone's last blocks.")] = False,
     target_precision: Annotated[
-        float | None, Option(metavar="P", help="Accept only answers that are this often right, such as 0.98.")
+        float | None,
+        Option(
+            metavar="P",
+            parser=options.fraction,
+            help="Accept only answers that are this often right, such as 98% or 0.98.",
+        ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the descriptor's length or the layers, and stop.")] = False,
 ) -> None:

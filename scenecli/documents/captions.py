@@ -1,6 +1,7 @@
 """How runs, settings and scores are named, in files and in the terminal alike."""
 
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 from scenecli.config.settings import format_value
@@ -45,6 +46,12 @@ def answer_confidence(confidence: float | None, unfamiliar: bool | None) -> str:
 def confidence_text(confidence: float | None) -> str:
     """No model is certain, so no confidence is rounded up to 100%."""
     return ">99.9%" if confidence is not None and confidence >= 0.9995 else percent(confidence)
+
+
+def threshold_text(confidence: float) -> str:
+    """Rounded down, so that "at least" is true. Near 100% it has the digits that tell it from certainty."""
+    digits = next((digits for digits in range(3, 9) if confidence < 1 - 10 ** (1 - digits)), 9)
+    return f"{Decimal(str(confidence)).quantize(Decimal(10) ** -digits, ROUND_FLOOR):.{digits - 2}%}"
 
 
 def plus_minus(deviation: float) -> str:

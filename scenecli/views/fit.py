@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import brief, extraction
+from scenecli.documents.captions import brief, extraction, threshold_text
 from scenecli.results.runs import knows_one_class
 from scenecli.views.text import plain, prose, table, with_interval
 from scenecli.wording import counted, percent, score, share, some
@@ -87,8 +87,8 @@ def _promise_view(promise: Promise) -> Text:
     target = f"{promise['target'] * 100:g}%"
     if promise["threshold"] is not None:
         return prose(
-            f"{target} from a confidence of {promise['threshold']:.4g}, which keeps {promise['kept']:.0%} of held-out "
-            f"photos; {percent(promise['precision'])} of those were right"
+            f"{target} from a confidence of {threshold_text(promise['threshold'])}, which keeps "
+            f"{promise['kept']:.0%} of held-out photos; {percent(promise['precision'])} of those were right"
         )
     if promise["images"] < promise["needed"]:
         reason = (
@@ -132,7 +132,7 @@ def per_class_fit(details: Mapping[str, Any]) -> list[RenderableType]:
 def _labels_view(labels: Mapping[str, LabelFit], held_out: int) -> RenderableType:
     def threshold(fit: LabelFit) -> str:
         precise = fit["promise"]["threshold"] if fit["promise"] else 0.0
-        return "never" if precise is None else f"{max(precise, fit['threshold']):.3g}"
+        return "never" if precise is None else threshold_text(max(precise, fit["threshold"]))
 
     rows = [
         [

@@ -144,6 +144,37 @@ def test_long_names_give_way_so_that_no_path_crosses_the_edge(scene, photos, mon
     assert re.search(f"^{long} +(train|test) +{photo}$", scene("images").out, re.MULTILINE)
 
 
+@pytest.mark.parametrize(("older", "slip"), [("dining room", "dinning room"), ("-1 floor", "-1 flor")])
+def test_a_new_class_that_nearly_spells_another_comes_with_its_remedy(scene, photos, older, slip):
+    (photos / "beach").rename(photos / older)
+    scene("add", photos)
+    mending, *_ = suggested(scene("label", "--", "photos/city/city-000.jpg", slip).out)
+    assert slip in scene("datasets", "--json").json[0]["classes"]
+    assert "If you meant" not in scene(*mending).out
+    assert set(scene("datasets", "--json").json[0]["classes"]) == {older, "city", "forest"}
+    assert "If you meant" not in scene("label", "photos/city/city-001.jpg", "glacier").out
+    assert "If you meant" not in scene("label", "--merge", "forest", "forests").out
+
+
+def test_a_class_that_clip_cannot_read_gets_a_flag_that_works(scene, photos):
+    (photos / "forest").rename(photos / "山 forest's")
+    training = ["train", photos, "-m", "clip", "-c", "zero-shot"]
+    (flag,) = re.findall("`(--set [^`]+)`", scene(*training).err)
+    assert "reads English" not in scene(*training, *shlex.split(flag)).err
+    assert scene("show", "--json").json["settings"]["names"] == {"山 forest's": "forest's"}
+
+
+def test_a_threshold_is_typed_as_it_is_printed(scene, photos):
+    scene("train", photos, "-m", "tiny")
+    scored = scene("evaluate", "--on", photos, "--keep-duplicates").out
+    (least,) = re.findall(r"`--min-confidence ([\d.]+%)`", scored)
+    kept = int(re.search(rf"^ *{least} +(\d+) ", scored, re.MULTILINE)[1])
+    answers = scene("classify", photos, "--no-unfamiliar", "--min-confidence", least, "--json").json
+    assert kept <= sum(each["accepted"] for each in answers) < len(answers)
+    assert all(each["accepted"] == (each["confidence"] >= float(least[:-1]) / 100) for each in answers)
+    assert "80% or 0.8" in scene("classify", photos, "--min-confidence", "most", status=2).err
+
+
 @pytest.mark.parametrize("columns", [20, 47, 80])
 def test_paths_stay_whole_and_lines_unpadded(scene, photos, monkeypatch, columns):
     monkeypatch.setenv("COLUMNS", str(columns))

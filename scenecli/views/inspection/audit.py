@@ -81,7 +81,9 @@ def _sections(audit: Audit, limit: int) -> Iterator[RenderableType]:
         for each in audit.suspect_labels[:limit]
     ]
     yield from section(
-        "Suspect labels", len(audit.suspect_labels), Lines(["Label", "Suggested", ">Confidence", "Photo"], rows)
+        "Suspect labels, ranked by how badly the label fits",
+        len(audit.suspect_labels),
+        Lines(["Label", "Suggested", ">Confidence", "Photo"], rows),
     )
     rows = [
         [plain(as_cell(each.label)), plain(f"{each.closeness:.2f}"), path_text(each.path)]

@@ -1,17 +1,16 @@
 """An evaluation in the terminal."""
 
-import math
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import run_title, scored_on
+from scenecli.documents.captions import run_title, scored_on, threshold_text
 from scenecli.documents.label_sets import headline_figures, remarks
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.scoring import ClassScore, Evaluation
 from scenecli.views.confusion import ConfusionMatrix
-from scenecli.views.hints import classify_next, next_step
+from scenecli.views.hints import classify_next, hint, next_step
 from scenecli.views.scoring.label_sets import per_label_view
 from scenecli.views.text import bar, facts, plain, prose, sentence, table, whole, with_interval
 from scenecli.wording import counted, score, share, some
@@ -98,19 +97,15 @@ def _remarks(evaluation: Evaluation) -> list[Fact]:
 
 
 def _by_confidence(evaluation: Evaluation) -> list[RenderableType]:
-    """The confidences are as --min-confidence takes them."""
     rows = []
     for row in evaluation.coverage:
         if row.coverage < 1:
             kept = round(row.coverage * evaluation.images)
-            rows.append([_least(row.confidence), f"{kept:,} ({row.coverage:.0%})", share(row.accuracy, kept)])
-    return [table([">Confidence at least", ">Photos kept", ">Right"], rows)] if rows else []
-
-
-def _least(confidence: float) -> str:
-    """Rounded down, so that "at least" is true. Near 1 it has the digits that tell it from certainty."""
-    digits = next((digits for digits in range(3, 9) if confidence < 1 - 10 ** (1 - digits)), 9)
-    return f"{math.floor(confidence * 10**digits) / 10**digits:.{digits}f}"
+            rows.append([threshold_text(row.confidence), f"{kept:,} ({row.coverage:.0%})", share(row.accuracy, kept)])
+    if not rows:
+        return []
+    advice = hint(f"To keep only such answers, give classify a flag like `--min-confidence {rows[0][0]}`.", "dim")
+    return [table([">Confidence at least", ">Photos kept", ">Right"], rows), advice]
 
 
 def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:
