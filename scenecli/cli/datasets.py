@@ -61,7 +61,9 @@ def images(
     from scenecli.views.datasets.listing import images_view
 
     found = call.project.images(dataset=dataset, label=label, split=split, missing=missing, limit=limit)
-    call.progress.note(f"Dataset: {dataset or call.project.datasets()[0].dataset}")
+    call.progress.note(
+        f"Dataset: {dataset or call.project.datasets()[0].dataset}, as last read. `add` looks for changes."
+    )
     call.show_photos(found, images_view, map(vars, found), IMAGE_COLUMNS)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from scenecli.sources.choose_layout import depth_flag
 from scenecli.sources.columns import label_choices
 from scenecli.sources.contents import folder_of
 from scenecli.sources.discovery import Candidate
@@ -11,7 +10,7 @@ from scenecli.sources.folder_names import beside_split, plain_split
 from scenecli.sources.labels import as_number, class_key, split_named, words_of
 from scenecli.sources.layout import Classed
 from scenecli.sources.reading import Layout
-from scenecli.sources.refusals import Ambiguous, naming
+from scenecli.sources.refusals import Ambiguous, depth_flag, naming
 from scenecli.sources.split_folders import Parts
 
 
@@ -53,7 +52,7 @@ def adopted(candidates: list[Candidate], folders: Folders, notes: list[str]) -> 
             continue
         outranked = not each.is_named_for_labels and any(other.columns.declared for other in chosen)
         if splits_suffice or outranked or _is_about_a_few(each, folders):
-            notes.append(f"Did not use {each.sheet.file}. `--list` chooses the lists.")
+            notes.append(f"Did not use {each.sheet.file}. --list chooses the lists.")
         elif (
             not each.may_label or each.is_named_for_labels or _agrees(each, folders) or not _could_differ(each, folders)
         ):
@@ -75,7 +74,7 @@ def _is_credible(candidate: Candidate, among: Sequence[Candidate], folders: Fold
         if _has_a_strange_label(candidate, folders):
             raise unread(candidate, folders, by_name=False)
     if (weak and not candidate.may_label) or _shows_classes(candidate, among):
-        notes.append(f"Did not use {candidate.sheet.file}. `--list` chooses the lists.")
+        notes.append(f"Did not use {candidate.sheet.file}. --list chooses the lists.")
         return False
     return True
 

@@ -18,7 +18,7 @@ from scenecli.sources.folder_names import (
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.layout import classes_of, could_be_class, holding_other_classes
 from scenecli.sources.reading import OWN_FOLDER, Layout
-from scenecli.sources.refusals import Ambiguous, naming
+from scenecli.sources.refusals import Ambiguous, depth_flag, naming
 from scenecli.sources.split_folders import Parts, Position, Tree, positions_of, tree_of
 
 _NEARLY_ALL = 0.8
@@ -87,11 +87,6 @@ def layout_for_list(root: Path, folders: Collection[Parts]) -> Layout | None:
 
 def labels_under(folders: Collection[Parts], layout: Layout) -> set[str]:
     return {each.label for each in classes_of(folders, layout).values()}
-
-
-def depth_flag(levels: tuple[int, int]) -> str:
-    first, last = levels
-    return f"--class-depth {first}" + f"-{last}" * (last > first)
 
 
 def _settled(folders: Collection[Parts], layout: Layout) -> Layout:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from scenecli.errors import SceneError
 from scenecli.sources.columns import spare
 from scenecli.sources.discovery import Candidate
-from scenecli.sources.reading import NONE
+from scenecli.sources.one_hot_doubts import refuse_empty_cells
+from scenecli.sources.reading import NONE, ONE_HOT
 from scenecli.sources.refusals import column_flag
 from scenecli.sources.several_labels import refuse_missing_values
 from scenecli.sources.true_false import is_flag, is_true
@@ -32,6 +33,8 @@ def refuse_doubtful_columns(candidate: Candidate, given: Mapping[str, str], mult
         _refuse_possible_verdicts(candidate, multi_label)
     if not multi_label:
         refuse_missing_values(candidate.sheet, candidate.columns, candidate.listed)
+    elif given.get("label") != ONE_HOT:
+        refuse_empty_cells(candidate.sheet, candidate.columns, given)
 
 
 def refuse_two_label_columns(candidate: Candidate, given: Mapping[str, str]) -> None:

@@ -166,7 +166,7 @@ def settled_columns(sheet: Sheet, plan: ListPlan) -> Columns:
     if columns.declared or kept.get("label") == NONE:
         return columns
     change = "has other columns than when it was added" if label.isdecimal() else f"no longer has the column '{label}'"
-    raise SceneError(f"{sheet.source} {change}. Add it again, with --columns to say where the labels are. {AFRESH}")
+    raise SceneError(f"{sheet.source} {change}. {AFRESH} With it, --columns can say where the labels are.")
 
 
 def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPlan:
@@ -183,7 +183,8 @@ def plan_of(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> ListPla
         names["ignore"] = given["ignore"]
     is_open = not (columns.whole or "label" in given or sheet.is_own_output)
     further = is_open and columns.label is not None and _stem(sheet, columns.label) is not None
-    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, sets=columns.sets, further=further)
+    one_hot = [sheet.header[column] for column in columns.one_hot]
+    return ListPlan(sheet.file, sheet.locator.place, names, sheet.width, columns.sets, further=further, one_hot=one_hot)
 
 
 def spare(sheet: Sheet, columns: Columns) -> list[int]:
@@ -211,10 +212,13 @@ def label_choices(sheet: Sheet, columns: Columns) -> dict[str, list[str]]:
 
 def undecided(sheet: Sheet, columns: Columns) -> Ambiguous:
     row = next(row for row in sheet.photos if row.cell(columns.rivals[-1]))
-    cells = quoted(row.cell(column) for column in columns.rivals)
-    return Ambiguous(
-        f"{sheet.source}, line {row.line}: the label could be any of {cells}.", label_choices(sheet, columns)
-    )
+    cause = f"{sheet.source}, line {row.line}: the label could be any of {quoted(map(row.cell, columns.rivals))}."
+    if len(words := {cell for column in columns.rivals for cell in sheet.values(column) if cell}) <= 2:
+        cause = (
+            f"In {sheet.source}, the columns {quoted(map(sheet.name_of, columns.rivals))} hold only {quoted(words)}. "
+            "If each column is a class, write 1 for yes and 0 for no. Otherwise one of them is the label."
+        )
+    return Ambiguous(cause, label_choices(sheet, columns))
 
 
 def no_such_column(sheet: Sheet, name: str) -> UnknownColumn:

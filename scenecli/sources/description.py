@@ -1,8 +1,12 @@
 """How a source is read, in one line."""
 
 from scenecli.sources.entries import quoted
+from scenecli.sources.folder_names import is_for_prediction
 from scenecli.sources.reading import NONE, ONE_HOT, OWN_FOLDER, Layout, ListPlan, Reading, column_names
 from scenecli.wording import some
+
+# Enough that a column which is no label, and which tends to come last, is seen.
+_LABELS_NAMED = 100
 
 
 def described(reading: Reading) -> str:
@@ -33,7 +37,8 @@ def _columns(plan: ListPlan) -> list[str]:
     clauses = []
     for role, name in plan.columns.items():
         if name == ONE_HOT:
-            clauses.append("labels from one-hot columns")
+            labels = [f"'{title}'" for title in plan.one_hot if not is_for_prediction(title)]
+            clauses.append(f"labels from the one-hot columns {some(labels, _LABELS_NAMED)}")
         elif role == "ignore" and name != NONE:
             clauses.append(f"ignoring {quoted(column_names(role, name))}")
         elif role in kinds and name != NONE:

@@ -137,7 +137,7 @@ def _asked_for(contents: Contents, reading: Reading, classes: frozenset[str]) ->
     files = []
     for pattern in reading.lists:
         if not (matching := list(filter(Patterns([pattern]), list_files(contents)))):
-            raise SceneError(f"No list in {contents.root} fits `--list {pattern}`.")
+            raise SceneError(f"No list in {contents.root} fits --list {pattern}.")
         files += matching
     return [open_candidate(contents, file, reading, classes) for file in dict.fromkeys(files)]
 

@@ -14,7 +14,7 @@ from scenecli.sources.folder_names import is_set_aside
 from scenecli.sources.layout import classes_of, holding_other_classes
 from scenecli.sources.lists import Listed, read_list, unused_columns
 from scenecli.sources.numbering import named
-from scenecli.sources.one_hot_doubts import refuse_extra_columns
+from scenecli.sources.one_hot_doubts import refuse_changed_columns
 from scenecli.sources.reading import Layout, ListPlan, Plan
 from scenecli.sources.refusals import AFRESH, SourceAway, naming
 from scenecli.sources.several_labels import refuse_missing_values, refuse_several_in_a_row
@@ -69,10 +69,13 @@ def by_lists(contents: Contents, plan: Plan, lists: Sequence[Listed], labelled: 
 def _read(contents: Contents, plan: ListPlan) -> Listed:
     plan = replace(plan, file=contents.only_list or plan.file)
     if not (contents.root / plan.file).is_file():
-        raise SourceAway(f"{contents.root} is read through {plan.file}, which is not there now. Put it back. {AFRESH}")
+        raise SourceAway(
+            f"{contents.root} is read through {plan.file}, which is not there now. Put it back. "
+            "To read the folder without it, give `--class-depth auto --list auto`."
+        )
     sheet = open_sheet(contents, plan.file, plan.columns.get("path"), plan.place)
     columns = replace(settled_columns(sheet, plan), sets=plan.sets)
-    refuse_extra_columns(sheet, columns, plan.columns, multi_label=plan.sets is not None)
+    refuse_changed_columns(sheet, columns, plan)
     listed = read_list(sheet, columns)
     if plan.sets is None:
         refuse_several_in_a_row(sheet, columns, listed)
@@ -85,7 +88,7 @@ def _by_folders(contents: Contents, layout: Layout) -> Found:
     if layout.classes and (odd := holding_other_classes(classed, layout.classes)):
         raise SceneError(
             f"The folders of {contents.root} have been rearranged since it was added: {quoted(odd)} would become a "
-            f"class. To leave that out, add the source again with `{naming('--exclude', odd[:3])}`. {AFRESH}"
+            f"class. To leave that out, give `{naming('--exclude', odd[:3])}`. {AFRESH}"
         )
     later = {found.label for found in classed.values()} - set(layout.classes)
     if set_aside := set(filter(is_set_aside, later)):

@@ -15,8 +15,8 @@ from scenecli.sources.labels import as_number, class_key
 
 TITLES_OF_SEVERAL = ("tags", "keywords", "attributes")
 SAYS_NONE = ("[]", "{}", "()", "set()", NO_LABELS)
-# As programs write a value that they do not have. `NA` may be a name.
-MISSING = frozenset({"nan", "NaN", "<NA>", "null", "NULL", "#N/A", "#REF!", "#VALUE!", "#NAME?"})
+# As people and programs write a value that they do not have, and spreadsheets an error. `NA` may be a name.
+_MISSING = re.compile(r"[-\u2010-\u2015?.…_/]*|nan|NaN|<NA>|null|NULL|(?i:n/a|n\.a\.)|#N/?[A-Z]|#[A-Z/0]+[!?]")
 # The strongest first.
 _SEPARATORS = (";", "|", ",", " ")
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)", re.DOTALL)
@@ -25,6 +25,10 @@ _STRUCTURE = re.compile(r"""[\[{].*?["'\[{]|\(\s*["'\[{(]|[\w.]+\([\[{(]?["']"""
 _ITEM = str | float | int | None
 # What Python, NumPy and R print around a value or a list.
 _WRAPPER = re.compile(r"(np|numpy)\.\w+|array|list|tuple|set|frozenset|c")
+
+
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(cell))
 
 
 @lru_cache(maxsize=4096)

@@ -10,10 +10,11 @@ from scenecli.label_sets import NO_LABELS
 from scenecli.sources.columns import spare
 from scenecli.sources.combining import combine
 from scenecli.sources.discovery import Candidate
-from scenecli.sources.entries import is_widespread
+from scenecli.sources.entries import is_widespread, quoted
 from scenecli.sources.label_cells import SAYS_NONE, TITLES_OF_SEVERAL, are_flags, names_in_cell, written_as_list
 from scenecli.sources.labels import as_number, class_key
 from scenecli.sources.mixing import could_be_names, overlap_freely, separator_for
+from scenecli.sources.one_hot_doubts import empty_cells
 from scenecli.sources.reading import Sets
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
 from scenecli.sources.row_labels import columns_set, labelled_splits
@@ -46,7 +47,7 @@ def lists_give_sets(lists: Sequence[Candidate], asked: bool | None) -> bool:
 
 
 def as_sets(lists: Sequence[Candidate], notes: list[str]) -> list[Candidate]:
-    """The lists, to be read as multi-label ones. `notes` gains a line for each that has rows with no label."""
+    """The lists, to be read as multi-label ones. `notes` gains a line for each that has empty cells or rows."""
     cells = _cells(lists)
     separator = _separator(lists)
     split = [names_in_cell(cell, separator) for cell in cells]
@@ -54,7 +55,10 @@ def as_sets(lists: Sequence[Candidate], notes: list[str]) -> list[Candidate]:
     settled = []
     for each in lists:
         own = "" if each.columns.whole else ";" if each.sheet.is_own_output else separator
-        sets = Sets(own, _blank_is_none(each, notes), by_place)
+        if empty := empty_cells(each.sheet, each.columns):
+            titles = quoted(map(each.sheet.name_of, empty))
+            notes.append(f"Took {counted(empty.total(), 'empty cell')} under {titles} in {each.sheet.file} as no.")
+        sets = Sets(own, _blank_is_none(each, notes), by_place, empty_is_no=bool(empty))
         settled.append(Candidate(each.sheet, replace(each.columns, sets=sets)))
     return settled
 

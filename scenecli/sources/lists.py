@@ -10,9 +10,7 @@ from scenecli.images.formats import named_like_photo
 from scenecli.sources.columns import NO_SPLIT, Columns, spare
 from scenecli.sources.entries import Entry, Skipped
 from scenecli.sources.folder_names import splits_among
-from scenecli.sources.label_cells import (
-    MISSING,
-)
+from scenecli.sources.label_cells import is_missing
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.locate import File
 from scenecli.sources.refusals import column_flag
@@ -121,7 +119,7 @@ class _RowReader:
                 path=file.path,
                 label=label or None,
                 split=split,
-                group=group if group and group not in MISSING else None,
+                group=None if is_missing(group) else group,
                 size=file.status.st_size,
                 mtime_ns=file.status.st_mtime_ns,
                 ctime_ns=file.status.st_ctime_ns,

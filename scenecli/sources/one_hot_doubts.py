@@ -1,18 +1,19 @@
 """True/false columns that may be something other than they are taken for: a split, or a remark among the classes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from scenecli.errors import SceneError
 from scenecli.sources.columns import Columns, spare
 from scenecli.sources.entries import quoted
 from scenecli.sources.folder_names import is_for_prediction
-from scenecli.sources.labels import as_number
-from scenecli.sources.reading import NONE, ONE_HOT
+from scenecli.sources.labels import as_number, class_key
+from scenecli.sources.reading import NONE, ONE_HOT, ListPlan, column_names
 from scenecli.sources.refusals import MULTI_LABEL, Ambiguous, column_flag
 from scenecli.sources.row_labels import columns_set
 from scenecli.sources.sheet import Sheet
 from scenecli.sources.true_false import flagged_split, is_remark, is_true, split_of_the_rest
+from scenecli.wording import counted
 
 # How many rows have each set of true columns.
 _Rows = Counter[frozenset[int]]
@@ -39,15 +40,57 @@ def refuse_extra_columns(sheet: Sheet, columns: Columns, given: Mapping[str, str
     if not multi_label:
         extra |= _overlapping(_without(rows, extra))
     if extra:
-        labels = {sheet.header[column] for column in classes}
-        names = [sheet.name_of(column).replace(",", " ") for column in sorted(extra)]
-        raise Ambiguous(
-            f"In {sheet.source}, {quoted(names)} may say something about the photos, without being a class.",
-            {
-                column_flag("ignore", ",".join(names)): labels - {sheet.header[column] for column in extra},
-                f"{MULTI_LABEL} {column_flag('ignore', NONE)}": labels,
-            },
+        doubt = "may say something about the photos, without being a class"
+        raise _left_out_or_taken(sheet, columns, given, extra, doubt)
+
+
+def refuse_changed_columns(sheet: Sheet, columns: Columns, plan: ListPlan) -> None:
+    """Which columns are labels, and what an empty cell in them means, was settled when the list was added."""
+    settled = set(map(class_key, plan.one_hot))
+    if new := [column for column in columns.one_hot if class_key(sheet.header[column]) not in settled]:
+        raise _left_out_or_taken(
+            sheet, columns, plan.columns, new, "came after the list was added, and may be no label"
         )
+    for column in spare(sheet, columns) if settled else ():
+        if class_key(sheet.title_of(column)) in settled:
+            raise SceneError(f"In {sheet.source}, '{sheet.name_of(column)}' now holds more than 0 and 1. Correct that.")
+    if plan.sets and not plan.sets.empty_is_no:
+        refuse_empty_cells(sheet, columns, plan.columns)
+
+
+def empty_cells(sheet: Sheet, columns: Columns) -> Counter[int]:
+    """How many each one-hot column has, in the rows that are not wholly blank."""
+    rows = (row for row in sheet.photos if any(map(row.cell, columns.one_hot)))
+    return Counter(column for row in rows for column in columns.one_hot if not row.cell(column))
+
+
+def refuse_empty_cells(sheet: Sheet, columns: Columns, given: Mapping[str, str]) -> None:
+    """Where a list writes its noes out, an empty cell may as well be one that nobody has looked at yet."""
+    cells = {cell for column in columns.one_hot for cell in sheet.values(column) if cell}
+    if not all(map(is_true, cells)) and (empty := empty_cells(sheet, columns)):
+        doubt = f"left {counted(empty.total(), 'cell')} empty, where others hold 0. Fill them in, unless they mean no"
+        raise _left_out_or_taken(sheet, columns, given, empty, doubt)
+
+
+def _left_out_or_taken(
+    sheet: Sheet, columns: Columns, given: Mapping[str, str], doubted: Collection[int], doubt: str
+) -> Ambiguous:
+    """Either choice repeats the columns that are ignored already, unless they are gone."""
+    ignored = column_names("ignore", given.get("ignore", NONE))
+    if sheet.locator.contents.only_list:
+        ignored = [name for name in ignored if sheet.column_named(name) is not None]
+    names = [sheet.name_of(column).replace(",", " ") for column in sorted(doubted)]
+    labels = {n: sheet.header[n] for n in columns.one_hot if not is_for_prediction(sheet.header[n])}
+    taken = column_flag("label", f"{ONE_HOT},ignore={','.join(ignored) or NONE}")
+    if any(len(columns_set(sheet, columns, row)) > 1 for row in sheet.photos):
+        taken = f"{MULTI_LABEL} {taken}"
+    return Ambiguous(
+        f"In {sheet.source}, {quoted(names)} {doubt}.",
+        {
+            column_flag("ignore", ",".join(ignored + names)): [labels[n] for n in labels.keys() - doubted],
+            taken: labels.values(),
+        },
+    )
 
 
 def _overlapping(rows: _Rows) -> set[int]:

@@ -83,6 +83,8 @@ class Sets:
     blank_is_none: bool
     # Whether a cell is a 0 or 1 for each label, whose place is its number.
     by_place: bool = False
+    # Whether an empty cell among a row's one-hot cells is a no.
+    empty_is_no: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class ListPlan:
     sets: Sets | None = None
     # Whether columns that are titled like the label's, such as `label 2`, hold labels too, whenever they are added.
     further: bool = False
+    # The headers of the one-hot columns that are its labels.
+    one_hot: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -144,7 +148,7 @@ class Reading:
             others = {role: name for role, name in new.columns.items() if role not in ("label", "class")}
             new = replace(new, class_depth=_levels(str(depth)), columns=others)
         if (columns := flags.get("columns")) is not None:
-            new = replace(new, columns=_columns(columns))
+            new = replace(new, columns=columns_by_role(columns))
             if depth is None and new.label_column:
                 new = replace(new, class_depth=None)
         if new.class_depth and new.label_column:
@@ -197,7 +201,10 @@ def column_names(role: str, given: str) -> list[str]:
 
 
 def asks_afresh(flags: ReadingFlags) -> bool:
-    return flags.get("class_depth") is not None or any(value in (AUTO, [AUTO]) for value in flags.values())
+    """`label=one-hot` takes the columns that are there now, even if it was given before."""
+    if flags.get("class_depth") is not None or any(value in (AUTO, [AUTO]) for value in flags.values()):
+        return True
+    return columns_by_role(flags.get("columns") or {}).get("label") == ONE_HOT
 
 
 def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -222,7 +229,7 @@ def _levels(given: str) -> tuple[int, int] | None:
     return int(found[1]), int(found[2] or found[1])
 
 
-def _columns(given: str | Mapping[str, str | int]) -> dict[str, str]:
+def columns_by_role(given: str | Mapping[str, str | int]) -> dict[str, str]:
     if given == AUTO:
         return {}
     # A header may hold commas, so only one that comes before another `role=` divides.

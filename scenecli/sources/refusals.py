@@ -8,7 +8,7 @@ from scenecli.errors import SceneError
 from scenecli.sources.entries import NOTHING, quoted
 from scenecli.wording import counted
 
-AFRESH = "To read it afresh, add it again with --class-depth auto."
+AFRESH = "To read it afresh, give `--class-depth auto`."
 MULTI_LABEL = "--multi-label"
 SINGLE_LABEL = "--single-label"
 CHOICES_SHOWN = 6
@@ -48,6 +48,11 @@ class Ambiguous(SceneError):
 def naming(flag: str, paths: Iterable[str]) -> str:
     """The flag once for each path, as it is typed in a shell."""
     return " ".join(f"{flag} {command_line.quote(glob.escape(path))}" for path in paths)
+
+
+def depth_flag(levels: tuple[int, int]) -> str:
+    first, last = levels
+    return f"--class-depth {first}" + f"-{last}" * (last > first)
 
 
 def column_flag(role: str, name: str) -> str:

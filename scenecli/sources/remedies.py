@@ -1,17 +1,25 @@
-"""A flag replaces what it said before, so the flags that a refusal offers must repeat those that were given."""
+"""Making what a refusal offers work as it is printed. An offer is any flags between backticks."""
 
 import re
 
 from scenecli import command_line
-from scenecli.sources.choose_layout import depth_flag
-from scenecli.sources.reading import Reading
-from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL
+from scenecli.sources.reading import Reading, columns_by_role
+from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, depth_flag
+from scenecli.wording import short_path
 
-_OFFER = re.compile(r"`(--(?:(?:class-depth|columns|list|exclude) [^`]+|multi-label|single-label))`(?= gives|\.)")
+_OFFER = re.compile(r"`(--[^`]+)`")
 
 
 def with_given_flags(message: str, given: Reading) -> str:
+    """A flag replaces what it said before, so an offer must repeat those that were given."""
     return _OFFER.sub(lambda offer: f"`{_completed(offer[1], given)}`", message)
+
+
+def with_commands(message: str, path: str, dataset: str, at_least_one: bool) -> str:
+    """For a stored source, which is read by commands that do not take the flags."""
+    source, flag = command_line.quote(short_path(path)), command_line.dataset_flag(dataset)
+    message, offers = _OFFER.subn(lambda offer: f"`scene add {source} " + offer[1] + f"{flag}`", message)
+    return message if offers or not at_least_one else f"{message} Then run `scene add {source}{flag}`."
 
 
 def _completed(offer: str, given: Reading) -> str:
@@ -28,7 +36,7 @@ def _completed(offer: str, given: Reading) -> str:
         [value for flag, value in pairs if flag == wanted]
         for wanted in ("--list", "--exclude", "--class-depth", "--columns")
     )
-    offered = dict(role.partition("=")[::2] for role in roles)
+    offered = columns_by_role(",".join(roles)) if roles else {}
     relabels = bool(depths or offered.keys() & {"label", "class"})
     columns = {role: name for role, name in given.columns.items() if not (relabels and role in ("label", "class"))}
     flags = [f"--class-depth {depth}" for depth in depths]

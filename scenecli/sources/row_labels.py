@@ -8,9 +8,9 @@ from scenecli.sources.columns import Columns
 from scenecli.sources.entries import NOTHING, Entry
 from scenecli.sources.folder_names import is_for_prediction
 from scenecli.sources.label_cells import (
-    MISSING,
     SAYS_NONE,
     has_other_structure,
+    is_missing,
     names_in_cell,
     places_set,
     written_as_list,
@@ -54,7 +54,7 @@ def labels_of(sheet: Sheet, columns: Columns, row: Row, split_is_labelled: bool)
     if sets.by_place and names:
         return places_set(names) or [NOTHING]
     if names and sets.separator and not sheet.is_own_output:
-        return [name for name in names if name not in MISSING]
+        return [name for name in names if not is_missing(name)]
     says_none = cells[0] in SAYS_NONE or written_as_list(cells[0]) == ()
     return names or [NOTHING] * (says_none or (sets.blank_is_none and split_is_labelled))
 

@@ -20,6 +20,7 @@ from scenecli.sources.labels import as_number, common_spellings, split_named
 from scenecli.sources.reading import Plan, Reading
 from scenecli.sources.recovering import Held, recover
 from scenecli.sources.refusals import AFRESH, SourceAway
+from scenecli.sources.remedies import with_given_flags
 from scenecli.sources.tables import LIST_SUFFIXES, labels_file
 from scenecli.sources.walk import passed_over
 
@@ -72,8 +73,6 @@ def scan(
 
             plan, found = settle(contents, reading, labelled, names or {})
     except SceneError as refusal:
-        from scenecli.sources.remedies import with_given_flags
-
         refusal.args = (with_given_flags(str(refusal), reading),)
         raise
     if unpacked:

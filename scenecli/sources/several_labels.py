@@ -3,7 +3,7 @@
 from scenecli.errors import SceneError
 from scenecli.sources.columns import Columns
 from scenecli.sources.entries import quoted
-from scenecli.sources.label_cells import MISSING
+from scenecli.sources.label_cells import is_missing
 from scenecli.sources.lists import Listed
 from scenecli.sources.mixing import names_if_several, several_in_one
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, Ambiguous, column_flag
@@ -19,10 +19,13 @@ def refuse_several_in_a_row(sheet: Sheet, columns: Columns, listed: Listed) -> N
 def refuse_missing_values(sheet: Sheet, columns: Columns, listed: Listed) -> None:
     if columns.label is None or columns.whole or sheet.is_own_output:
         return
+    # Where all the classes are signs, as `+` and `-` are, none stands out.
+    if not any(each.isalnum() for _, entry in listed.entries for each in entry.label or ""):
+        return
     for line, entry in listed.entries:
-        if entry.label in MISSING and entry.label not in entry.path.split("/"):
+        if entry.label and is_missing(entry.label) and entry.label not in entry.path.split("/"):
             raise SceneError(
-                f"{sheet.source}, line {line}: '{entry.label}' is how programs write a missing value. Empty those "
+                f"{sheet.source}, line {line}: '{entry.label}' looks like a missing value. Empty those "
                 f"cells. If it is a class, give `{column_flag('class', sheet.name_of(columns.label))}`."
             )
 
@@ -45,7 +48,7 @@ def several_in_a_row(sheet: Sheet, columns: Columns, listed: Listed) -> SceneErr
         return Ambiguous(
             f"{sheet.source} has labels in several columns: {quoted([title, *map(sheet.name_of, columns.further)])}.",
             {MULTI_LABEL: names_if_several(cells, title), SINGLE_LABEL: labels},
-            f"`{SINGLE_LABEL}` reads only '{title}', and --columns picks another.",
+            f"{SINGLE_LABEL} reads only '{title}', and --columns picks another.",
         )
     if several := _typed_as_several(sheet, listed) if sheet.is_own_output else several_in_one(labels, title):
         line, entry = next(each for each in listed.entries if each[1].label == several)

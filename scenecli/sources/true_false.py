@@ -6,7 +6,10 @@ from scenecli.sources.folder_names import plain_split
 from scenecli.sources.labels import as_number, words_of
 from scenecli.sources.sheet import Sheet
 
-_TRUTH = dict.fromkeys(["true", "yes", "y", "x"], True) | dict.fromkeys(["false", "no", "n", ""], False)
+# A spreadsheet saves true and false in its own language.
+_TRUE = ("true", "yes", "y", "x", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro")
+_FALSE = ("false", "no", "n", "", "falsch", "faux", "falso", "onwaar")
+_TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 # What annotators note about a photo, rather than what it shows.
 _REMARKS = frozenset(
     {"difficult", "occluded", "truncated", "ambiguous", "uncertain", "unsure", "duplicate", "corrupt", "corrupted"}

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scenecli.errors import SceneError
 from scenecli.sources.cells import escape_cell, unescape_cell
 from scenecli.sources.entries import MAX_LIST_BYTES, MAX_LIST_ROWS
+from scenecli.sources.label_cells import is_missing
 from scenecli.sources.several_labels import several_in_one
 from scenecli.sources.tables import read_table
 
@@ -88,7 +89,7 @@ def test_what_a_csv_writer_wrote_is_read_back(listed, labels, order, separator, 
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(
         [escape_cell(row[column]) for column in order] for row in [("path", "label", "split")] * header + rows
     )
-    assume(not several_in_one(labels))
+    assume(not several_in_one(labels) and not any(map(is_missing, labels)))
     assert found(listed(text.getvalue(), encoding=encoding)) == rows
 
 
@@ -220,7 +221,7 @@ def test_path_label_lines_may_hold_spaces(listed):
         (["0", "0", "1"], ["beach", "beach", "park"]),
         (["0.0", "0E+00", "1.0"], ["beach", "beach", "park"]),
         (["0", "1", "1"], ["0", "1", "1"]),
-        (["0", "0", "n/a"], ["0", "0", "n/a"]),
+        (["0", "0", "other"], ["0", "0", "other"]),
     ],
 )
 def test_numbers_become_folder_names_only_one_to_one(tree, listed, labels, expected):
@@ -228,7 +229,7 @@ def test_numbers_become_folder_names_only_one_to_one(tree, listed, labels, expec
     tree(*paths)
     scan = listed("".join(f"{path},{label}\n" for path, label in zip(paths, labels, strict=True)))
     assert [entry.label for entry in scan.entries] == expected
-    assert bool(scan.notes) == ("n/a" in labels)
+    assert bool(scan.notes) == ("other" in labels)
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,13 @@ from scipy.io import savemat
 
 from tests.images.miniatures import EVERY, KINDS, TEST, TRAIN, classes, lines, one_hot, photos, write
 
-DIVIDED, BY_CHANCE = [12, 0, 3], [12, 0, 3]
-# Files, classes, and the photos in train, val and test.
+DIVIDED, BY_CHANCE = [12, 0, 3], [0, 0, 0, 15]
+# Files, classes, and the photos in train, val and test, then any that the source gives no split.
 READ = {
     "initials and deep classes": (
         photos("{initial}/{kind}/indoor/{n}.jpg") | photos("b/butte/{id}.jpg", TRAIN[:2]),
         ["beach/indoor", "butte", "city/indoor", "forest/indoor"],
-        [14, 0, 3],
+        [0, 0, 0, 17],
     ),
     "lists of paths under initials": (
         photos("all/{initial}/{kind}/{n}.jpg")
@@ -61,7 +61,7 @@ READ = {
     "a test folder beside the classes": (
         photos("{kind}/{n}.jpg", TRAIN) | photos("test/{kind}/{n}.jpg", TEST),
         KINDS,
-        DIVIDED,
+        [0, 0, 3, 12],
     ),
     "a folder of images in each split": (
         photos("train/images/{kind}/{n}.jpg", TRAIN) | photos("test/images/{kind}/{n}.jpg", TEST),
@@ -93,7 +93,7 @@ READ = {
     "numbered class folders": (
         photos("all/00{k}.{kind}/{n}.jpg") | photos("all/001.city/old/1.jpg"),
         classes("00{k}.{kind}"),
-        [13, 0, 3],
+        [0, 0, 0, 16],
     ),
     "litter": (
         photos("{kind}/{n}.jpg")
@@ -243,7 +243,7 @@ READ = {
         photos("a/{id}.jpg")
         | {"a.csv": lines("UNASSIGNED,a/{id}.jpg,{kind}", TRAIN) + "\n" + lines("TEST,a/{id}.jpg,{kind}", TEST)},
         KINDS,
-        DIVIDED,
+        [0, 0, 3, 12],
     ),
 }
 

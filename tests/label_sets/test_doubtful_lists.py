@@ -221,7 +221,8 @@ def test_columns_that_alone_spoil_one_hot_rows_are_asked_about(titles, later, lo
         write_one_hot()
         project.add("ds")
     write_one_hot(titles.split(","), REMARKS[titles])
-    assert f"ignore={titles}" in (message := refusal(project)) and "--multi-label --columns ignore=none" in message
+    message = refusal(project)
+    assert f"ignore={titles}" in message and "--multi-label --columns label=one-hot,ignore=none" in message
     project.add("ds", columns=f"ignore={titles}")
     assert project.add("ds").unchanged == len(TRUTH)
     assert labels_in(project) == ONE_EACH

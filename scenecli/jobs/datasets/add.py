@@ -97,7 +97,8 @@ def add(job: Job, addition: Addition) -> Update:
             dataset = _with_new_source(candidates if addition.dataset else [], scanned.source, addition.dataset)
         if addition.training and not known:
             job.note(f"Reading: {described(Reading.from_json(scanned.source.reading))}.")
-        update = synchronise(job, dataset, scanned)
+        mending = bool(known and known[1].reading != scanned.source.reading and not addition.training)
+        update = synchronise(job, dataset, scanned, mending=mending)
     datasets.make_current(job.store, update.dataset.id)
     return update
 

@@ -64,8 +64,8 @@ def summary_of(dataset: Dataset, counts: Sequence[Count], current: bool) -> Data
         {name for count in present for name in names_of(count.label, dataset.multi_label)},
         numbered_classes(dataset.sources),
     )
-    by_class = {name: dict.fromkeys(SPLITS, 0) for name in classes}
-    splits = dict.fromkeys(SPLITS, 0)
+    splits = dict.fromkeys([*SPLITS, *(count.split for count in present if count.label and count.split)], 0)
+    by_class = {name: dict(splits) for name in classes}
     for count in present:
         if count.label and count.split:
             splits[count.split] += count.images

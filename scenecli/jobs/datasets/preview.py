@@ -6,7 +6,6 @@ from pathlib import Path
 
 from scenecli.jobs.datasets.add import Addition, dataset_name
 from scenecli.jobs.datasets.albums import has_albums, once_each
-from scenecli.jobs.datasets.editing import DEFAULT_SHARES
 from scenecli.jobs.datasets.listing import summary_of
 from scenecli.jobs.datasets.scanning import Look, Scanned, gives_sets, known_source
 from scenecli.jobs.workspace import Workspace
@@ -15,10 +14,12 @@ from scenecli.sources.description import described
 from scenecli.sources.entries import Entry
 from scenecli.sources.reading import Reading
 from scenecli.sources.sorted_folder import hash_of
-from scenecli.sources.split import assign_splits
 from store import datasets
 from store.datasets import Dataset
 from store.images import Count
+
+# In place of a split, for the photos that their source gives none.
+UNDIVIDED = "undivided"
 
 
 def look_ahead(workspace: Workspace, addition: Addition) -> Look:
@@ -37,18 +38,13 @@ def _one_file_each(scan: Scanned) -> dict[str, Entry]:
 
 
 def preview(workspace: Workspace, addition: Addition) -> Added:
-    """Of this source alone. No photo is decoded, so the splits may yet shift to keep relatives together."""
+    """Of this source alone. No photo is decoded, and without knowing the relatives, none can be given a split."""
     (source, found), notes, skipped = look_ahead(workspace, addition)
     for note in [*notes, *(f"Would skip {each.path}: {each.reason}" for each in skipped[:3])]:
         workspace.progress.note(note)
     found = _one_file_each(Scanned(source, found)) if has_albums(source) else found
-    entries = [entry for entry in found.values() if entry.label]
-    labels, given = [entry.label or "" for entry in entries], [source.split or entry.split for entry in entries]
-    shares = {"train": 1.0} if any(given) and "test" not in given else DEFAULT_SHARES
-    paths, groups = [each.path for each in entries], [each.group for each in entries]
-    splits = assign_splits(labels, paths, groups, given, 0, shares, gives_sets(source))
-    held = Counter([*zip(labels, splits, strict=True), *[(None, None)] * (len(found) - len(entries))])
-    dataset = Dataset(0, addition.dataset or dataset_name(addition.path), 0, shares, [source], {}, gives_sets(source))
+    held = Counter((entry.label, source.split or entry.split or UNDIVIDED) for entry in found.values())
+    dataset = Dataset(0, addition.dataset or dataset_name(addition.path), 0, {}, [source], {}, gives_sets(source))
     counts = [Count(0, "present", label, split, photos) for (label, split), photos in held.items()]
     return Added(
         **vars(summary_of(dataset, counts, current=False)),

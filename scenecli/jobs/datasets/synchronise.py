@@ -19,6 +19,7 @@ from scenecli.jobs.rendering import check_bands
 from scenecli.sources.entries import Entry
 from scenecli.sources.labels import class_key
 from scenecli.sources.refusals import SourceAway
+from scenecli.sources.remedies import with_commands
 from scenecli.wording import counted, some
 from store import datasets, images
 from store.datasets import Dataset, Source
@@ -38,10 +39,18 @@ class Update:
     unchanged: int
 
 
-def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietly: bool = False) -> Update:
-    """`fresh` is one of its sources that has just been scanned. `quietly` holds back the sources' routine notes."""
+def synchronise(
+    job: Job, dataset: Dataset, fresh: Scanned | None = None, quietly: bool = False, mending: bool = False
+) -> Update:
+    """`fresh` is one of its sources that has just been scanned. `quietly` holds back the sources' routine notes.
+
+    While `mending` how that one is read, another that is refused counts as away. Else neither could be mended first.
+    """
     scanner = job.silenced() if quietly else job
-    scans = [fresh if fresh and fresh.source.path == each.path else _scan(scanner, each) for each in dataset.sources]
+    scans = [
+        fresh if fresh and fresh.source.path == each.path else _scan(scanner, each, dataset.name, mending)
+        for each in dataset.sources
+    ]
     dataset = replace(dataset, sources=[s.source if s else old for s, old in zip(scans, dataset.sources, strict=True)])
     if multi_label := any(map(gives_sets, dataset.sources)):
         scans = [scan and with_sets(scan) for scan in scans]
@@ -89,12 +98,17 @@ def synchronise(job: Job, dataset: Dataset, fresh: Scanned | None = None, quietl
     return _counted(saved)
 
 
-def _scan(job: Job, source: Source) -> Scanned | None:
+def _scan(job: Job, source: Source, dataset: str, mending: bool) -> Scanned | None:
     """None for a source that is away."""
     try:
         return scan_source(job, source, job.store.beside("unpacked"))
-    except SourceAway as error:
-        job.note(str(error))
+    except SceneError as error:
+        is_away = isinstance(error, SourceAway)
+        message = with_commands(str(error), source.path, dataset, at_least_one=not is_away)
+        if not (is_away or mending):
+            error.args = (message,)
+            raise
+        job.note(message)
         return None
 
 

@@ -2,14 +2,14 @@
 
 from rich.console import Group, RenderableType
 
-from scenecli.results.datasets import SPLITS, Added, DatasetSummary
+from scenecli.results.datasets import Added, DatasetSummary
 from scenecli.views.text import bar, plain, table
 from scenecli.wording import counted
 
 
 def balance_view(dataset: DatasetSummary) -> RenderableType:
     """Each class's photos by split."""
-    splits = [split for split in SPLITS if dataset.splits[split]]
+    splits = [split for split, photos in dataset.splits.items() if photos]
     largest = max((sum(row.values()) for row in dataset.counts.values()), default=0) or 1
     rows = [
         [name, *(row[split] for split in splits), bar(sum(row.values()) / largest, 20, "cyan")]
