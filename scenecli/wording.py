@@ -35,6 +35,11 @@ def share(accuracy: float | None, photos: int) -> str:
     return percent(accuracy) if accuracy is None or photos >= FEW_PHOTOS else f"{accuracy:.0%}"
 
 
+def rating(figure: float | None, photos: int | None) -> str:
+    """As `score`, for a figure that is no share of the photos, such as mean average precision."""
+    return score(figure, photos).replace(" of ", " on ")
+
+
 def score(accuracy: float | None, photos: int | None) -> str:
     if accuracy is None or photos is None or photos >= FEW_PHOTOS:
         return percent(accuracy)

@@ -34,9 +34,12 @@ def record(connection: Connection, edits: Sequence[Edit], multi_label: bool) -> 
     connection.execute(insert(label_edits), [edit._asdict() | shared for edit in edits])
 
 
-def last_batch(store: Store, dataset_id: int) -> Batch | None:
+def last_batch(store: Store, dataset_id: int, stamp: float | None = None) -> Batch | None:
+    """With a `stamp`, the batch that has it."""
     edits = label_edits.c
     query = select(edits.batch, edits.created, edits.old_merges.is_not(None)).join(images)
+    if stamp is not None:
+        query = query.where(edits.created == stamp)
     with store.read() as connection:
         row = connection.execute(query.where(images.c.dataset_id == dataset_id).order_by(edits.batch.desc()).limit(1))
         return next(map(Batch._make, row), None)
@@ -46,6 +49,13 @@ def edits_in(store: Store, batch: Batch) -> list[Edit]:
     query = select(*(label_edits.c[name] for name in Edit._fields)).where(label_edits.c.batch == batch.number)
     with store.read() as connection:
         return [Edit(*row) for row in connection.execute(query)]
+
+
+def pictures_edited_after(store: Store, dataset_id: int, batch: Batch) -> set[str]:
+    """Their hashes."""
+    query = select(images.c.hash).join_from(label_edits, images).where(label_edits.c.batch > batch.number)
+    with store.read() as connection:
+        return set(connection.scalars(query.where(images.c.dataset_id == dataset_id)))
 
 
 def forget(connection: Connection, batch: int) -> None:

@@ -169,7 +169,8 @@ class Datasets(Workspace):
     def undo_label(self, *, dataset: str | None = None, rescan: bool = True, only_of: float | None = None) -> Labelled:
         """Take back the dataset's latest change of labels. Call it again for the one before.
 
-        With `only_of`, which is the `stamp` of a change, it refuses unless that change is the latest.
+        With `only_of`, which is the `stamp` of a change, it takes that change back, but leaves alone any photo that has
+        been given another label since.
         """
         from scenecli.jobs.datasets.label import labelling
 

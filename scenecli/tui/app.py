@@ -42,6 +42,7 @@ class Dashboard(PictureApp):
         *(Binding(str(number), f"go('{name}')", f"go to {name}", show=False) for number, name in enumerate(PAGES, 1)),
         Binding("d", "choose_dataset", "dataset", tooltip="choose another dataset"),
         Binding("x", "cancel_job", "cancel job", show=False),
+        Binding("u", "undo", "undo", show=False, tooltip="undo the last label or removal"),
         Binding("T", "toggle_theme", "light or dark theme", show=False),
         Binding("colon", "command_palette", "command palette", show=False),
         Binding("question_mark", "help", "help"),
@@ -86,6 +87,9 @@ class Dashboard(PictureApp):
 
     def action_cancel_job(self) -> None:
         cancel_any(self)
+
+    def action_undo(self) -> None:
+        self.edits.undo()
 
     def action_toggle_theme(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name

@@ -1,5 +1,6 @@
 """The changes that were made to photos in this dashboard. Screens show one at once, and the store follows."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -8,11 +9,14 @@ from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
 from scenecli.results.datasets import Label, Standing
+from scenecli.sources.labels import class_key
+from scenecli.wording import some
 
 if TYPE_CHECKING:
     from scenecli.tui.project_app import ProjectApp
 
 ByPath = dict[str, Standing]
+CHANGED = "Left alone, since changed elsewhere"
 
 
 @dataclass(eq=False)
@@ -58,38 +62,53 @@ class Edits:
     def relabel(self, photos: Sequence[Standing], labels: Mapping[str, Label], suggested: bool, said: str) -> None:
         """The `photos` are of one dataset, and their `labels` are by path."""
         project, dataset = self._app.project, photos[0].dataset
+
+        def store(paths: list[str]) -> object:
+            given = {path: labels[path] for path in paths}
+            return project.label_each(given, dataset=dataset, suggested=suggested, rescan=False).stamp
+
         self._take(
             said,
             photos,
             after=[replace(photo, label=labels[photo.path]) for photo in photos],
-            store=lambda: project.label_each(labels, dataset=dataset, suggested=suggested, rescan=False).stamp,
+            store=store,
             take_back=lambda stamp: project.undo_label(dataset=dataset, rescan=False, only_of=stamp),
         )
 
-    def remove(self, photos: Sequence[Standing], said: str) -> None:
-        project, dataset, paths = self._app.project, photos[0].dataset, [photo.path for photo in photos]
+    def remove(self, photos: Sequence[Standing], said: str, twins: Mapping[str, str] | None = None) -> None:
+        """`twins` are, by path, the copies for whose sake photos go. Without its twin, a photo stays."""
+        project, dataset = self._app.project, photos[0].dataset
         self._take(
             said,
             photos,
             after=[replace(photo, removed=True) for photo in photos],
-            store=lambda: bool(project.remove_images(paths, dataset=dataset).images),
-            take_back=lambda _: project.remove_images(paths, dataset=dataset, restore=True),
+            store=lambda paths: project.remove_images(paths, dataset=dataset).images and paths,
+            take_back=lambda paths: project.remove_images(paths, dataset=dataset, restore=True),
+            twins=twins,
         )
 
     def keep(self, photo: Standing, said: str) -> None:
         """It writes nothing, but is a step, so that `u` goes back through a review in order."""
-        self._take(said, [photo], after=[photo], store=lambda: False, take_back=lambda _: None)
+        self._take(said, [photo], after=[photo], store=lambda _: False, take_back=lambda _: None)
 
     def undo(self) -> Step:
         if not self._steps:
             flag = dataset_flag(self._app.dataset_name)
             raise SceneError(f"There is nothing to undo here. `scene label --undo{flag}` takes back earlier labels.")
         step = self._steps.pop()
-        self._write(
-            step.before,
-            lambda: step.receipt and step.take_back(step.receipt),
-            then=lambda: self._app.notify(step.said, title="This change is undone"),
-        )
+        left: list[str] = []
+
+        def take_back() -> None:
+            if step.receipt:
+                step.take_back(step.receipt)
+                left.extend(self._no_longer(step.before))
+
+        def tell() -> None:
+            if len(left) < len(step.before):
+                self._app.notify(f"Undone: {step.said}")
+            self._tell_of(left, CHANGED)
+
+        self._write(step.before, take_back, then=tell)
         return step
 
     def _take(
@@ -98,19 +117,48 @@ class Edits:
         before: Sequence[Standing],
         *,
         after: Sequence[Standing],
-        store: Callable[[], object],
+        store: Callable[[list[str]], object],
         take_back: Callable[[Any], object],
+        twins: Mapping[str, str] | None = None,
     ) -> None:
+        """What was decided about a photo as it stood holds only if it still stands so when its turn comes."""
         step = Step(self.version, said, _by_path(before), _by_path(after), take_back)
+        changed: list[str] = []
+        last_copies: list[str] = []
 
         def write() -> None:
-            step.receipt = store()
+            changed.extend(self._no_longer(step.before))
+            last_copies.extend(self._without_twin(twins or {}, before[0].dataset))
+            left = {*changed, *last_copies}
+            paths = [path for path in step.before if path not in left]
+            step.before, step.after = ({path: photos[path] for path in paths} for photos in (step.before, step.after))
+            step.receipt = paths and store(paths)
 
-        def failed() -> None:
+        def forget() -> None:
             self._steps = [each for each in self._steps if each is not step]
 
+        def tell() -> None:
+            if not step.after:
+                forget()
+            self._tell_of(changed, CHANGED)
+            self._tell_of(last_copies, "Not removed, since the copy that was to stay has gone")
+
         self._steps.append(step)
-        self._write(step.after, write, otherwise=failed)
+        self._write(step.after, write, then=tell, otherwise=forget)
+
+    def _no_longer(self, photos: ByPath) -> list[str]:
+        """The paths of those that the store has otherwise."""
+        dataset = next(iter(photos.values())).dataset
+        now = self._app.project.standings(list(photos), dataset=dataset)
+        return [path for path, photo in photos.items() if path not in now or _state(now[path]) != _state(photo)]
+
+    def _without_twin(self, twins: Mapping[str, str], dataset: str) -> list[str]:
+        now = self._app.project.standings(list(twins.values()), dataset=dataset)
+        return [path for path, twin in twins.items() if twin not in now or now[twin].removed]
+
+    def _tell_of(self, paths: Sequence[str], what: str) -> None:
+        if paths:
+            self._app.notify(f"{what}: {some([os.path.basename(path) for path in paths])}.", severity="warning")
 
     def _write(
         self,
@@ -142,6 +190,16 @@ def label_cell(label: Label | None) -> str:
 
 def verdict(photo: Standing) -> str:
     return "✗ removed" if photo.removed else f"✓ {label_cell(photo.label)}"
+
+
+def _state(photo: Standing) -> object:
+    """Without the split, which a photo may get with its label, and however the store has spelled that."""
+    names = None if photo.label is None else set(map(class_key, names_in(photo.label)))
+    return photo.dataset, photo.hash, photo.removed, names
+
+
+def names_in(label: Label | None) -> list[str]:
+    return [label] if isinstance(label, str) else label or []
 
 
 def _by_path(photos: Sequence[Standing]) -> ByPath:

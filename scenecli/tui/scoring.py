@@ -7,7 +7,7 @@ from scenecli.documents.captions import scored_on
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation, evaluation_from
 from scenecli.tui.launch import Launch
 from scenecli.tui.project_app import ProjectApp
-from scenecli.wording import score
+from scenecli.wording import score, share
 
 
 def evaluate(app: ProjectApp, run: int, then: Callable[[AnyEvaluation], object] = lambda _: None) -> Launch:
@@ -15,7 +15,7 @@ def evaluate(app: ProjectApp, run: int, then: Callable[[AnyEvaluation], object] 
         for evaluation in map(evaluation_from, printed):
             caution = ", which was used for tuning" if evaluation.split == "val" else ""
             if isinstance(evaluation, MultiLabelEvaluation):
-                figure = f"{score(evaluation.mean_average_precision, evaluation.images)} mean average precision"
+                figure = f"{share(evaluation.mean_average_precision, evaluation.images)} mean average precision"
             else:
                 figure = score(evaluation.accuracy, evaluation.images)
             app.notify(

@@ -39,11 +39,20 @@ def test_several_labels_are_one_change_and_a_bad_path_changes_nothing(project, p
     done = project.label_each(given)
     assert [change.new for change in done.changes] == ["city", "beach"]
     project.label(before[0].path, "forest")
-    with pytest.raises(SceneError, match=r"made elsewhere.*--dataset photos"):
+    undone = project.undo_label(only_of=done.stamp)
+    assert [change.path for change in undone.changes] == [before[-1].path]
+    assert project.images()[1:] == before[1:]
+    assert project.images()[0].label == "forest"
+    with pytest.raises(SceneError, match="already been undone"):
         project.undo_label(only_of=done.stamp)
-    project.undo_label()
-    project.undo_label(only_of=done.stamp)
-    assert project.images() == before
+
+
+def test_a_merge_is_undone_only_while_it_is_the_latest_change(project, photos):
+    project.add(photos)
+    merged = project.merge_classes("beach", "bay")
+    project.label(photos / "city" / "city-000.jpg", "bay")
+    with pytest.raises(SceneError, match=r"since that merge.*--dataset photos"):
+        project.undo_label(only_of=merged.stamp)
 
 
 def test_a_class_keeps_its_key_while_it_is_away_unless_the_keys_run_out(project, photos):

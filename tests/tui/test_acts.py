@@ -61,17 +61,31 @@ async def test_a_mistake_is_corrected_where_it_shows_and_stays_marked(dash, trai
     assert MISFILED not in stored(trained)
 
 
-@pytest.mark.parametrize("photo", [MISFILED, "photos/test/beach/beach-011.jpg"])
-async def test_undo_leaves_a_later_change_from_elsewhere_alone(dash, trained, photo):
+async def test_undo_takes_back_its_own_change_from_any_screen_and_none_made_elsewhere(dash, trained):
+    first = "photos/test/beach/beach-011.jpg"
     async with dash() as user:
         await user.press("4", sees="1 of 45")
         await user.press("L", *"forest", "enter")
-        await user.until(lambda: stored(trained)["photos/test/beach/beach-011.jpg"] == "forest")
-        trained.label(photo, "beach")
-        after = stored(trained)
+        await user.until(lambda: stored(trained)[first] == "forest")
+        trained.label(MISFILED, "beach")
+        await user.press("3", "u")
+        await user.hears("Undone")
+        assert (stored(trained)[first], stored(trained)[MISFILED]) == ("beach", "beach")
+        await user.press("4", "L", *"forest", "enter")
+        await user.until(lambda: stored(trained)[first] == "forest")
+        trained.label(first, "city")
         await user.press("u")
-        await user.hears("made elsewhere")
-    assert stored(trained) == after
+        await user.hears("changed elsewhere: beach-011.jpg")
+    assert stored(trained)[first] == "city"
+
+
+async def test_classify_shows_a_correction_and_asks_before_it_saves_the_model_s_answer(dash, trained):
+    async with dash() as user:
+        await user.press("5", "f", *"photos/train/city", "enter", sees="11 photos")
+        await user.until(lambda: all(launch.status != "running" for launch in user.app.launches))
+        await user.press("L", *"dunes", "enter", sees=["✓ dunes", "the model says"])
+        await user.press("S", sees="You have labelled 1 photo otherwise")
+        await user.press("y", sees="Save the answers as")
 
 
 async def test_a_class_can_lose_its_last_photo_while_it_is_shown(dash, trained):

@@ -4,7 +4,7 @@ from pathlib import Path
 from PIL import Image
 
 from scenecli.images.sample import write_sample
-from scenecli.tui.screens.review import CLASS_KEYS
+from scenecli.tui.widgets.class_keys import CLASS_KEYS
 from store import images
 
 
@@ -15,9 +15,7 @@ def labels(project):
 async def test_label_the_pool_undo_and_train_again(dash, trained):
     write_sample(Path("pool"), [50, 51], ["beach", "desert"])
     async with dash() as user:
-        await user.press(
-            "6", "A", *"pool", "enter", sees=["pool of 4 unlabelled", "0 of 4 done", "▀", "f\N{NO-BREAK SPACE}forest"]
-        )
+        await user.press("6", "A", *"pool", "enter", sees=["pool of 4 unlabelled", "0 of 4 done", "▀", "f forest"])
         first, second, third, fourth = user.app.screen.cases.rows
         # In one burst: none of the letters of the new class may be taken for a key of the screen.
         await user.press("enter", "f", "u", "c", "L", *"dunes", "enter", "b", "u", sees=["3 of 4 done", "✓ dunes"])
@@ -66,15 +64,15 @@ async def test_moving_writes_nothing_and_classes_keep_their_keys(dash, trained):
         await user.press("l", "l", "h", "H")
         assert review.cases.cursor == 1
         assert labels(trained) == before
-        keys = dict(review.letters)
+        keys = dict(review.legend.given)
         await user.press("L", *"bay", "down", "enter", sees="✓ bay")
-        await user.until(lambda: "bay" in review.letters.values())
-        assert review.letters.items() > keys.items()
-        keys = dict(review.letters)
+        await user.until(lambda: "bay" in review.legend.given.values())
+        assert review.legend.given.items() > keys.items()
+        keys = dict(review.legend.given)
     async with dash() as user:
         await user.press("6")
-        await user.until(lambda: user.app.screen.letters)
-        assert user.app.screen.letters == keys
+        await user.until(lambda: user.app.screen.legend.given)
+        assert user.app.screen.legend.given == keys
     # By name alone, `bay` would have taken it.
     assert keys["b"] == "beach"
 
@@ -176,3 +174,45 @@ async def test_a_label_given_elsewhere_shows_and_enter_does_not_overwrite_it(das
         trained.label(second, "marsh")
         await user.sees("✓ marsh")
     assert labels(trained)[first] == ("dunes", "user")
+
+
+async def test_a_bulk_change_and_its_undo_pass_over_photos_that_changed_meanwhile(dash, trained):
+    write_sample(Path("pool"), [50], ["beach", "city", "forest"])
+    trained.add("pool", dataset="photos", unlabelled=True)
+    async with dash() as user:
+        await user.press("6", "P", sees="0 of 3 done")
+        paths = sorted(case.photo.path for case in user.app.screen.cases.rows)
+        await user.press("*", *"whole", "enter", sees="Give 3 photos")
+        trained.label(paths[0], "dunes")
+        await user.press("y")
+        await user.hears("changed elsewhere: beach-050.jpg")
+        assert [labels(trained)[path][1] for path in paths] == ["user", "suggested", "suggested"]
+        trained.label(paths[1], "marsh")
+        await user.press("u", sees=["2 of 3 done", "✓ dunes", "✓ marsh"])
+        await user.hears("changed elsewhere: city-050.jpg")
+    assert [labels(trained)[path][0] for path in paths] == ["dunes", "marsh", None]
+
+
+async def test_the_last_copy_of_a_picture_is_not_removed_as_a_spare(dash, trained):
+    trained.remove(runs=[2])
+    shutil.copy("photos/train/city/city-000.jpg", "photos/train/city/twin.jpg")
+    async with dash() as user:
+        await user.press("6", "C", sees="identical in train: stays")
+        trained.remove_images(["photos/train/city/city-000.jpg"])
+        await user.press("enter")
+        await user.hears("the copy that was to stay has gone: twin.jpg")
+        await user.sees("0 of 1 done")
+    assert "twin.jpg" in {Path(row.path).name for row in trained.images()}
+
+
+async def test_a_class_key_that_is_out_of_sight_writes_nothing(dash, trained):
+    trained.label_each({row.path: f"a long name for class {place}" for place, row in enumerate(trained.images()[:30])})
+    write_sample(Path("pool"), [50], ["beach"])
+    trained.add("pool", dataset="photos", unlabelled=True)
+    before = labels(trained)
+    async with dash() as user:
+        await user.press("6", "P", sees=["0 of 1 done", "L the other"])
+        legend = user.app.screen.legend
+        assert all(f"{key} {name}" in user.text for key, name in legend.shown.items())
+        await user.press(*(legend.given.keys() - legend.shown.keys()), "y", "n", sees="0 of 1 done")
+    assert labels(trained) == before

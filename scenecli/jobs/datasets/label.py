@@ -143,15 +143,21 @@ class Labels:
         return self._save(after, old | changed, "merge", old_merges={key: old.get(key) for key in changed})
 
     def undo(self, only_of: float | None = None) -> Labelled:
-        if (batch := labels.last_batch(self.store, self.dataset.id)) is None:
+        """A change that is not the latest is taken back only for the photos that no later one has touched."""
+        if (batch := labels.last_batch(self.store, self.dataset.id, only_of)) is None:
+            if only_of is not None:
+                raise SceneError("That change has already been undone.")
             raise SceneError(f"No label of {self.dataset.name} has been changed, so there is nothing to undo.")
-        if only_of not in (None, batch.stamp):
+        edits = labels.edits_in(self.store, batch)
+        later = labels.pictures_edited_after(self.store, self.dataset.id, batch)
+        if later and edits[0].kind != "label":
             raise SceneError(
-                f"The latest change to the labels of {self.dataset.name} was made elsewhere, so nothing was undone. "
+                f"The labels of {self.dataset.name} have changed since that merge, so nothing was undone. "
                 f"`scene label --undo{dataset_flag(self.dataset.name)}` takes changes back, the latest first."
             )
-        edits = labels.edits_in(self.store, batch)
         merges = merges_before(edits, self.photos, self.dataset)
+        superseded = {photo.id for photo in self.photos if photo.hash in later}
+        edits = [edit for edit in edits if edit.image_id not in superseded]
         if batch.multi_label != self.dataset.multi_label:
             edits = in_present_kind(edits, self.photos, self.dataset)
         return self._save(photos_before(edits, self.photos, self.dataset), merges, undone=batch.number)

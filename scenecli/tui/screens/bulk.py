@@ -59,7 +59,8 @@ def _confirm(app: ProjectApp, kind: Kind, reached: Sequence[Case], caution: str)
 
     def apply(_: bool) -> None:
         if kind.removes:
-            app.edits.remove(photos, said := f"Removed {many}.")
+            twins = {case.photo.path: case.twin.path for case in cases if case.twin}
+            app.edits.remove(photos, said := f"Removed {many}.", twins)
         else:
             app.edits.relabel(photos, labels, suggested=True, said=(said := f"Labelled {many} as suggested."))
         app.notify(f"{said} Press u to undo.")

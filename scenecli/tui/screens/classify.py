@@ -1,7 +1,9 @@
 """New photos, each with its top labels."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,10 +18,10 @@ from scenecli.errors import SceneError
 from scenecli.results.datasets import Standing
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Classification, Guess, Unreadable
-from scenecli.tui.edits import verdict
+from scenecli.tui.edits import names_in, verdict
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens import saving
-from scenecli.tui.screens.dialogs import Choice, Picker, Prompt
+from scenecli.tui.screens.dialogs import Choice, Confirm, Picker, Prompt
 from scenecli.tui.screens.editing import Scope
 from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
@@ -82,9 +84,8 @@ class Classify(PhotoPage):
         self.table: Listing[Result] = Listing(
             [
                 Column("Photo", lambda each: os.path.basename(each.path or "")),
-                Column("Label", _brief_label),
-                Column(">Confidence", confidence_view, 1),
-                Column("Now", self._change, 2),
+                Column("Label", self._label),
+                Column(">Confidence", lambda each: "" if each.path in self.decided else confidence_view(each), 1),
             ],
             id="results",
             title="Photos",
@@ -119,8 +120,10 @@ class Classify(PhotoPage):
 
     @property
     def tile(self) -> Tile | None:
-        result = self.table.current
-        return Tile(result.path or "", None, "", label_view(result).plain) if result else None
+        if (result := self.table.current) is None:
+            return None
+        answer, now = label_view(result).plain, self.decided.get(result.path or "")
+        return Tile(result.path or "", None, "", f"{verdict(now)}; the model says {answer}" if now else answer)
 
     def sync(self) -> None:
         self.set_class(not self.results, "-empty")
@@ -135,9 +138,14 @@ class Classify(PhotoPage):
         if self.changed("edits", self.app.edits.version):
             self.decided = self.app.edits.decided()
             self.table.fit()
+            self.show_current()
 
-    def _change(self, result: Result) -> str:
-        return verdict(self.decided[result.path]) if result.path in self.decided else ""
+    def _label(self, result: Result) -> Text:
+        if (now := self.decided.get(result.path or "")) is not None:
+            return plain(verdict(now), "red" if now.removed else "green")
+        # An unknown photo's closest class is named beside it, where there is room.
+        unknown = isinstance(result, Classification) and result.unfamiliar
+        return plain("unknown", "yellow") if unknown else label_view(result)
 
     def action_choose_photos(self) -> None:
         def chosen(path: Path) -> None:
@@ -216,27 +224,37 @@ class Classify(PhotoPage):
             raise SceneError("There is no whole list of answers yet. Press f to choose a file or a folder.")
         return ["classify", str(self.path), self.used.flag]
 
+    def _despite_changes(self, write: Callable[[], object]) -> None:
+        """Files hold the model's answers. A user who has corrected some here might expect to find their own."""
+        corrected = [
+            each.path
+            for each in self.results
+            if isinstance(each, Classification)
+            and (now := self.decided.get(each.path or ""))
+            and set(names_in(now.label)) != set(each.labels)
+        ]
+        if corrected:
+            said = f"You have labelled {counted(len(corrected), 'photo')} otherwise. Your labels are in the dataset, "
+            said += "and a model learns them when you train again. This writes the model's present answers."
+            self.app.ask(Confirm("The model's answers", said, "", "Go on?"), lambda _: write())
+        else:
+            write()
+
     def action_save(self) -> None:
         self._finished()
-        saving.save_list(self.app, self.table.rows)
+        self._despite_changes(lambda: saving.save_list(self.app, self.table.rows))
 
     def action_folders(self) -> None:
-        saving.sort_into_folders(self.app, self._finished())
+        self._despite_changes(partial(saving.sort_into_folders, self.app, self._finished()))
 
     def action_keywords(self) -> None:
-        saving.write_keywords(self.app, self._finished())
+        self._despite_changes(partial(saving.write_keywords, self.app, self._finished()))
 
 
 def _result(line: dict[str, Any]) -> Result:
     if line["label"] is None:
         return Unreadable(line["path"], None, line["error"])
     return replace(Classification(**line), top=[Guess(**guess) for guess in line["top"]])
-
-
-def _brief_label(result: Result) -> Text:
-    """An unknown photo's closest class is named beside it, where there is room."""
-    unknown = isinstance(result, Classification) and result.unfamiliar
-    return plain("unknown", "yellow") if unknown else label_view(result)
 
 
 def _sureness(result: Result) -> tuple[bool, float]:

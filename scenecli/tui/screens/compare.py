@@ -93,4 +93,5 @@ def _tile_of(row: Disagreement, runs: Sequence[int]) -> Tile:
     true = as_cell(row.true)
     caption = f"{true} → {', '.join(wrong)}"
     about = caption + (f"; right in run {' and '.join(right)}" if right else "")
-    return Tile(row.path, row.hash, caption, about, wrong=True, label=true)
+    first_wrong = next((run for run, is_right in zip(runs, row.right, strict=True) if not is_right), None)
+    return Tile(row.path, row.hash, caption, about, wrong=True, label=true, run=first_wrong)

@@ -15,7 +15,7 @@ from scenecli.label_sets import NO_LABELS, as_cell
 from scenecli.results.datasets import Label, Standing
 from scenecli.sources.label_cells import names_meant
 from scenecli.sources.labels import class_key, clean_label, natural_order
-from scenecli.tui.edits import Step, label_cell, verdict
+from scenecli.tui.edits import Step, label_cell, names_in, verdict
 from scenecli.tui.screens.dialogs import Choice, Confirm, Picker
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets.photo import Tile
@@ -110,11 +110,11 @@ class EditingPage(Page):
         """With any that is so new that the snapshot lacks it."""
         known = {name for each in self.app.snapshot.datasets if each.dataset == photo.dataset for name in each.classes}
         recent = (each for each in self.app.edits.decided().values() if each.dataset == photo.dataset)
-        return natural_order(known.union(*(_names(each.label) for each in recent)))
+        return natural_order(known.union(*(names_in(each.label) for each in recent)))
 
     def action_relabel(self) -> None:
         photo = self.standing()
-        own, several = _names(photo.label), self.is_multi_label(photo)
+        own, several = names_in(photo.label), self.is_multi_label(photo)
         mark = "✓ Enter takes it off" if several else "✓ its label now"
         choices = [Choice(name, name, mark if name in own else "") for name in self.classes_for(photo)]
         picker = ClassPicker(
@@ -134,19 +134,20 @@ class EditingPage(Page):
         else:
             known = {class_key(each): each for each in self.classes_for(photo)}
             named = {known.get(class_key(each), each) for each in names_meant(name, known.keys())}
-            self.give_label(photo, natural_order(set(_names(photo.label)) ^ named), done=False)
+            self.give_label(photo, natural_order(set(names_in(photo.label)) ^ named), done=False)
 
     def give_label(self, photo: Standing, label: Label, suggested: bool = False, done: bool = True) -> None:
         said = f"{_name(photo.path)}: {label_cell(photo.label)} → {as_cell(label)}."
         self.app.edits.relabel([photo], {photo.path: label}, suggested, said)
         self.edited(said, done)
 
-    def action_remove(self) -> None:
+    def action_remove(self, twin: Standing | None = None) -> None:
+        """With a `twin`, only if that copy is still in the dataset."""
         photo = self.standing()
         said = f"Removed {_name(photo.path)} from {photo.dataset}; its file stays."
 
         def remove() -> None:
-            self.app.edits.remove([photo], said)
+            self.app.edits.remove([photo], said, {photo.path: twin.path} if twin else None)
             self.edited(said, done=True)
 
         if photo.split == "test":
@@ -182,7 +183,3 @@ def _as_tested(photo: Standing) -> str:
 
 def _name(path: str) -> str:
     return os.path.basename(path)
-
-
-def _names(label: Label | None) -> list[str]:
-    return [label] if isinstance(label, str) else label or []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar
 
@@ -43,6 +44,7 @@ class PhotoPage(EditingPage):
 
     def action_explain(self) -> None:
         tile, scope = self.chosen_tile(), self.scope
+        scope = replace(scope, run=tile.run or scope.run)
         if scope.run is None:
             raise SceneError("Only the answer of a trained run can be explained. Press 2 to train one.")
         self.app.push_screen(Explained(tile, scope))

@@ -1,7 +1,6 @@
 """Deciding with one key a photo: the unlabelled photos most worth labelling, and the audit's findings."""
 
 import os
-import string
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,20 +25,16 @@ from scenecli.tui.screens.dialogs import Picker
 from scenecli.tui.screens.editing import Scope
 from scenecli.tui.screens.gallery import PhotoPage
 from scenecli.tui.screens.paths import PathPicker
-from scenecli.tui.screens.run_choices import run_choices
+from scenecli.tui.screens.run_choices import run_choices, validation_of
 from scenecli.tui.screens.train import announce
 from scenecli.tui.widgets.bars import KeyLine, hint
 from scenecli.tui.widgets.case_list import CaseList
+from scenecli.tui.widgets.class_keys import CLASS_KEYS, ClassKeys
 from scenecli.tui.widgets.listing import Listing
 from scenecli.tui.widgets.photo import Photo, Tile
 from scenecli.views.inspection.audit import WEAK_AGREEMENT
 from scenecli.views.text import plain
-from scenecli.wording import score
 
-# All the letters but those that do something else here, and those of moving and undoing with Caps Lock on.
-LETTERS = "".join(letter for letter in string.ascii_letters if letter not in "dghjkloqrtuxACDEGHJKLMOPSTU")
-# The other free keys go to classes only when the letters have run out.
-CLASS_KEYS = LETTERS + "7890,.;'[]-=\\"
 BEGIN = (
     "Press P to label the photos of the pool that would teach the model most, or A to add a folder to the pool. "
     "To clean the dataset, press S for the labels that the other photos speak against, O for outliers, or C for copies."
@@ -60,15 +55,16 @@ class Review(PhotoPage):
 
     def body(self) -> ComposeResult:
         self.chosen_run: int | None = None
-        self.letters: dict[str, str] = {}
         # Any reason to doubt the list.
         self._caution = ""
         self._launch: Launch | None = None
-        self.headline, self.advice, self.legend = KeyLine(id="headline"), KeyLine(id="advice"), KeyLine(id="legend")
+        self.headline, self.advice = KeyLine(id="headline"), KeyLine(id="advice")
+        self.question, self.legend = KeyLine(id="question"), ClassKeys()
         self.cases, self.photo, self.twin = CaseList(), Photo(), Photo(id="twin")
         yield self.headline
         yield self.advice
         yield Horizontal(self.cases, Vertical(self.photo, self.twin, id="right"))
+        yield self.question
         yield self.legend
 
     @property
@@ -110,20 +106,16 @@ class Review(PhotoPage):
         if dataset is not None and self.changed("classes", dataset.dataset, dataset.classes):
             shortcuts = partial(self.app.project.class_shortcuts, CLASS_KEYS, dataset=dataset.dataset)
             self.app.write(shortcuts, partial(self._show_letters, dataset.dataset))
+        if self.changed("size", self.app.size):
+            self.legend.fit()
         if self.changed("edits", self.app.edits.version):
             self.show_current()
-        if self.changed("store", self.app.snapshot.version):
+        if self.changed("store", self.app.snapshot.version, self.app.edits.version):
             self.cases.read_again()
 
     def _show_letters(self, dataset: str | None, letters: dict[str, str]) -> None:
-        if dataset != self.app.dataset_name:
-            return
-        self.letters = letters
-        # Spaces that do not break keep each letter on the line of its class.
-        hints = [hint(letter, plain(name)) for letter, name in letters.items()]
-        for each in hints:
-            each.plain = each.plain.replace(" ", "\N{NO-BREAK SPACE}")
-        self.legend.update(Text("  ").join(hints))
+        if dataset == self.app.dataset_name:
+            self.legend.show(letters, len(self.app.dataset.classes) if self.app.dataset and letters else 0)
 
     def action_add(self) -> None:
         into = ["--dataset", self.app.dataset.dataset] if self.app.dataset else []
@@ -193,14 +185,15 @@ class Review(PhotoPage):
     def show_current(self) -> None:
         self.cases.update()
         self.photo.show(self.cases.tile)
+        self.question.update(plain(self.cases.question, "bold"))
         self.twin.show(self.cases.twin_tile)
         self.twin.display = self.twin.tile is not None
 
     def on_key(self, event: events.Key) -> None:
-        if event.character in self.letters and (case := self.cases.current) is not None:
+        if event.character in self.legend.shown and (case := self.cases.current) is not None:
             event.stop()
             with self.app.reporting():
-                photo, name = self.standing(), self.letters[event.character]
+                photo, name = self.standing(), self.legend.shown[event.character]
                 # As it was listed: a photo of the pool may have gone to test with its first letter.
                 self.confirm_if_tested(case.photo, f"Label it {name}?", lambda: self.choose_class(photo, name))
 
@@ -210,7 +203,7 @@ class Review(PhotoPage):
         if case.photo.path in self.cases.decided:
             self.cases.move_to(self.cases.cursor + 1)
         elif self.cases.kind.removes:
-            self.action_remove()
+            self.action_remove(case.twin)
         elif (label := case.suggested) is None:
             self.action_relabel()
         else:
@@ -266,8 +259,7 @@ class Review(PhotoPage):
 def _run_in_use(run: RunSummary | None) -> Text:
     if run is None:
         return plain("no run yet")
-    figure = score(run.validation_accuracy, run.validation_images)
-    validated = "not validated" if run.validation_accuracy is None else f"validation {figure}"
+    validated = "not validated" if run.validation_accuracy is None else f"validation {validation_of(run)}"
     return plain(f"run {run.run}: {run.method}", "bold") + plain(f", {validated}")
 
 

@@ -31,7 +31,7 @@ from scenecli.views.hints import ForStore
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import STATUS_STYLES, plain
-from scenecli.wording import percent, score, share
+from scenecli.wording import percent, rating, score, share
 
 ROOMY = Size(120, 36)
 CLASS_COLUMNS: list[Column[ClassScore]] = [
@@ -134,12 +134,11 @@ class RunPage(RunKeys, Subpage):
             return
         several = detail.details.get("several_labels")
         validation = several["mean_average_precision"] if several else detail.validation_accuracy
-        line = Text(
-            f"{'mean average precision: ' if several else ''}val {score(validation, detail.validation_images)}  "
-        )
+        figure = (rating if several else score)(validation, detail.validation_images)
+        line = Text(f"{'mean average precision: ' if several else ''}val {figure}  ")
         if isinstance(scored := self.evaluation, MultiLabelEvaluation):
             line.append(
-                f"{scored.split} {score(scored.mean_average_precision, scored.images)}{flattered(scored)}", "bold"
+                f"{scored.split} {rating(scored.mean_average_precision, scored.images)}{flattered(scored)}", "bold"
             )
             line.append(f"  macro F1 {share(scored.macro_f1, scored.images)}")
         elif scored is not None and scored.accuracy_interval is None:

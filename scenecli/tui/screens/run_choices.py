@@ -10,8 +10,9 @@ from scenecli.wording import score
 
 
 def run_choices(runs: Iterable[RunSummary]) -> list[Choice[int]]:
-    return [
-        Choice(run.run, f"{run_title(run)} {names(run)}", score(run.validation_accuracy, run.validation_images))
-        for run in runs
-        if run.status == "finished"
-    ]
+    finished = (run for run in runs if run.status == "finished")
+    return [Choice(run.run, f"{run_title(run)} {names(run)}", validation_of(run)) for run in finished]
+
+
+def validation_of(run: RunSummary) -> str:
+    return score(run.validation_accuracy, run.validation_images) + (" exact match" if run.multi_label else "")

@@ -197,7 +197,7 @@ class Train(Page):
     def _heard(self, name: str | None, launch: Launch, printed: list[Any]) -> None:
         for trained in printed:
             if notes := launch.notes():
-                more = f"\n{counted(len(notes) - 1, 'more note')}: press n on its job." if notes[1:] else ""
+                more = f" {counted(len(notes) - 1, 'more note')}: press n on its job." if notes[1:] else ""
                 self.notify(notes[-1] + more, title=f"Run {trained['run']}", severity="warning", timeout=NOTE_SECONDS)
             if self.form is not None and self.form.flags.name == name:
                 # The name is taken now.

@@ -87,7 +87,7 @@ class CaseList(Listing[Case]):
     @property
     def tile(self) -> Tile | None:
         case = self.current
-        return Tile(case.photo.path, case.photo.hash, "", self._question(case)) if case else None
+        return Tile(case.photo.path, case.photo.hash, "", "This photo") if case else None
 
     @property
     def twin_tile(self) -> Tile | None:
@@ -106,7 +106,10 @@ class CaseList(Listing[Case]):
     def _suggestion(self, case: Case) -> str:
         return "remove" if self.kind and self.kind.removes else as_cell(case.suggested) or ""
 
-    def _question(self, case: Case) -> str:
+    @property
+    def question(self) -> str:
+        if (case := self.current) is None:
+            return ""
         split = f"{_split(case.photo)}: " if case.photo.split else ""
         if (now := self.decided.get(case.photo.path)) is not None:
             return split + verdict(now)

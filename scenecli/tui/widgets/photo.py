@@ -44,6 +44,8 @@ class Tile(NamedTuple):
     wrong: bool = False
     # The label that it is listed with, by which a later change is told.
     label: str | None = None
+    # The run whose answer it shows, where a list holds those of several.
+    run: int | None = None
 
     @classmethod
     def of_prediction(cls, row: AnyPrediction) -> "Tile":

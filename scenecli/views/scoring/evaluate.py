@@ -13,7 +13,7 @@ from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.hints import classify_next, hint, next_step
 from scenecli.views.scoring.label_sets import per_label_view
 from scenecli.views.text import bar, facts, plain, prose, sentence, table, whole, with_interval
-from scenecli.wording import counted, score, share, some
+from scenecli.wording import counted, rating, score, share, some
 
 PAIRS_SHOWN = 5
 
@@ -27,7 +27,7 @@ def evaluation_view(evaluation: AnyEvaluation, photo_flags: Sequence[str] = ()) 
     """
     if isinstance(evaluation, MultiLabelEvaluation):
         tables, right = [per_label_view(evaluation.per_class)], evaluation.exact_match
-        result = f"mean average precision {score(evaluation.mean_average_precision, evaluation.images)}"
+        result = f"mean average precision {rating(evaluation.mean_average_precision, evaluation.images)}"
     elif evaluation.accuracy is None:
         return Group(headline_view(evaluation), "", classify_next(evaluation.run))
     else:
