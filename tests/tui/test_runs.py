@@ -87,3 +87,13 @@ async def test_compare_leads_to_the_photos_on_which_runs_disagree(dash, trained)
         await user.press("enter", sees=["Where runs 3 and 1 disagree", "(run 3)"])
         assert user.app.screen.grid.album.count == len(differing)
         await user.press("L", *"dunes", "enter", sees="✓ now dunes")
+
+
+async def test_a_disagreement_is_explained_by_the_run_that_was_wrong(dash, trained):
+    trained.evaluate(trained.train(method="tiny", settings={"size": 2, "k": 30}).run)
+    place = [row.right for row in trained.disagreements([1, 3])].index([True, False])
+    async with dash((160, 45)) as user:
+        await user.press("3", sees="3 runs")
+        await user.press("G", "space", "g", "c", sees="photos on which they disagree")
+        await user.press("enter", sees=["Where runs 1 and 3 disagree", "(run 3)"])
+        await user.press(*["right"] * place, "E", sees="3: tiny with knn")
