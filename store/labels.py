@@ -65,4 +65,12 @@ def forget(connection: Connection, batch: int) -> None:
     moved = select(edits.image_id).where(edits.batch == batch, edits.kind == "move")
     earlier = update(label_edits).where(edits.image_id.in_(moved), edits.old_origin.in_(["source", "merged"]))
     connection.execute(earlier.where(edits.kind == "label", edits.old_label.is_not(None)).values(old_origin="user"))
-    connection.execute(delete(label_edits).where(edits.batch == batch))
+    later, copy = label_edits.alias(), images.alias()
+    edited_since = (
+        select(images.c.id)
+        .join(copy, (copy.c.hash == images.c.hash) & (copy.c.dataset_id == images.c.dataset_id))
+        .join(later, later.c.image_id == copy.c.id)
+        .where(later.c.batch > batch)
+    )
+    # Those edits were not undone. Their turn comes once the later ones have been.
+    connection.execute(delete(label_edits).where(edits.batch == batch, edits.image_id.not_in(edited_since)))

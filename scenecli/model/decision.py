@@ -73,7 +73,7 @@ class Decision(ABC):
         if confidence is None:
             return self
         if not 0 <= confidence <= 1:
-            raise UsageError(f"--min-confidence is a fraction from 0 to 1, such as 0.8, not {confidence:g}.")
+            raise UsageError("--min-confidence is a fraction from 0 to 1, such as 0.8, or up to 100%, such as 80%.")
         if confidence and self.temperature is None:
             raise UsageError("This model states no confidence, so --min-confidence has nothing to go by. Leave it out.")
         return replace(self, threshold=confidence)

@@ -102,6 +102,13 @@ class Datasets(Workspace):
 
         return standings(self.open_store(), listed(paths), dataset) if self.exists else {}
 
+    def catch_up(self, paths: Paths, *, dataset: str | None = None) -> None:
+        """Read the dataset's sources again if one of these photos has moved, or a list may have been edited. Call it
+        before labelling with `rescan=False`."""
+        from scenecli.jobs.datasets.catching_up import catch_up
+
+        catch_up(self, self.find_dataset(dataset), listed(paths))
+
     def spare_copies(self, *, dataset: str | None = None) -> list[SpareCopy]:
         """Of each set of identical files or near copies with one label, all but one. A copy in the test split is the
         one to stay, and else the largest."""

@@ -247,7 +247,8 @@ def _refuse_broken_flags(sheet: Sheet, left: list[int], flags: tuple[int, ...]) 
     for column in set(left) - set(flags):
         odd = [row for row in sheet.photos if truth(row.cell(column)) is None]
         if 4 * len(odd) < len(sheet.photos) and any(cell and truth(cell) is not None for cell in sheet.values(column)):
-            raise SceneError(f"{sheet.source}, line {odd[0].line}: '{odd[0].cell(column)}' is neither 0 nor 1.")
+            place = f"{sheet.source}, line {odd[0].line}"
+            raise SceneError(f"{place}: '{odd[0].cell(column)}' is neither 0 nor 1. Write one of those there.")
     if not flags:
         raise UnknownColumn(f"{sheet.source} has no columns of 0 and 1 under a header.")
 

@@ -27,7 +27,8 @@ class Step:
     said: str
     before: ByPath
     after: ByPath
-    take_back: Callable[[Any], object]
+    # It returns the paths that it had to leave alone.
+    take_back: Callable[[Any], list[str]]
     # What the store answered, which `take_back` is given. Nothing until then, or if the store had nothing to change.
     receipt: Any = None
 
@@ -67,29 +68,40 @@ class Edits:
             given = {path: labels[path] for path in paths}
             return project.label_each(given, dataset=dataset, suggested=suggested, rescan=False).stamp
 
+        def take_back(stamp: float) -> list[str]:
+            """Told by their pictures, since a file may have been renamed."""
+            undone = {each.hash for each in project.undo_label(dataset=dataset, rescan=False, only_of=stamp).changes}
+            relabelled = (photo for photo in photos if photo.label != labels[photo.path])
+            return [photo.path for photo in relabelled if photo.hash not in undone]
+
         self._take(
             said,
             photos,
             after=[replace(photo, label=labels[photo.path]) for photo in photos],
             store=store,
-            take_back=lambda stamp: project.undo_label(dataset=dataset, rescan=False, only_of=stamp),
+            take_back=take_back,
         )
 
     def remove(self, photos: Sequence[Standing], said: str, twins: Mapping[str, str] | None = None) -> None:
         """`twins` are, by path, the copies for whose sake photos go. Without its twin, a photo stays."""
         project, dataset = self._app.project, photos[0].dataset
+
+        def take_back(paths: list[str]) -> list[str]:
+            project.remove_images(paths, dataset=dataset, restore=True)
+            return []
+
         self._take(
             said,
             photos,
             after=[replace(photo, removed=True) for photo in photos],
             store=lambda paths: project.remove_images(paths, dataset=dataset).images and paths,
-            take_back=lambda paths: project.remove_images(paths, dataset=dataset, restore=True),
+            take_back=take_back,
             twins=twins,
         )
 
     def keep(self, photo: Standing, said: str) -> None:
         """It writes nothing, but is a step, so that `u` goes back through a review in order."""
-        self._take(said, [photo], after=[photo], store=lambda _: False, take_back=lambda _: None)
+        self._take(said, [photo], after=[photo], store=lambda _: False, take_back=lambda _: [])
 
     def undo(self) -> Step:
         if not self._steps:
@@ -100,8 +112,7 @@ class Edits:
 
         def take_back() -> None:
             if step.receipt:
-                step.take_back(step.receipt)
-                left.extend(self._no_longer(step.before))
+                left.extend(path for path in step.take_back(step.receipt) if path in step.before)
 
         def tell() -> None:
             if len(left) < len(step.before):
@@ -118,7 +129,7 @@ class Edits:
         *,
         after: Sequence[Standing],
         store: Callable[[list[str]], object],
-        take_back: Callable[[Any], object],
+        take_back: Callable[[Any], list[str]],
         twins: Mapping[str, str] | None = None,
     ) -> None:
         """What was decided about a photo as it stood holds only if it still stands so when its turn comes."""
@@ -127,6 +138,7 @@ class Edits:
         last_copies: list[str] = []
 
         def write() -> None:
+            self._app.project.catch_up(list(step.before), dataset=before[0].dataset)
             changed.extend(self._no_longer(step.before))
             last_copies.extend(self._without_twin(twins or {}, before[0].dataset))
             left = {*changed, *last_copies}
@@ -154,7 +166,9 @@ class Edits:
 
     def _without_twin(self, twins: Mapping[str, str], dataset: str) -> list[str]:
         now = self._app.project.standings(list(twins.values()), dataset=dataset)
-        return [path for path, twin in twins.items() if twin not in now or now[twin].removed]
+        return [
+            path for path, twin in twins.items() if twin not in now or now[twin].removed or not os.path.exists(twin)
+        ]
 
     def _tell_of(self, paths: Sequence[str], what: str) -> None:
         if paths:

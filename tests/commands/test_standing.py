@@ -43,6 +43,10 @@ def test_several_labels_are_one_change_and_a_bad_path_changes_nothing(project, p
     assert [change.path for change in undone.changes] == [before[-1].path]
     assert project.images()[1:] == before[1:]
     assert project.images()[0].label == "forest"
+    # Once the later change is undone, the rest of the earlier one can be.
+    project.undo_label()
+    project.undo_label()
+    assert project.images() == before
     with pytest.raises(SceneError, match="already been undone"):
         project.undo_label(only_of=done.stamp)
 

@@ -120,3 +120,11 @@ def test_the_eleven_leaks_of_scene15(project, data):
     audit = project.audit(method="tiny")
     assert len(audit.leaks) == 11
     assert sum(len(set(each.labels)) > 1 for each in audit.leaks) == 1
+
+
+def test_identical_files_under_two_labels_get_one_suggestion(project, photos):
+    for name in ("city", "forest"):
+        Image.new("RGB", (64, 48), (255, 0, 255)).save(photos / name / "disputed.png")
+    project.add(photos)
+    suspects = [each for each in project.audit(method="color").suspect_labels if each.path.endswith("disputed.png")]
+    assert len(suspects) == 1

@@ -185,3 +185,52 @@ async def test_classify_by_words_needs_no_store(dash, project, new):
         await user.hears("Only the answer of a trained run")
         await user.hears("in no dataset")
     assert not project.exists
+
+
+async def test_a_label_is_not_given_to_a_photo_whose_move_the_store_had_missed(dash, trained):
+    moved = "photos/test/city/beach-011.jpg"
+    async with dash() as user:
+        await user.press("4", sees="1 of 45")
+        shutil.move("photos/test/beach/beach-011.jpg", moved)
+        await user.press("L", *"forest", "enter")
+        await user.hears("changed elsewhere: beach-011.jpg")
+    assert stored(trained)[moved] == "city"
+
+
+async def test_a_label_outlasts_an_earlier_edit_of_its_row(dash, project, photos):
+    rows = [f"{path.relative_to(photos.parent)},{path.parent.name}" for path in sorted(photos.glob("*/*.jpg"))]
+    listing = photos.parent / "labels.csv"
+    listing.write_text("\n".join(["path,label", *rows]))
+    project.add(listing)
+    async with dash() as user:
+        await user.press("4", sees="1 of")
+        listing.write_text("\n".join(["path,label", rows[0].replace(",beach", ",city"), *rows[1:]]))
+        await user.press("L", *"forest", "enter")
+        await user.hears("changed elsewhere")
+        await user.sees("city, t")
+        await user.press("L", *"forest", "enter", sees="forest, t")
+    project.add(listing)
+    assert project.images()[0].label == "forest"
+
+
+async def test_undo_follows_a_photo_that_was_renamed(dash, trained):
+    first, renamed = "photos/test/beach/beach-011.jpg", "photos/test/beach/renamed.jpg"
+    async with dash() as user:
+        await user.press("4", sees="1 of 45")
+        await user.press("L", *"forest", "enter")
+        await user.until(lambda: stored(trained)[first] == "forest")
+        shutil.move(first, renamed)
+        trained.add("photos")
+        await user.press("u")
+        await user.hears("Undone")
+        assert not any("Left alone" in message for message in user.messages)
+    assert stored(trained)[renamed] == "beach"
+
+
+async def test_a_photo_can_be_labelled_while_its_drive_is_away(dash, trained):
+    shutil.move("photos", "elsewhere")
+    async with dash() as user:
+        await user.press("4", sees="1 of 45")
+        await user.press("L", *"forest", "enter")
+        await user.until(lambda: stored(trained)["photos/test/beach/beach-011.jpg"] == "forest")
+        await user.sees("1 of 45")

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from scenecli.images.sample import write_sample
@@ -193,12 +194,16 @@ async def test_a_bulk_change_and_its_undo_pass_over_photos_that_changed_meanwhil
     assert [labels(trained)[path][0] for path in paths] == ["dunes", "marsh", None]
 
 
-async def test_the_last_copy_of_a_picture_is_not_removed_as_a_spare(dash, trained):
+@pytest.mark.parametrize("deleted", [False, True])
+async def test_the_last_copy_of_a_picture_is_not_removed_as_a_spare(dash, trained, deleted):
     trained.remove(runs=[2])
     shutil.copy("photos/train/city/city-000.jpg", "photos/train/city/twin.jpg")
     async with dash() as user:
         await user.press("6", "C", sees="identical in train: stays")
-        trained.remove_images(["photos/train/city/city-000.jpg"])
+        if deleted:
+            Path("photos/train/city/city-000.jpg").unlink()
+        else:
+            trained.remove_images(["photos/train/city/city-000.jpg"])
         await user.press("enter")
         await user.hears("the copy that was to stay has gone: twin.jpg")
         await user.sees("0 of 1 done")

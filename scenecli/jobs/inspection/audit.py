@@ -115,7 +115,15 @@ def _suspects(
         suspects.append(
             Suspect(photo.path, photo.hash, photo.label or "", str(classes[best[row]]), confidence, photo.split)
         )
-    return suspects, float((best == labels).mean())
+    return _one_suggestion_each(suspects), float((best == labels).mean())
+
+
+def _one_suggestion_each(suspects: Sequence[Suspect]) -> list[Suspect]:
+    """Identical files under two labels each speak for the other's. They can have only one, so the surer is kept."""
+    surest: dict[str, str] = {}
+    for each in sorted(suspects, key=lambda each: -(each.confidence or 0)):
+        surest.setdefault(each.hash, each.suggested)
+    return [each for each in suspects if each.suggested == surest[each.hash]]
 
 
 def _outliers(

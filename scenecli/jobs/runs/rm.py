@@ -69,6 +69,8 @@ def remove_images(
         chosen, strangers = photos_at(eligible, listed(paths))
         if strangers:
             listing = f"See `scene images{dataset_flag(found.name)}`."
+            if restore:
+                raise UsageError(f"No removed photo of {found.name} is at {some(strangers)}. Has it been renamed?")
             raise UsageError(f"No such photo of {found.name} is at {some(strangers)}. {listing}")
         chosen = with_copies(chosen, eligible, found)
         if not dry_run:

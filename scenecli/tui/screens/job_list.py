@@ -109,6 +109,9 @@ def cancel(app: ProjectApp, job: Job) -> None:
         else:
             app.write(interrupt, lambda _: None)
 
+    if job.pid == os.getpid():
+        app.notify("The dashboard is reading the photos again, so as to store a label. That cannot be cancelled.")
+        return
     question = f"Cancel {job.kind} {job.title} (process {job.pid})? Finished work stays in the cache."
     app.ask(Confirm("Cancel job", question), confirmed)
 
