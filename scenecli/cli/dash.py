@@ -26,6 +26,8 @@ def dash(
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise SceneError("The dashboard needs a terminal. In a script, use `scene runs` or `scene show`.")
     os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", _colour_system())
+    # The answer to a key takes two or three of Textual's frames, which at its usual 60 a second is mostly waiting.
+    os.environ.setdefault("TEXTUAL_FPS", "120")
     from scenecli.tui.app import Dashboard
 
     project = call.project
