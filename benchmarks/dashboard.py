@@ -125,6 +125,8 @@ def session(folder: Path, columns: int, lines: int, sixel: bool) -> dict[str, fl
         terminal.expect_exact("Leaderboard")
 
     store = Store(Project(folder).store_path)
+    # The dashboard looks at the store four times a second, and a job may start at any point between two looks.
+    time.sleep(random.uniform(0, 0.3))
     start = time.perf_counter()
     with jobs.running(store, "extract", "elsewhere") as job:
         terminal.expect_exact("Starting")

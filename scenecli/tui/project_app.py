@@ -84,6 +84,7 @@ class ProjectApp(TypeaheadApp):
         last_fault = None
         while True:
             self._stale.clear()
+            timer = asyncio.get_running_loop().call_later(POLL_SECONDS, self._stale.set)
             try:
                 # Launches come first, so that the store is read after any of them has ended.
                 printed = {launch: launch.poll() for launch in self.launches if launch.status == "running"}
@@ -100,8 +101,8 @@ class ProjectApp(TypeaheadApp):
                 if str(error) != last_fault:
                     self.report(error)
                 last_fault = str(error)
-            timer = asyncio.get_running_loop().call_later(POLL_SECONDS, self._stale.set)
-            await self._stale.wait()
+            if last_fault is not None or not self.snapshot.lists_due:
+                await self._stale.wait()
             timer.cancel()
 
     def _hear(self, launch: Launch, lines: list[Any]) -> None:

@@ -23,6 +23,8 @@ class Snapshot:
     # The store's version when the lists were read, and the time.
     version: int | None = None
     listed: float = 0.0
+    # A new job is shown at once, and the long lists are left for the next look.
+    lists_due: bool = False
 
 
 def take(project: Project, last: Snapshot) -> Snapshot:
@@ -33,8 +35,11 @@ def take(project: Project, last: Snapshot) -> Snapshot:
         # The store was deleted. A new one in its place must be opened anew.
         project.close()
     jobs = project.jobs()
-    new = replace(last, jobs=jobs)
-    if not live(jobs) or _outline(jobs) != _outline(last.jobs) or time.monotonic() - last.listed > LIST_SECONDS:
+    new = replace(last, jobs=jobs, lists_due=False)
+    if last.version is not None and not last.lists_due and _only_started(jobs, last.jobs):
+        return replace(new, lists_due=True)
+    due = last.lists_due or time.monotonic() - last.listed > LIST_SECONDS
+    if due or not live(jobs) or _outline(jobs) != _outline(last.jobs):
         datasets, runs = project.datasets(), project.runs(expand=True)
         # An equal list keeps its identity, which is how screens know that they have nothing to redraw.
         datasets, runs = (
@@ -48,6 +53,11 @@ def take(project: Project, last: Snapshot) -> Snapshot:
 
 def live(jobs: list[Job]) -> list[Job]:
     return [job for job in jobs if job.status == "running"]
+
+
+def _only_started(jobs: list[Job], before: list[Job]) -> bool:
+    news = set(_outline(jobs)) - set(_outline(before))
+    return {status for _, status in news} == {"running"}
 
 
 def _outline(jobs: list[Job]) -> list[tuple[int, str]]:

@@ -5,6 +5,7 @@ import sys
 
 from scenecli import Project
 from scenecli.progress import Epoch
+from scenecli.tui import snapshot
 from store import runs
 
 
@@ -107,3 +108,16 @@ async def test_a_fault_is_a_message_and_the_dashboard_goes_on(dash, trained, mon
         await user.sees("later")
         assert len(user.messages) == 1
         dash.faults.clear()
+
+
+def test_a_new_job_is_seen_at_one_look_and_the_lists_at_the_next(trained):
+    before = snapshot.take(trained, snapshot.Snapshot())
+    trained.rename("1", "renamed")
+    with trained.job("extract", "elsewhere"):
+        first = snapshot.take(trained, before)
+        second = snapshot.take(trained, first)
+        opening = snapshot.take(trained, snapshot.Snapshot())
+    assert [job.title for job in snapshot.live(first.jobs)] == ["elsewhere"]
+    assert first.runs is before.runs and first.lists_due
+    for whole in (second, opening):
+        assert "renamed" in [run.name for run in whole.runs] and not whole.lists_due
