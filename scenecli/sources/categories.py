@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from scenecli.errors import SceneError
 from scenecli.sources.contents import Contents
 from scenecli.sources.labels import as_number, words_of
-from scenecli.sources.tables import Row
+from scenecli.sources.tables import Row, text_lines
 
 _LARGEST_FILE = 5_000_000
 _INITIAL = re.compile(r"^/?[^\W\d]/|^/")
@@ -30,9 +30,12 @@ def names_in_file(contents: Contents, file: str, used: Collection[str], first: i
         if not (path := contents.root / file).is_file() or path.stat().st_size > _LARGEST_FILE:
             return {}
         rows = contents.table(file).rows
+        has_header = bool(rows) and _is_header(rows[0])
+        if path.suffix.lower() == ".txt" and not has_header:
+            written = text_lines(path, notes=[])
+            rows = [_with_its_commas(row, written) for row in rows]
     except SceneError:
         return {}
-    has_header = bool(rows) and _is_header(rows[0])
     lines = _under_header(rows[0], rows[1:]) if has_header else [" ".join(row.cells).strip() for row in rows]
     for pattern in _NUMBERED_LINES:
         numbered = [found for line in lines if len(line) < 500 and (found := re.fullmatch(pattern, line))]
@@ -45,6 +48,12 @@ def names_in_file(contents: Contents, file: str, used: Collection[str], first: i
     if may_have_header and str(len(lines) - 1) not in used:
         return {}
     return _by_line(lines, used, first)
+
+
+def _with_its_commas(row: Row, written: Sequence[str]) -> Row:
+    """`tench, Tinca tinca` is one name, though it reads as two cells."""
+    is_one_name = sum(map(bool, row.cells)) > 1 and not any(map(str.isdecimal, row.cells))
+    return Row(row.line, [" ".join(written[row.line - 1].split())]) if is_one_name else row
 
 
 def _is_header(row: Row) -> bool:

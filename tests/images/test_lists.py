@@ -244,6 +244,7 @@ def test_numbers_become_folder_names_only_one_to_one(tree, listed, labels, expec
         ("classes.csv", "name,count\nbeach,2\ncity,1\npark,3", 1, "beach city park"),
         ("classes.csv", ",id,name\n0,3,park\n1,2,city\n2,1,beach", 1, "beach city park"),
         ("classes.jsonl", '{"n": "beach"}\n{"n": "city"}\n{"n": "park"}', 0, "beach city park"),
+        ("classes.txt", "id,name\n0,beach\n1,city\n2,park", 0, "beach city park"),
         ("classes.txt", "beach\n#1\npark\nzoo", 0, "beach #1 park"),
         ("classes.txt", "# mine\nbeach\ncity\npark\nzoo", 0, "beach city park"),
     ],
@@ -252,6 +253,15 @@ def test_only_the_names_in_a_file_of_categories_name_classes(tree, listed, name,
     (tree() / name).write_text(text)
     scan = listed("".join(f"{path},{number}\n" for number, path in enumerate(PATHS, first)))
     assert [entry.label for entry in scan.entries] == expected.split()
+
+
+@pytest.mark.parametrize("line", ["{name}", "{number} {name}", "{number}: {name}", "{name} {number}"])
+@pytest.mark.parametrize("names", [["beach, sandy", "city, at night", "park; green"], ["beach", "city, old", "park"]])
+def test_a_name_in_a_text_of_categories_keeps_its_commas(tree, listed, line, names):
+    lines = [line.format(number=number, name=name) for number, name in enumerate(names)]
+    (tree() / "classes.txt").write_text("\n".join(lines))
+    scan = listed("".join(f"{path},{number}\n" for number, path in enumerate(PATHS)))
+    assert [entry.label for entry in scan.entries] == names
 
 
 def write_npz(root, split, paths, labels):
