@@ -59,8 +59,8 @@ class Workspace:
         # Stand in for the current dataset and the latest run while set, as the shell's `use` sets them.
         self.pinned_dataset: str | None = None
         self.pinned_run: int | None = None
-        # By dataset, how its lists stood when `catch_up` last read them.
-        self.lists_read: dict[int, dict[str, int]] = {}
+        # By dataset, how its lists stood when `catch_up` last read its sources, and the time.
+        self.caught_up: dict[int, tuple[dict[str, int], float]] = {}
         self._device, self._precision, self._weights = device, precision, weights
         self._cluster_address = cluster
         self._opened: Store | None = None

@@ -103,8 +103,8 @@ class Datasets(Workspace):
         return standings(self.open_store(), listed(paths), dataset) if self.exists else {}
 
     def catch_up(self, paths: Paths, *, dataset: str | None = None) -> None:
-        """Read the dataset's sources again if one of these photos has moved, or a list may have been edited. Call it
-        before labelling with `rescan=False`."""
+        """Read the dataset's sources again if one of these photos has moved, or its row or keywords may have been
+        edited. Call it before labelling with `rescan=False`."""
         from scenecli.jobs.datasets.catching_up import catch_up
 
         catch_up(self, self.find_dataset(dataset), listed(paths))

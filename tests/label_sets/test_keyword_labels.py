@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from scenecli.errors import SceneError, UsageError
+from scenecli.jobs.datasets import catching_up
 from scenecli.sources import keyword_labels
 from tests.keywords.styles import sidecar
 from tests.label_sets.conftest import TRUTH, labels_in, put_photo
@@ -28,6 +29,27 @@ def test_a_persons_keywords_are_labels_and_ours_are_not(library, scene, project)
     assert (added.json["multi_label"], added.json["unlabelled"]) == (True, 1)
     assert ".xmp" not in added.err
     assert labels_in(project) == EXPECTED
+
+
+@pytest.mark.parametrize("edit", [lambda: tag("100.jpg", "Scenes|forest"), lambda: os.remove("ds/img/100.jpg.xmp")])
+def test_a_quick_label_outlasts_an_earlier_edit_of_its_keywords(library, project, edit):
+    photo = os.path.abspath("ds/img/100.jpg")
+    project.add("ds", keywords=True)
+    project.catch_up([photo])
+    edit()
+    project.catch_up([photo])
+    project.label_each({photo: ["city"]}, rescan=False)
+    project.add("ds")
+    assert labels_in(project)["100.jpg"] == ["city"]
+
+
+def test_keywords_that_nobody_has_touched_are_not_read_before_each_label(library, project, monkeypatch):
+    monkeypatch.setattr(catching_up, "_COARSEST_TIME", 0)
+    project.add("ds", keywords=True)
+    project.catch_up(["ds/img/100.jpg"])
+    jobs = project.jobs()
+    project.catch_up(["ds/img/101.jpg"])
+    assert project.jobs() == jobs
 
 
 def test_only_changed_files_are_read_again(library, project, monkeypatch):
