@@ -8,6 +8,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -20,7 +21,8 @@ STATUS_STYLES = {"running": "cyan", "finished": "green", "failed": "red", "inter
 
 
 def plain(value: object, style: str = "") -> Text:
-    return Text(ABSENT if value is None else printable(str(value)), style)
+    """The style is parsed here, since Textual would take a colour's name for CSS's, and not for the theme's."""
+    return Text(ABSENT if value is None else printable(str(value)), style and Style.parse(style))
 
 
 def whole(text: str, style: str = "") -> Whole:

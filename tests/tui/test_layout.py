@@ -87,3 +87,13 @@ def test_in_256_colours_a_dim_photo_keeps_its_shades():
         if part.style
     }
     assert len(shades) >= 6
+
+
+@pytest.mark.parametrize("keys", ["", "T"])
+async def test_a_warning_has_the_themes_own_yellow(dash, trained, keys):
+    async with dash() as user:
+        await user.press(*keys, "4", sees="1 of 45")
+        await user.press("L", sees="is a test photo")
+        strips = user.app.screen._compositor.render_strips()
+        (warning,) = (part for strip in strips for part in strip if "is a test photo" in part.text)
+        assert warning.style.color.triplet.hex == user.app.current_theme.warning
