@@ -17,7 +17,7 @@ BACKBONES = ("dinov2", "clip")
 
 @dataclass(frozen=True)
 class Switch:
-    finetune: bool = setting(False, "Also train the backbone, as --finetune does", neutral=True)
+    finetune: bool = setting(False, "Also train the backbone's last layers", neutral=True)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The dashboard: its pages, its themes, and the keys that work everywhere."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
 from textual.screen import Screen
 
 from scenecli.errors import SceneError
@@ -53,11 +54,15 @@ class Dashboard(PictureApp):
     def __init__(self, project: Project, dataset: str | None = None, light: bool = False, blocks: bool = False) -> None:
         super().__init__(project, dataset, blocks)
         self._collector = Collector()
+        self._reducing = [themes.In256Colours()] if self.console.color_system == "256" else []
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
         self.theme = (themes.LIGHT if light else themes.DARK).name
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._reducing]
 
     def post_display_hook(self) -> None:
         self._collector.put_off()

@@ -1,10 +1,12 @@
 """A confusion matrix, shaded by each cell's count, that fits the width it is given."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.color import Color
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
@@ -19,6 +21,13 @@ RAMPS = {
     (False, True): ((232, 247, 236), (20, 125, 60)),
     (False, False): ((255, 240, 232), (205, 45, 25)),
 }
+# The same in a terminal of 256 colours, where the nearest to a blend can have another hue.
+STEPS = {
+    (True, True): (22, 28, 34, 41, 78),
+    (True, False): (52, 88, 124, 160, 203, 209),
+    (False, True): (194, 157, 114, 71, 28),
+    (False, False): (224, 217, 210, 203, 160),
+}
 SHORTEST_NAME = 10
 LONGEST_NAME = 20
 # Of the name over a column.
@@ -26,13 +35,17 @@ FEWEST_LETTERS = 3
 MOST_HEADING_LINES = 5
 
 
-def shade(count: int, largest: int, right: bool, dark: bool = True) -> str:
+def shade(count: int, largest: int, right: bool, dark: bool = True, colours: str | None = None) -> str:
     """A cell's style: the larger its count, the more it stands out. The square root spreads the small counts."""
     if not count:
         return "dim"
     strength = (count / largest) ** 0.5
-    faint, strong = RAMPS[dark, right]
-    red, green, blue = (round(start + (end - start) * strength) for start, end in zip(faint, strong, strict=True))
+    if colours == "256":
+        steps = STEPS[dark, right]
+        red, green, blue = Color.from_ansi(steps[math.ceil(strength * len(steps)) - 1]).get_truecolor()
+    else:
+        faint, strong = RAMPS[dark, right]
+        red, green, blue = (round(start + (end - start) * strength) for start, end in zip(faint, strong, strict=True))
     bright = 0.3 * red + 0.59 * green + 0.11 * blue > 128
     return f"{'#000000' if bright else '#ffffff'} on #{red:02x}{green:02x}{blue:02x}"
 
@@ -67,7 +80,8 @@ class ConfusionMatrix:
             line = Text(_fitted(name, margin) + " ", no_wrap=True, overflow="crop")
             row = self.counts[true]
             for predicted in shown:
-                line.append(f"{row[predicted] or '·':>{width}} ", shade(row[predicted], largest, true == predicted))
+                style = shade(row[predicted], largest, true == predicted, colours=console.color_system)
+                line.append(f"{row[predicted] or '·':>{width}} ", style)
             yield line
 
 

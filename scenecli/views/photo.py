@@ -9,6 +9,8 @@ from rich.measure import Measurement
 from rich.segment import Segment
 from rich.style import Style
 
+from scenecli.views.palette import in_256_colours
+
 # From dark to light, for output that has no colour.
 SHADES = " .:-=+*#%@"
 
@@ -35,7 +37,7 @@ class PhotoView:
             yield from (Segment(text[start : start + columns] + "\n") for start in range(0, len(text), columns))
             return
         small = self.image.convert("RGB").resize((columns, 2 * lines), resample)
-        data = (_in_256_colours(small) if console.color_system == "256" else small).tobytes()
+        data = (in_256_colours(small).convert("RGB") if console.color_system == "256" else small).tobytes()
         colours = [Color.from_rgb(*data[start : start + 3]) for start in range(0, len(data), 3)]
         for line in range(lines):
             for upper in range(2 * line * columns, (2 * line + 1) * columns):
@@ -47,14 +49,6 @@ class PhotoView:
         if lines := self.height or options.height:
             scale = min(scale, 2 * lines / self.image.height)
         return max(1, round(self.image.width * scale)), max(1, round(self.image.height * scale / 2))
-
-
-def _in_256_colours(image: Image.Image) -> Image.Image:
-    """Rich rounds each channel alone, which turns dark parts into flat teal or navy. A grey is often nearer."""
-    palette = Image.new("P", (1, 1))
-    # The first 16 are whatever the user's theme makes them.
-    palette.putpalette([level for number in range(16, 256) for level in Color.from_ansi(number).get_truecolor()])
-    return image.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
 
 
 def has_colour(console: Console) -> bool:

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import pytest
+import textual.constants
 from PIL import Image
 from rich.color import ColorSystem
 from rich.console import Console
@@ -24,6 +25,23 @@ def test_a_larger_count_stands_out_more_whether_right_or_wrong(dark):
         assert max(brightness(fewer, True), brightness(fewer, False)) < min(
             brightness(more, True), brightness(more, False)
         )
+
+
+@pytest.mark.parametrize("dark", [True, False])
+@pytest.mark.parametrize("right", [True, False])
+def test_in_256_colours_a_cell_keeps_its_hue_and_its_order(dark, right):
+    styles = [Style.parse(shade(count, 200, right, dark, "256")) for count in (1, 20, 60, 200)]
+    shown = [style.bgcolor.downgrade(ColorSystem.EIGHT_BIT).get_truecolor() for style in styles]
+    assert all(green > red if right else red > green + 30 for red, green, _ in shown)
+    brightness = [0.3 * red + 0.59 * green + 0.11 * blue for red, green, blue in shown]
+    assert brightness == sorted(set(brightness), reverse=not dark)
+
+
+async def test_in_256_colours_the_grey_bars_stay_grey(dash, trained, monkeypatch):
+    monkeypatch.setattr(textual.constants, "COLOR_SYSTEM", "256")
+    async with dash() as user:
+        bar_colour = next(iter(user.app.screen._compositor.render_strips()[-1])).style.bgcolor
+    assert len(set(bar_colour.downgrade(ColorSystem.EIGHT_BIT).get_truecolor())) == 1
 
 
 def test_a_bar_is_a_thin_line_and_shows_any_share_above_nothing():

@@ -110,9 +110,9 @@ class HeatMap(Cells):
         return line
 
     def _row(self, true: int, columns: range, written: bool) -> Text:
-        cells, dark = Text(), self.app.current_theme.dark
+        cells, dark, colours = Text(), self.app.current_theme.dark, self.app.console.color_system
         for column in columns:
             count, here = self.counts[true][column], true * self.across + column == self.cursor
-            style = self.cursor_style if here else shade(count, self._largest, true == column, dark)
+            style = self.cursor_style if here else shade(count, self._largest, true == column, dark, colours)
             cells.append(self._centred((count or "·") if written else ""), style)
         return cells
