@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from cachetools import LRUCache
 from rich.console import RenderableType
 from rich.control import Control
+from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Size
 from textual.screen import Screen
@@ -81,12 +82,19 @@ class PictureApp(ProjectApp):
         if not (ready or self._painter.pictures):
             super()._display(screen, renderable)
             return
-        ground = Style(bgcolor=screen.rich_style.bgcolor)
+        ground = self._ground(screen)
         self._begin_update()
         self._driver.write(self._painter.frame(screen._compositor.render_strips(), ready, ground, self.console))
         self._driver.write(Control.move_to(*self.cursor_position).segment.text)
         self._end_update()
         self.post_display_hook()
+
+    def _ground(self, screen: Screen[Any]) -> Style:
+        """Around a picture, in the colour that the screen's text is drawn on."""
+        blank = [Segment(" ", Style(bgcolor=screen.rich_style.bgcolor))]
+        for each in self.get_line_filters():
+            blank = each.apply(blank, screen.styles.background)
+        return blank[0].style or Style()
 
     def _key(self, slot: Slot) -> Hashable:
         return slot.key, slot.room.size, self._cell
