@@ -33,6 +33,11 @@ def names_of(label: str | None, multi_label: bool) -> tuple[str, ...]:
     return members(label) if multi_label else (label,)
 
 
+def names_in(label: str | list[str] | None) -> list[str]:
+    """Of a label as the results give it."""
+    return [label] if isinstance(label, str) else label or []
+
+
 def for_results(label: str | None, multi_label: bool) -> str | list[str] | None:
     return list(members(label)) if label and multi_label else label
 

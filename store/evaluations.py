@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 
 from store.database import Store
 from store.runs import check_kept, set_accuracy
-from store.tables import evaluations, predictions, runs
+from store.tables import evaluations, images, predictions, runs
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,11 @@ class Prediction(NamedTuple):
     predicted: str
     confidence: float | None
     unfamiliar: bool | None
+
+
+class ScoredPhoto(NamedTuple):
+    hash: str
+    label: str
 
 
 def save(
@@ -89,6 +94,17 @@ def predictions_of(store: Store, evaluation_id: int, label: str | None = None) -
         check_kept(connection, evaluations, evaluation_id)
         rows = connection.execute(query.where(predictions.c.evaluation_id == evaluation_id)).all()
     return [Prediction._make(row)._replace(path=store.located(row.path)) for row in rows]
+
+
+def unlike_dataset(store: Store, evaluation_id: int, dataset_id: int, split: str) -> dict[str, ScoredPhoto]:
+    """By path, the photos that the split no longer has, letter for letter, as they were scored."""
+    scored = select(predictions.c.path, predictions.c.hash, predictions.c.label)
+    held = select(images.c.path, images.c.hash, images.c.label).where(
+        images.c.dataset_id == dataset_id, images.c.state == "present", images.c.split == split
+    )
+    with store.read() as connection:
+        rows = connection.execute(scored.where(predictions.c.evaluation_id == evaluation_id).except_(held))
+        return {store.located(row.path): ScoredPhoto(row.hash, row.label) for row in rows}
 
 
 def correct_accuracy(store: Store, run_id: int, own_test: Sequence[bool]) -> None:

@@ -124,7 +124,7 @@ class Datasets(Workspace):
 
     def thumbnails(self, hashes: Sequence[str]) -> dict[str, bytes]:
         """A small JPEG for each content hash that the store knows."""
-        return images.thumbnails(self.open_store(), hashes)
+        return images.thumbnails(self.open_store(), hashes) if self.exists else {}
 
     def label(
         self,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
-from scenecli.label_sets import as_cell
+from scenecli.label_sets import as_cell, names_in
 from scenecli.results.datasets import Label, Standing
 from scenecli.sources.labels import class_key
 from scenecli.wording import some
@@ -152,6 +152,8 @@ class Edits:
         def tell() -> None:
             if not step.after:
                 forget()
+            elif left := len({*changed, *last_copies}):
+                step.said += f" Of those, {left:,} had been left alone."
             self._tell_of(changed, CHANGED)
             self._tell_of(last_copies, "Not removed, since the copy that was to stay has gone")
 
@@ -210,10 +212,6 @@ def _state(photo: Standing) -> object:
     """Without the split, which a photo may get with its label, and however the store has spelled that."""
     names = None if photo.label is None else set(map(class_key, names_in(photo.label)))
     return photo.dataset, photo.hash, photo.removed, names
-
-
-def names_in(label: Label | None) -> list[str]:
-    return [label] if isinstance(label, str) else label or []
 
 
 def _by_path(photos: Sequence[Standing]) -> ByPath:

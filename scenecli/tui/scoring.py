@@ -7,7 +7,7 @@ from scenecli.documents.captions import scored_on
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation, evaluation_from
 from scenecli.tui.launch import Launch
 from scenecli.tui.project_app import ProjectApp
-from scenecli.wording import score, share
+from scenecli.wording import score, share, some
 
 
 def evaluate(app: ProjectApp, run: int, then: Callable[[AnyEvaluation], object] = lambda _: None) -> Launch:
@@ -19,9 +19,15 @@ def evaluate(app: ProjectApp, run: int, then: Callable[[AnyEvaluation], object] 
             else:
                 figure = score(evaluation.accuracy, evaluation.images)
             app.notify(
-                f"{figure} on {scored_on(evaluation)}{caution}.",
+                f"{figure} on {scored_on(evaluation)}{caution}. {never_learned(evaluation)}".strip(),
                 title=f"Run {run} is evaluated",
             )
             then(evaluation)
 
     return app.launch(["evaluate", str(run), "--json"], f"run {run}", heard)
+
+
+def never_learned(evaluation: AnyEvaluation) -> str:
+    """Why a score may be lower than its model deserves, if that is so."""
+    unseen = evaluation.unseen_classes
+    return f"Counted as wrong, since the model never saw them: photos of {some(unseen)}." if unseen else ""

@@ -59,7 +59,7 @@ def test_a_merge_is_undone_only_while_it_is_the_latest_change(project, photos):
         project.undo_label(only_of=merged.stamp)
 
 
-def test_a_class_keeps_its_key_while_it_is_away_unless_the_keys_run_out(project, photos):
+def test_a_class_keeps_its_key_while_it_is_away_unless_most_keys_lie_idle(project, photos):
     project.add(photos)
     assert project.class_shortcuts("bcfz") == {"b": "beach", "c": "city", "f": "forest"}
     project.merge_classes("beach", "bay")
@@ -68,7 +68,9 @@ def test_a_class_keeps_its_key_while_it_is_away_unless_the_keys_run_out(project,
     assert project.class_shortcuts("bcfz") == {"b": "beach", "c": "city", "f": "forest"}
     for number, name in enumerate(["alley", "bridge"]):
         project.label(photos / "city" / f"city-00{number}.jpg", name)
-    assert project.class_shortcuts("bcfz") == {"z": "alley", "b": "beach", "c": "city", "f": "forest"}
+    assert project.class_shortcuts("bcfz") == {"b": "beach", "c": "city", "f": "forest"}
+    project.merge_classes(["beach", "city", "forest"], "land")
+    assert sorted(project.class_shortcuts("bcfz").values()) == ["alley", "bridge"]
 
 
 def test_the_labelled_copy_is_never_the_spare_one(project, photos):

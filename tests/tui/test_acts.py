@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from scenecli.tui.screens.dialogs import Choice
+from scenecli.tui.screens.editing import ClassPicker
 from tests.tagged_photos import write_tagged
 
 MISFILED = "photos/test/city/beach-014.jpg"
@@ -234,3 +236,45 @@ async def test_a_photo_can_be_labelled_while_its_drive_is_away(dash, trained):
         await user.press("L", *"forest", "enter")
         await user.until(lambda: stored(trained)["photos/test/beach/beach-011.jpg"] == "forest")
         await user.sees("1 of 45")
+
+
+async def test_search_and_similar_show_a_folders_photos_with_no_store(dash, project, new):
+    async with dash() as user:
+        await user.press("5")
+        await user.answer("f", "Type or paste", new)
+        await user.sees("2 photos")
+        await user.answer("/", "Say what the photo shows", "trees")
+        await user.sees("1 of 2", "forest.jpg", "beach.jpg", "▀")
+        await user.press("escape", "M", sees=["Like beach.jpg", "forest.jpg", "▀"])
+        assert not any("no store" in message for message in user.messages)
+    assert not project.exists
+
+
+async def test_a_run_says_when_its_score_is_of_labels_that_have_changed(dash, trained):
+    async with dash() as user:
+        await user.press("3", sees="2 runs")
+        await user.press("enter", sees="predicted")
+        trained.label(MISFILED, "forest", suggested=True)
+        assert trained.changed_since_scored(2) == 0
+        trained.label(MISFILED, "dunes")
+        trained.remove_images(["photos/test/beach/beach-011.jpg"])
+        await user.sees("Scored before 2 test photos changed")
+        await user.press("e", sees="never saw them: photos of dunes")
+        await user.until(lambda: "Scored before" not in user.text)
+
+
+def test_among_several_typed_labels_the_near_ones_are_offered():
+    picker = ClassPicker("", [Choice(name, name) for name in ("desert", "mountains")], None, "")
+    assert [each.value for each in picker.matches("desert; Mountain")] == ["desert;mountains", "desert; Mountain"]
+    assert [each.about for each in picker.matches("Desert;mountains")] == ["as typed"]
+
+
+async def test_a_photo_that_was_renamed_is_not_said_to_be_in_no_dataset(dash, trained):
+    async with dash((160, 45)) as user:
+        await user.press("3", sees="2 runs")
+        await user.press("G", "enter", sees="predicted")
+        await user.press("m", sees="beach-014.jpg")
+        shutil.move(MISFILED, "photos/test/city/renamed.jpg")
+        trained.add("photos")
+        await user.press("L")
+        await user.hears("beach-014.jpg has been moved or renamed")

@@ -221,3 +221,29 @@ async def test_a_class_key_that_is_out_of_sight_writes_nothing(dash, trained):
         assert all(f"{key} {name}" in user.text for key, name in legend.shown.items())
         await user.press(*(legend.given.keys() - legend.shown.keys()), "y", "n", sees="0 of 1 done")
     assert labels(trained) == before
+
+
+async def test_a_class_that_was_merged_away_is_not_suggested_back(dash, trained):
+    trained.remove(runs=[2])
+    write_sample(Path("pool"), [50, 51], ["beach", "forest"])
+    trained.add("pool", dataset="photos", unlabelled=True)
+    async with dash() as user:
+        await user.press("6", "P", sees="0 of 4 done")
+        cases = user.app.screen.cases
+        assert {case.suggested for case in cases.rows} == {"beach", "forest"}
+        trained.merge_classes(["beach", "city"], "built")
+        await user.until(lambda: {case.suggested for case in cases.rows} == {None, "forest"})
+    assert {(each.suggested, *each.choices) for each in trained.suggest(4)} == {(None, "forest"), ("forest", "forest")}
+
+
+async def test_the_list_follows_a_new_split_and_bulk_counts_what_it_leaves_out(dash, trained):
+    trained.remove(runs=[2])
+    wrong = [f"photos/train/forest/forest-00{number}.jpg" for number in range(2)]
+    trained.label(wrong, "city")
+    async with dash((160, 45)) as user:
+        await user.press("6", "S", sees="0 of 3 done")
+        store = trained.open_store()
+        with store.write() as connection:
+            connection.exec_driver_sql("UPDATE images SET split = 'test' WHERE path LIKE '%forest-000.jpg'")
+        await user.until(lambda: any("forest-000.jpg  test" in line for line in user.lines))
+        await user.press("*", *"whole", "enter", sees=["Give 1 photo", "Left out: 2 test photos"])

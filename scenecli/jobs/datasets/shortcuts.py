@@ -24,7 +24,10 @@ def class_shortcuts(store: Store, dataset: Dataset, keys: str) -> dict[str, str]
 
 
 def _with_newcomers(stored: dict[str, str], classes: list[str], keys: str) -> dict[str, str]:
-    """Each gets a letter of its own name where one is free. The keys of classes that are gone are handed on last."""
+    """Each gets a letter of its own name where one is free.
+
+    A class that is gone may come back, so its key is handed on only while most keys lie idle so.
+    """
     given, present = dict(stored), set(map(class_key, classes))
     served = {class_key(name) for key, name in stored.items() if key in keys}
     orphaned = [key for key, name in stored.items() if key in keys and class_key(name) not in present]
@@ -33,6 +36,6 @@ def _with_newcomers(stored: dict[str, str], classes: list[str], keys: str) -> di
             own = [key for key in (name[0].lower(), name[0].upper(), *name.lower(), *name.upper()) if key in keys]
             if free := [key for key in (*own, *keys) if key not in given]:
                 given[free[0]] = name
-            elif orphaned:
+            elif 2 * len(orphaned) > len(keys):
                 given[orphaned.pop()] = name
     return given

@@ -1,6 +1,7 @@
 """Pick the unlabelled photos that a model would learn most from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,14 @@ from scenecli.jobs.datasets.add import current_photos
 from scenecli.jobs.embedding import Embedding, chosen_embedding
 from scenecli.jobs.job import Job
 from scenecli.jobs.workspace import Workspace
+from scenecli.label_sets import names_in, names_of
+from scenecli.model.model import Model
 from scenecli.parallel import interruptible
 from scenecli.results.datasets import Suggestion
+from scenecli.sources.labels import class_key
+from scenecli.wording import some
+from store import runs
+from store.datasets import Dataset
 from store.images import Photo
 
 CHOICES = 5
@@ -34,10 +41,29 @@ def suggest(
         raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
     found = workspace.find_dataset(dataset)
     with workspace.job("suggest", found.name) as job:
-        if pool := pool_of(current_photos(job, found)):
-            return _picked(job, chosen_embedding(workspace, run, method, dataset).seeing(job, found), pool, count)
+        if pool := pool_of(photos := current_photos(job, found)):
+            embedding = chosen_embedding(workspace, run, method, dataset).seeing(job, found)
+            gone = _classes_gone(job, embedding.model, found, photos)
+            return [_without(gone, each) for each in _picked(job, embedding, pool, count)]
         job.note(f"Every photo has a label. Bring more with `scene add FOLDER --unlabelled{dataset_flag(found.name)}`.")
         return []
+
+
+def _classes_gone(job: Job, model: Model | None, dataset: Dataset, photos: Sequence[Photo]) -> set[str]:
+    """Those that the model learned from this dataset, which has since lost them. A suggestion would bring one back."""
+    run = runs.by_id(job.store, model.run) if model and model.run else None
+    if model is None or run is None or run.dataset_id != dataset.id:
+        return set()
+    labels = {photo.label for photo in photos}
+    present = {class_key(name) for label in labels for name in names_of(label, dataset.multi_label)}
+    if gone := [name for name in model.classes if class_key(name) not in present]:
+        job.note(f"{dataset.name} no longer has {some(gone)}, so some photos may get no suggestion. Train again.")
+    return set(gone)
+
+
+def _without(gone: set[str], suggestion: Suggestion) -> Suggestion:
+    kept = replace(suggestion, choices=[name for name in suggestion.choices if name not in gone])
+    return kept if gone.isdisjoint(names_in(kept.suggested)) else replace(kept, suggested=None, confidence=None)
 
 
 def _picked(job: Job, embedding: Embedding, pool: Sequence[Photo], count: int) -> list[Suggestion]:

@@ -116,8 +116,7 @@ def scored(
     known = [each for each in evaluations.of_run(store, run.id) if with_duplicates or not each.target.keep_duplicates]
     same = (each for each in known if each.target == target)
     stored = own_evaluation(store, run, known) if target == OWN else next(same, None)
-    # A repeat's draws keep their own photos and labels, and seldom a model.
-    settled = "keep_model" in run.request.get("trial", ()) or run.dataset_id is None or not rescan
+    settled = is_settled(run) or not rescan
     if stored and not target.source and (settled or stored.target.source):
         return stored
     if stored and not target.source and store.read_only:
@@ -147,6 +146,11 @@ def scored(
         )
         return stored
     return evaluations.of_run(store, run.id)[0]
+
+
+def is_settled(run: Run) -> bool:
+    """Whether no dataset can outdate its score. A repeat's draws keep their own photos and labels."""
+    return "keep_model" in run.request.get("trial", ()) or run.dataset_id is None
 
 
 def _is_of(store: Store, stored: StoredEvaluation, photos: Sequence[Photo]) -> bool:

@@ -1,9 +1,11 @@
 """Taking a list's advice for many photos, as one step. Test photos are always left out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from scenecli.errors import SceneError
 from scenecli.label_sets import as_cell
+from scenecli.results.datasets import Standing
 from scenecli.tui.cases import Case, Kind
 from scenecli.tui.edits import label_cell
 from scenecli.tui.project_app import ProjectApp
@@ -18,16 +20,15 @@ def apply_in_bulk(app: ProjectApp, kind: Kind, undecided: Sequence[Case], above:
     """Ask how far to go, say what that comes to, and do it. `above` are the cases down to the cursor."""
     cases = [case for case in undecided if kind.removes or case.suggested is not None]
     now = app.edits.standings([case.photo.path for case in cases], cases[0].photo.dataset) if cases else {}
-    # Advice about a photo that has changed since no longer holds.
-    cases = [case for case in cases if now.get(case.photo.path) == case.photo]
+    cases = [replace(case, photo=now[case.photo.path]) for case in cases if _holds(case, now.get(case.photo.path))]
     if not cases:
         raise SceneError("No photo in this list has a suggestion that is still open.")
-    reached = set(above)
+    reached = {case.photo.path for case in above}
     reaches = {
         f"Those that are at least {SURE:.0%} sure": [case for case in cases if (case.confidence or 0) >= SURE],
         "The identical files": [case for case in cases if kind.removes and case.has_identical_twin],
         "The whole list": cases,
-        "From the top down to the cursor": [case for case in cases if case in reached],
+        "From the top down to the cursor": [case for case in cases if case.photo.path in reached],
     }
     choices = [
         Choice(name, name, counted(count, "photo"))
@@ -38,6 +39,11 @@ def apply_in_bulk(app: ProjectApp, kind: Kind, undecided: Sequence[Case], above:
         raise SceneError("Only test photos are left, and those are never changed in bulk. Decide them one by one.")
     picker = Picker("Remove in bulk" if kind.removes else "Accept in bulk", choices)
     app.ask(picker, lambda name: _confirm(app, kind, reaches[name], caution))
+
+
+def _holds(case: Case, now: Standing | None) -> bool:
+    """Advice outlasts a new split, but no other change to its photo."""
+    return now is not None and replace(now, split=case.photo.split, tested=case.photo.tested) == case.photo
 
 
 def _is_left_out(kind: Kind, case: Case) -> bool:

@@ -15,10 +15,11 @@ from textual.containers import Horizontal, Vertical
 
 from scenecli.documents.captions import confidence_text, run_title
 from scenecli.errors import SceneError
+from scenecli.label_sets import names_in
 from scenecli.results.datasets import Standing
 from scenecli.results.runs import RunSummary
 from scenecli.results.scoring import Classification, Guess, Unreadable
-from scenecli.tui.edits import names_in, verdict
+from scenecli.tui.edits import verdict
 from scenecli.tui.launch import Launch
 from scenecli.tui.screens import saving
 from scenecli.tui.screens.dialogs import Choice, Confirm, Picker, Prompt

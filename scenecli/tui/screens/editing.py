@@ -11,11 +11,11 @@ from textual.widgets import Static
 
 from scenecli import command_line
 from scenecli.errors import SceneError, nearest_name
-from scenecli.label_sets import NO_LABELS, as_cell
+from scenecli.label_sets import NO_LABELS, as_cell, names_in
 from scenecli.results.datasets import Label, Standing
 from scenecli.sources.label_cells import names_meant
 from scenecli.sources.labels import class_key, clean_label, natural_order
-from scenecli.tui.edits import Step, label_cell, names_in, verdict
+from scenecli.tui.edits import Step, label_cell, verdict
 from scenecli.tui.screens.dialogs import Choice, Confirm, Picker
 from scenecli.tui.screens.page import Page
 from scenecli.tui.widgets.photo import Tile
@@ -51,10 +51,15 @@ class ClassPicker(Picker[str]):
         found = super().matches(name)
         if not name or any(class_key(choice.name) == class_key(name) for choice in found):
             return found
-        # With a semicolon it may be several labels, of which the near one would be only a part.
-        if not found and ";" not in name and (near := nearest_name(name, [choice.name for choice in self.choices])):
-            found = [Choice(near, near, "did you mean this?")]
+        # With a semicolon it may be several labels.
+        parts = [part.strip() for part in name.split(";")]
+        if not found and (meant := list(map(self._meant, parts))) != parts:
+            found = [Choice(near := ";".join(meant), near, "did you mean this?")]
         return [*found, Choice(name, name, "as typed" if ";" in name else "a new class")]
+
+    def _meant(self, part: str) -> str:
+        classes = [choice.name for choice in self.choices]
+        return part if class_key(part) in map(class_key, classes) else nearest_name(part, classes) or part
 
 
 class EditingPage(Page):
@@ -91,6 +96,8 @@ class EditingPage(Page):
         """Of the photo that the keys act on, which must be one that they can change."""
         tile = self.chosen_tile()
         photo, name = self.app.edits.standings([tile.path], self.scope.dataset).get(tile.path), _name(tile.path)
+        if photo is None and not os.path.exists(tile.path):
+            raise SceneError(f"{name} has been moved or renamed since this list was made. Make the list again.")
         if photo is None:
             raise SceneError(
                 f"{name} is in no dataset, so there is nothing to change. To label it, first add its folder: "

@@ -104,6 +104,7 @@ class Review(PhotoPage):
         self.headline.update(Text("  ").join([hints[0], hint("A", "add to it"), *hints[1:]]))
         self.advice.update(Text("  ").join([hint("r", _run_in_use(run)), hint("t", "train again" if run else "train")]))
         if dataset is not None and self.changed("classes", dataset.dataset, dataset.classes):
+            self.cases.suggest_only(dataset.classes)
             shortcuts = partial(self.app.project.class_shortcuts, CLASS_KEYS, dataset=dataset.dataset)
             self.app.write(shortcuts, partial(self._show_letters, dataset.dataset))
         if self.changed("size", self.app.size):
@@ -194,8 +195,9 @@ class Review(PhotoPage):
             event.stop()
             with self.app.reporting():
                 photo, name = self.standing(), self.legend.shown[event.character]
-                # As it was listed: a photo of the pool may have gone to test with its first letter.
-                self.confirm_if_tested(case.photo, f"Label it {name}?", lambda: self.choose_class(photo, name))
+                # A photo of the pool may have gone to test with its first letter, and is not asked about for that.
+                asked = case.photo if self.cases.kind is POOL else photo
+                self.confirm_if_tested(asked, f"Label it {name}?", lambda: self.choose_class(photo, name))
 
     def action_accept(self) -> None:
         if (case := self.cases.current) is None or self.cases.kind is None:

@@ -1,5 +1,6 @@
 """One run: its confusions, its classes, its settings and timings, and a network's curves."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -17,7 +18,7 @@ from scenecli.results.label_sets import AnyEvaluation, LabelScore, MultiLabelEva
 from scenecli.results.runs import RunDetail, RunSummary
 from scenecli.results.scoring import ClassScore
 from scenecli.tui.launch import Launch
-from scenecli.tui.scoring import evaluate
+from scenecli.tui.scoring import evaluate, never_learned
 from scenecli.tui.screens.gallery import Gallery
 from scenecli.tui.screens.job_list import progress_line
 from scenecli.tui.screens.page import Subpage
@@ -31,7 +32,7 @@ from scenecli.views.hints import ForStore
 from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.evaluate import headline_view
 from scenecli.views.text import STATUS_STYLES, plain
-from scenecli.wording import percent, rating, score, share
+from scenecli.wording import counted, percent, rating, score, share
 
 ROOMY = Size(120, 36)
 CLASS_COLUMNS: list[Column[ClassScore]] = [
@@ -88,6 +89,8 @@ class RunPage(RunKeys, Subpage):
         self._offered: list[str] = []
         self._turned_to = ""
         self._evaluating: Launch | None = None
+        # How many of the scored photos have changed since.
+        self._outdated = 0
 
     @property
     def chosen_run(self) -> RunSummary | None:
@@ -105,7 +108,16 @@ class RunPage(RunKeys, Subpage):
         scored = [(job.id, job.status) for job in snapshot.jobs if job.kind == "evaluate"]
         if self.changed("run", own, scored, snapshot.epochs.get(self.run)):
             self.app.read(self, partial(self.app.project.show, self.run), self._show)
+        self._count_changes()
         self._head()
+
+    def _count_changes(self) -> None:
+        def found(count: int) -> None:
+            self._outdated = count
+            self._head()
+
+        if self.evaluation is not None and self.changed("store", self.app.snapshot.version):
+            self.app.read(self, partial(self.app.project.changed_since_scored, self.run), found, "changes")
 
     def _show(self, detail: RunDetail) -> None:
         self.detail, evaluation = detail, detail.own_evaluation
@@ -127,6 +139,7 @@ class RunPage(RunKeys, Subpage):
         if evaluation is None and self._evaluating is None and _is_tested_on_sight(detail):
             self._evaluating = self.app.launch(["evaluate", str(self.run), "--json"], f"run {self.run}")
         self.refresh_bindings()
+        self._count_changes()
         self._head()
 
     def _head(self) -> None:
@@ -159,7 +172,14 @@ class RunPage(RunKeys, Subpage):
             line += plain(detail.status, STATUS_STYLES[detail.status])
         title = plain(f"Run {run_title(detail)}", "bold")
         apart = title.cell_len + line.cell_len + 5 > self.app.size.width
-        self.headline.update(Text.assemble(title, "\n" if apart else "   ", line))
+        self.headline.update(Text("\n").join([Text.assemble(title, "\n" if apart else "   ", line), *self._cautions()]))
+
+    def _cautions(self) -> Iterator[Text]:
+        if self._outdated:
+            said = f"Scored before {counted(self._outdated, 'test photo')} changed. Press e to evaluate it again."
+            yield pressing("e", (said, "yellow"))
+        if self.evaluation is not None and (caution := never_learned(self.evaluation)):
+            yield plain(caution, "yellow")
 
     def on_resize(self) -> None:
         self._arrange_panels()

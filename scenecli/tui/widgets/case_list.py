@@ -1,8 +1,8 @@
 """Review's list: each photo with its suggestion, and what has become of it, here or in another terminal."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -11,8 +11,9 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from scenecli.documents.captions import confidence_text
-from scenecli.label_sets import as_cell
+from scenecli.label_sets import as_cell, names_in
 from scenecli.results.datasets import Standing
+from scenecli.sources.labels import class_key
 from scenecli.tui.cases import Case, Kind
 from scenecli.tui.edits import verdict
 from scenecli.tui.project_app import ProjectApp
@@ -37,7 +38,7 @@ class CaseList(Listing[Case]):
     def __init__(self) -> None:
         columns: list[Column[Case]] = [
             Column("Photo", lambda case: os.path.basename(case.photo.path), 3),
-            Column("Split", lambda case: plain(_split(case.photo), "bold yellow" if case.photo.tested else "dim")),
+            Column("Split", self._split_cell),
             Column("Label", self._label),
             Column("Suggested", self._suggestion, 1),
             Column(">Confidence", _sureness, 2),
@@ -58,6 +59,14 @@ class CaseList(Listing[Case]):
         self._since, self._stored, self.empty = self.app.edits.version, {}, empty
         self.fill(cases)
         self.go(0)
+
+    def suggest_only(self, classes: Collection[str]) -> None:
+        """A class that has been merged away since the list was made must not come back with Enter."""
+        known = set(map(class_key, classes))
+        gone = {case for case in self.undecided if not known.issuperset(map(class_key, names_in(case.suggested)))}
+        if gone:
+            self.fill([replace(case, suggested=None, confidence=None) if case in gone else case for case in self.rows])
+            self.post_message(self.Changed())
 
     def read_again(self) -> None:
         rows, edits, version = self.rows, self.app.edits, self.app.edits.version
@@ -98,10 +107,17 @@ class CaseList(Listing[Case]):
         fate = "removed" if twin.removed else "stays" if self.kind and self.kind.removes else as_cell(twin.label)
         return Tile(twin.path, twin.hash, "", f"{copy} in {_split(twin)}: {fate}")
 
+    def _as_stored(self, case: Case) -> Standing:
+        return self._stored.get(case.photo.path, case.photo)
+
+    def _split_cell(self, case: Case) -> Text:
+        photo = self._as_stored(case)
+        return plain(_split(photo), "bold yellow" if photo.tested else "dim")
+
     def _label(self, case: Case) -> Text:
         if (now := self.decided.get(case.photo.path)) is None:
             return plain(as_cell(case.photo.label), "" if case.photo.label else "dim")
-        return plain(verdict(now), "dim" if now == case.photo else "red" if now.removed else "green")
+        return plain(verdict(now), "dim" if verdict(now) == verdict(case.photo) else "red" if now.removed else "green")
 
     def _suggestion(self, case: Case) -> str:
         return "remove" if self.kind and self.kind.removes else as_cell(case.suggested) or ""
@@ -110,7 +126,7 @@ class CaseList(Listing[Case]):
     def question(self) -> str:
         if (case := self.current) is None:
             return ""
-        split = f"{_split(case.photo)}: " if case.photo.split else ""
+        split = f"{_split(stored)}: " if (stored := self._as_stored(case)).split else ""
         if (now := self.decided.get(case.photo.path)) is not None:
             return split + verdict(now)
         if not (suggestion := self._suggestion(case)):

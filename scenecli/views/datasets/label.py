@@ -58,7 +58,7 @@ def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = No
     advice = hint(
         f"Review them in `scene dash`, or label one with `scene label PHOTO CLASS{dataset_flag(dataset)}`.", "dim"
     )
-    if suggestions[0].suggested is None:
+    if not any(each.choices for each in suggestions):
         lines = Lines(["Photo"], [[path_text(each.path)] for each in suggestions])
         return Group(lines, "", plain("With no model to ask, these were picked to cover the pool.", "dim"), advice)
     rows = [
