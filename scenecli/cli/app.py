@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from scenecli.cli import bash_completion, dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
+from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
 from scenecli.cli.checked_command import CheckedCommand, Program
-from scenecli.cli.dispatch import dispatch
+from scenecli.cli.completion.reply import print_reply
+from scenecli.cli.dispatch import dispatch, fail
 from scenecli.errors import UsageError
 
 GROUPS = {
@@ -36,7 +37,11 @@ GROUPS = {
 }
 
 app = typer.Typer(
-    name="scene", cls=Program, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    name="scene",
+    cls=Program,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
@@ -47,6 +52,10 @@ def scene(
         str | None, typer.Option("--store", metavar="FILE", help="The store, if not the project's.")
     ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    install_completion: Annotated[
+        bool, typer.Option("--install-completion", help="Set up Tab in this shell: bash, zsh or fish.")
+    ] = False,
+    show_completion: Annotated[bool, typer.Option("--show-completion", help="Print the script for Tab.")] = False,
 ) -> None:
     """Train scene classifiers on labelled photos, see where they fail, and label new photos.
 
@@ -56,6 +65,14 @@ def scene(
         from importlib import metadata
 
         print(f"scene {metadata.version('scenecli')}")
+        raise typer.Exit
+    if install_completion or show_completion:
+        from scenecli.cli.completion.install import current_shell, install, script
+
+        if install_completion:
+            print(f"Installed {install(current_shell())}. Open a new terminal to use it.")
+        else:
+            print(script(current_shell()), end="")
         raise typer.Exit
     session = context.ensure_object(Session)
     if store is not None and context.invoked_subcommand == "demo":
@@ -84,8 +101,11 @@ def root_command() -> Any:
 
 
 def run_command(arguments: Sequence[str], session: Session) -> int:
-    if os.environ.get("_SCENE_COMPLETE") == "complete_bash" and bash_completion.answered(
-        root_command().commands, session
-    ):
+    # A flag and not a variable, so that a version which does not know it refuses the line.
+    if len(arguments) in (2, 3) and arguments[0] == "--complete":
+        print_reply(root_command(), session.project, *arguments[1:])
         return 0
+    if "_SCENE_COMPLETE" in os.environ:
+        # Typer's own script is asking, and Typer would answer that the shell is not supported.
+        return fail(UsageError("Tab needs a newer script. Run `scene --install-completion`, and open a new terminal."))
     return dispatch(root_command(), arguments, session)

@@ -1,6 +1,5 @@
 """What every command gets: its project, and a way to print its result in the format that was asked for."""
 
-import copy
 import functools
 import inspect
 import json
@@ -8,12 +7,11 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import typer
 
 from scenecli.cli import options
-from scenecli.cli.completion import for_system_shell
 from scenecli.errors import UsageError
 from scenecli.results import as_json
 
@@ -192,23 +190,12 @@ def command(*extras: Mapping[str, Any]) -> Callable[[Callable[..., None]], Calla
             *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
             *(inspect.Parameter(name, keyword, annotation=kind, default=_off(kind)) for name, kind in shared.items()),
         ]
-        parameters = list(map(_completing, parameters))
         invoke.__name__, invoke.__doc__ = function.__name__.removesuffix("_"), function.__doc__
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return invoke
 
     return decorate
-
-
-def _completing(parameter: inspect.Parameter) -> inspect.Parameter:
-    """With completion for the system's shell. Commands share their annotations, so each gets a copy."""
-    info = next(iter(getattr(parameter.annotation, "__metadata__", ())), None)
-    if info is None or not info.metavar:
-        return parameter
-    info = copy.copy(info)
-    info.autocompletion = for_system_shell(parameter.name, info.metavar)
-    return parameter.replace(annotation=Annotated[parameter.annotation.__origin__, info])
 
 
 def _off(annotation: Any) -> bool | None:

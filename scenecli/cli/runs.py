@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from scenecli.cli import options
 from scenecli.cli.call import Call, command
-from scenecli.cli.completion import REMOVABLE
+from scenecli.cli.completion.values import REMOVABLE
 from scenecli.cli.options import JSON, RUNTIME, TABLE
 from scenecli.errors import SceneError, UsageError
 from scenecli.wording import counted

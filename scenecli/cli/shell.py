@@ -9,7 +9,7 @@ import typer
 
 from scenecli import command_line
 from scenecli.cli.call import Call, Session, command, console
-from scenecli.cli.completion import BUILT_IN
+from scenecli.cli.completion.values import BUILT_IN, usable
 from scenecli.cli.dispatch import dispatch, fail
 from scenecli.cli.exit_status import SOME_UNREADABLE
 from scenecli.cli.streams import piped_lines
@@ -60,14 +60,14 @@ def _interact(root: Any, session: Session) -> int:
     from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
     from prompt_toolkit.history import FileHistory
 
-    from scenecli.cli.line_completer import LineCompleter
+    from scenecli.cli.completion.line_completer import LineCompleter
 
     history = platformdirs.user_state_path("scenecli", ensure_exists=True) / "history"
     history.touch(0o600)
     prompt: PromptSession[str] = PromptSession(
         history=FileHistory(history),
         auto_suggest=AutoSuggestFromHistory(),
-        completer=LineCompleter(root.commands, session.project),
+        completer=LineCompleter(root, session.project),
         complete_while_typing=False,
     )
     # Elsewhere it acts as Ctrl-C, which here would only cancel the line.
@@ -167,7 +167,15 @@ def _use(words: Sequence[str], session: Session) -> None:
                 raise unknown("dataset", name, datasets)
             session.dataset, session.run = name, None
         case ["run" | "--run", name] | [name]:
-            run = project.show(name)
+            try:
+                run = project.show(name)
+            except UsageError:
+                # The error for a number or a repeat says why. Any other lists names, which not all suit `use`.
+                if name.isdecimal() or name in project.experiment_kinds():
+                    raise
+                kinds = ["run"] if len(words) == 2 else ["dataset", "run"]
+                names = [each for each, _ in usable(kinds, "", session.project)]
+                raise unknown(" or ".join(kinds), name, names) from None
             session.dataset, session.run = run.dataset or session.dataset, run.run
         case _:
             raise UsageError("Type `use NAME`, `use dataset NAME` or `use run RUN`.")

@@ -1,6 +1,6 @@
 """Each value that Tab offers is tried on the real command."""
 
-import os
+import io
 import shlex
 import shutil
 import sys
@@ -10,12 +10,11 @@ from types import SimpleNamespace
 import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
-from typer.completion import get_completion_script
 
 from scenecli import Project, SceneError
 from scenecli.cli.app import root_command
 from scenecli.cli.call import Session
-from scenecli.cli.line_completer import LineCompleter
+from scenecli.cli.completion.line_completer import LineCompleter
 from scenecli.config import hardware
 from scenecli.images.sample import write_sample
 from tests.tagged_photos import write_tagged
@@ -52,20 +51,16 @@ def stocked(sample, tmp_path_factory):
 
 def in_our_shell(line):
     session = Session()
-    completer = LineCompleter(root_command().commands, session.project)
+    completer = LineCompleter(root_command(), session.project)
     offered = [each.text for each in completer.get_completions(Document(line), CompleteEvent())]
     for project in session.projects.values():
         project.close()
     return offered
 
 
-def in_bash(line, scene, monkeypatch):
-    words = f"scene {line}"
-    with monkeypatch.context() as patch:
-        patch.setenv("_SCENE_COMPLETE", "complete_bash")
-        patch.setenv("COMP_WORDS", words)
-        patch.setenv("COMP_CWORD", str(len(words.split(" ")) - 1))
-        return scene().out.splitlines()
+def in_bash(line, scene):
+    reply = scene("--complete", f"scene {line}", line.rpartition(" ")[2]).out
+    return [each.partition("\t")[0] for each in reply.splitlines()[1:]]
 
 
 # What is typed, and what follows the value so that the command is whole and changes nothing.
@@ -134,7 +129,7 @@ LINES = [
 def test_each_offered_value_is_accepted(scene, stocked, monkeypatch, line, rest):
     monkeypatch.chdir(stocked)
     offered = in_our_shell(line)
-    assert offered and in_bash(line, scene, monkeypatch) == offered
+    assert offered and in_bash(line, scene) == offered
     for value in offered:
         scene(*shlex.split(f"{line.rpartition(' ')[0]} {value}{rest}"))
 
@@ -169,6 +164,11 @@ def test_each_offered_setting_is_accepted(project, method):
         ("cd photos/beach/", []),
         ("ls photos/city/city-000", [PHOTO]),
         ("cle", ["clear"]),
+        ("add x --single", ["--single-label"]),
+        ("evaluate --json --js", []),
+        ("evaluate --json=", []),
+        ("show --store= ", []),
+        ("split --rename=test ", ["train", "val"]),
     ],
 )
 def test_what_is_offered(stocked, monkeypatch, line, offered):
@@ -184,14 +184,20 @@ def test_the_other_filters_narrow_what_runs_offers(stocked, monkeypatch):
     assert in_our_shell("runs --dataset tagged --method ") == ["color"]
 
 
-def test_zsh_is_offered_the_same(scene, stocked, monkeypatch, capsys):
+@pytest.mark.parametrize("line", ["use ", "use run ", "use dataset "])
+def test_use_takes_what_it_offers_and_lists_no_more(scene, stocked, monkeypatch, line):
     monkeypatch.chdir(stocked)
+    offered = in_our_shell(line)
+    monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}{name}\n" for name in [*offered, "qqq"])))
+    refusal = scene("shell", status=2).err
+    listed = refusal.partition("Choose from: ")[2].partition(".\n")[0].removesuffix(", …").split(", ")
+    assert "'qqq'" in refusal and set(listed) <= set(shlex.split(" ".join(offered)))
+
+
+def test_a_script_of_typers_is_told_to_upgrade(scene, monkeypatch):
     monkeypatch.setenv("_SCENE_COMPLETE", "complete_zsh")
-    monkeypatch.setenv("_TYPER_COMPLETE_ARGS", "scene view confusion --run ")
-    with pytest.raises(SystemExit):
-        scene()
-    offered = capsys.readouterr().out
-    assert '"my first"' in offered and "several" not in offered
+    outcome = scene(status=2)
+    assert "--install-completion" in outcome.err and not outcome.out
 
 
 def test_the_store_on_the_line_is_the_one_that_is_asked(stocked):
@@ -226,30 +232,3 @@ def test_cuda_is_offered_only_where_torch_and_the_driver_have_it(
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "torch", raising=False)
     assert in_our_shell("classify a.jpg --device c") == ["cpu", "cuda"][: 1 + offered]
-
-
-@pytest.mark.skipif(not shutil.which("bash") or os.name == "nt", reason="it needs bash and a pseudo-terminal")
-def test_tab_in_bash_itself_gives_the_value_as_one_word(stocked, tmp_path):
-    import pexpect
-
-    program = tmp_path / "scene"
-    program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m scenecli "$@"\n')
-    program.chmod(0o755)
-    script = get_completion_script(prog_name="scene", complete_var="_SCENE_COMPLETE", shell="bash")
-    # Tab runs the program, and Enter runs the function.
-    Path("start").write_text(f"PATH={tmp_path}:$PATH\n{script}\nscene() {{ printf '<%s>' \"$@\"; }}\n")
-    bash = pexpect.spawn("bash", ["--rcfile", str(tmp_path / "start")], cwd=stocked, encoding="utf-8", timeout=60)
-    for typed, words in [
-        ("show my\\ f", "<show><my first>"),
-        ('show "my f', "<show><my first>"),
-        ("train -m tiny --set metric=e", "<--set><metric=euclidean>"),
-        ("add x --columns path=a,la", "<--columns><path=a,label=>"),
-        # A file is offered only where one is taken.
-        (f"add {tmp_path}/sta", f"<add><{tmp_path}/start>"),
-        (f"train --name {tmp_path}/sta", f"<--name><{tmp_path}/sta>"),
-        (f"add x --columns path={tmp_path}/sta", f"<--columns><path={tmp_path}/sta>"),
-    ]:
-        bash.sendline(f"scene {typed}\t")
-        bash.expect("<.*>")
-        assert bash.after.endswith(words)
-    bash.close(force=True)

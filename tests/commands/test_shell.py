@@ -1,7 +1,6 @@
 import io
 import os
 import re
-import subprocess
 import sys
 
 import pexpect
@@ -11,7 +10,7 @@ from prompt_toolkit.document import Document
 
 from scenecli import Project
 from scenecli.cli.app import root_command
-from scenecli.cli.line_completer import LineCompleter
+from scenecli.cli.completion.line_completer import LineCompleter
 
 
 @pytest.fixture
@@ -83,6 +82,10 @@ def test_ls_lists_names_as_text(script, photos):
         ("evaluate fir", "evaluate first"),
         ("evaluate --json --dataset ph", "evaluate --json --dataset photos"),
         ("images --class fo", "images --class forest"),
+        ("train --method=sp", "train --method=spm"),
+        ("train -m spm --set=wo", "train -m spm --set=words="),
+        ("evaluate --on=photos/be", "evaluate --on=photos/beach/"),
+        ("--store photos/be", "--store photos/beach/"),
         ("use pho", "use photos"),
         ("classify a.jpg photos/be", "classify a.jpg photos/beach/"),
         ("add 'my h", "add my\\ holiday/"),
@@ -92,16 +95,10 @@ def test_ls_lists_names_as_text(script, photos):
 def test_completion(project, photos, typed, completed):
     project.train(photos, method="tiny", name="first")
     os.mkdir("my holiday")
-    (only,) = LineCompleter(root_command().commands, lambda store=None: project).get_completions(
+    (only,) = LineCompleter(root_command(), lambda store=None: project).get_completions(
         Document(typed), CompleteEvent()
     )
     assert typed[: len(typed) + only.start_position] + only.text == completed
-
-
-def test_completion_for_bash():
-    asking = {"_SCENE_COMPLETE": "complete_bash", "COMP_WORDS": "scene train -m spm --set har", "COMP_CWORD": "5"}
-    done = subprocess.run([sys.executable, "-m", "scenecli"], env=os.environ | asking, capture_output=True, text=True)
-    assert done.stdout.split() == ["harris_k=", "harris_window="]
 
 
 @pytest.fixture

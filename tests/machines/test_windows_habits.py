@@ -17,7 +17,7 @@ from prompt_toolkit.document import Document
 import scenecli
 from scenecli import command_line
 from scenecli.cli.app import root_command
-from scenecli.cli.line_completer import LineCompleter
+from scenecli.cli.completion.line_completer import LineCompleter
 from scenecli.images.sample import draw_scene
 from scenecli.jobs.scoring.sorting import folder_names
 from scenecli.paths import windows_allows
@@ -84,7 +84,7 @@ def test_a_suggested_command_reads_back_and_suits_cmd():
 def test_completion_quotes_and_does_not_escape(project, typed, completed):
     Path("my trip").mkdir()
     Path("my trip/a.zip").touch()
-    completer = LineCompleter(root_command().commands, lambda store=None: project)
+    completer = LineCompleter(root_command(), lambda store=None: project)
     (only,) = completer.get_completions(Document(typed), CompleteEvent())
     assert typed[: only.start_position] + only.text == completed
 

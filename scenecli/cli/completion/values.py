@@ -1,10 +1,8 @@
 """The values that an argument accepts: for our shell, and for bash, zsh and fish."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_args
-
-import typer
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from scenecli.cli.options import parse_settings
 from scenecli.config.finetuning import FINETUNE, with_switch
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
 
 # A value, and a few words about it.
 Candidate = tuple[str, str]
+Paths = Literal["none", "files", "folders"]
 
 # What our shell has besides the commands.
 BUILT_IN = {
@@ -37,7 +36,7 @@ BUILT_IN = {
 REMOVABLE = ("run", "sweep", "dataset", "image")
 
 _TRAINING = ("train", "sweep", "repeat", "demo")
-_PATH_METAVARS = ("SOURCE", "PATH", "PHOTO", "FILE")
+_PATH_METAVARS = ("SOURCE", "PATH", "PHOTO", "FILE", "GLOB")
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,13 @@ class Asked:
     given: Mapping[str, Any]
 
     @property
-    def takes_paths(self) -> bool:
+    def paths(self) -> Paths:
+        if self.metavar == "DIR":
+            return "folders"
         if self.parameter == "targets":
-            return list(self.given.get("targets") or ())[:1] == ["image"]
+            return "files" if list(self.given.get("targets") or ())[:1] == ["image"] else "none"
         is_run = self.parameter == "images" and self.given.get("kind") == "confusion"
-        return not is_run and any(word in self.metavar for word in _PATH_METAVARS)
+        return "files" if not is_run and any(word in self.metavar for word in _PATH_METAVARS) else "none"
 
     def line_with(self, value: str) -> "Line":
         several = self.metavar.endswith("...")
@@ -69,35 +70,18 @@ class Asked:
         return with_switch(parse_settings(self.given.get("settings")), bool(self.given.get("finetune")))
 
 
-def candidates(asked: Asked, project: "Project") -> list[Candidate]:
+def candidates(asked: Asked, open_project: Callable[..., "Project"]) -> list[Candidate]:
     """Those that start with what is typed."""
     try:
+        project = open_project(store=asked.given.get("store"))
         return [(value, about) for value, about in _every_value(asked, project) if value.startswith(asked.typed)]
     except (SceneError, StoreError):
         return []
 
 
-def by_argument(command: Any, words: Sequence[str]) -> dict[str, Any]:
-    """What each of a command's arguments gets of these words, none of which is an option."""
-    arguments = (each for each in command.params if each.param_type_name == "argument")
-    return {
-        each.name: words[place:] if each.nargs < 0 else next(iter(words[place:]), None)
-        for place, each in enumerate(arguments)
-    }
-
-
-def for_system_shell(parameter: str, metavar: str) -> Callable[..., list[Candidate]]:
-    """A callback for Typer, which serves zsh and fish. With no candidates, the shell completes file names."""
-
-    def complete(context: typer.Context, incomplete: str) -> list[Candidate]:
-        from scenecli.project import Project
-
-        # The parser stops at an option that lacks its value, and leaves the arguments unread.
-        given = context.params | (by_argument(context.command, context.args) if context.args else {})
-        with Project(store=context.params.get("store") or context.find_root().params.get("store")) as project:
-            return candidates(Asked(context.info_name or "", parameter, metavar, incomplete, given), project)
-
-    return complete
+def usable(kinds: Iterable[str], typed: str, open_project: Callable[..., "Project"]) -> list[Candidate]:
+    """What our shell's `use` takes, of the kinds "dataset" and "run"."""
+    return [each for kind in kinds for each in candidates(Asked("use", kind, kind.upper(), typed, {}), open_project)]
 
 
 def _every_value(asked: Asked, project: "Project") -> list[Candidate]:
