@@ -131,7 +131,7 @@ def _run_line(root: Any, line: str, session: Session) -> int | None:
             try:
                 _built_in(name, rest, session)
             except EXPECTED as error:
-                return fail(error, session.store)
+                return fail(error, session.store, rest)
             return 0
         case arguments:
             # A --store before the command is for this line alone, as one after it is.

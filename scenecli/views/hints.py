@@ -23,14 +23,14 @@ def hint(sentence: str, style: str = "") -> Text:
     return _marked(plain(sentence, style), _IN_A_SENTENCE)
 
 
-def command_text(line: str, style: str = "") -> Text:
-    return _marked(plain(line, style), _ON_ITS_OWN)
+def command_text(line: str, style: str = "", indent: str = "") -> Text:
+    """A command on a line of its own, to be copied."""
+    return Whole.assemble(indent, _marked(plain(line, style), _ON_ITS_OWN))
 
 
 def next_step(purpose: str, *arguments: object) -> RenderableType:
-    """The command has a line to itself, to be copied."""
     line = command_line.join(["scene", *map(str, arguments)])
-    return Group(plain(f"Next, {purpose}:"), Whole.assemble("  ", command_text(line, "bold cyan")))
+    return Group(plain(f"Next, {purpose}:"), command_text(line, "bold cyan", indent="  "))
 
 
 def classify_next(run: int) -> RenderableType:

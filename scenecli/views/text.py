@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from scenecli.documents.captions import answer_text
-from scenecli.views.layout import NARROWEST_TEXT, Lines, Sentence, Whole, indent_of, room_in
+from scenecli.views.layout import NARROWEST_TEXT, ROOMY_TEXT, Lines, Sentence, Whole, indent_of, room_in
 from scenecli.views.wrapping import wrapped
 from scenecli.wording import ABSENT, duration, interval, printable, short_path
 
@@ -114,8 +114,9 @@ class _Facts:
     rows: Sequence[tuple[Text, Text]]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        indent = 2 + max((name.cell_len for name, _ in self.rows), default=0)
         room = room_in(console, options)
+        # In a narrow panel, a long name stands above its value so as not to squeeze all the others.
+        indent = 2 + max((name.cell_len for name, _ in self.rows if name.cell_len + 2 + ROOMY_TEXT <= room), default=0)
         beside = options.update_width(max(NARROWEST_TEXT, room - indent))
         for name, value in self.rows:
             if isinstance(value, Whole) and indent + value.cell_len > room:
@@ -123,6 +124,9 @@ class _Facts:
                 continue
             if console.is_terminal:
                 value = wrapped(value, beside.max_width)
+            if name.cell_len + 2 > indent:
+                yield name
+                name = Text()
             margin = Segment(name.plain.ljust(indent), console.get_style(name.style))
             for line in Segment.split_lines(console.render(value, beside)):
                 yield from (margin, *line, Segment.line())

@@ -12,6 +12,7 @@ from scenecli.cli.printing import print_view
 from scenecli.results.scoring import Tagged
 from scenecli.views.hints import hint, next_step
 from scenecli.views.layout import Lines
+from scenecli.views.runs.show import run_view
 from scenecli.views.scoring.keywords import tagged_view
 from scenecli.views.text import facts, path_text, plain
 
@@ -76,3 +77,31 @@ def test_in_a_pipe_each_row_is_one_line(scene, photos, monkeypatch):
     assert re.search(f"^{beach} +\\d+ .*━.*%$", scored, re.MULTILINE)
     assert re.search(f"^ *1 .*{beach}", scene("runs").out, re.MULTILINE)
     assert not re.search("^ ", scene("show").out, re.MULTILINE)
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr(Console, "is_terminal", True)
+    monkeypatch.setattr(Console, "_detect_color_system", lambda _: None)
+    monkeypatch.setenv("TTY_INTERACTIVE", "0")
+
+
+def test_the_command_that_repeats_a_run_is_one_line_but_wraps_in_a_panel(scene, project, photos, terminal):
+    project.train(photos, method="tiny")
+    command = project.show().command
+    assert len(command) > 80 and scene("show").out.splitlines()[-1] == command
+    panel = Console(file=io.StringIO(), width=40)
+    panel.print(run_view(project.show()))
+    assert panel.file.getvalue().partition("again:")[2].split() == command.split()
+
+
+def test_a_typed_path_that_is_on_no_disk_stays_whole(scene, photos, terminal):
+    path = "a rather long folder name/with my holiday photos from the summer of 2026/nope"
+    scene("train", photos, "-m", "tiny")
+    for command in (["train", path], ["evaluate", f"--on={path}"], ["explain", path]):
+        assert path in scene(*command, status=1).err
+
+
+def test_a_long_name_stands_above_its_value_where_room_is_short():
+    view = facts([("Validation mean average precision", "62.4%"), ("Run", "1")])
+    assert printed(view, 40) == ["Validation mean average precision", "     62.4%", "Run  1"]
