@@ -24,13 +24,14 @@ def demo(
     """Train, evaluate and classify on a drawn sample, or on your photos."""
     from scenecli.images.sample import write_sample
     from scenecli.project import Project
-    from scenecli.views.hints import next_step
+    from scenecli.views.hints import command_for_store, next_step
     from scenecli.views.text import plain
 
     store = str(Path(folder, STORE_NAME))
 
     def step(*arguments: str) -> None:
-        console().print("", plain(f"$ scene {command_line.join(arguments)}", "bold cyan"), sep="\n")
+        line = command_for_store(command_line.join(["scene", *arguments]), store)
+        console().print("", plain(f"$ {line}", "bold cyan"), sep="\n")
         if status := dispatch(context.find_root().command, arguments, Session(store)):
             raise typer.Exit(status)
 

@@ -59,6 +59,21 @@ def no_run(number: int | str) -> UsageError:
     return UsageError(f"There is no run {number}. See `scene runs`.")
 
 
+def no_default_run(store: Store, dataset: Dataset) -> SceneError:
+    """A sweep's trials are never the default, but its name stands for its winner."""
+    for each in experiments.list_all(store):
+        if (each.kind, each.dataset_id) == ("sweep", dataset.id) and runs.best_of(runs.of_experiment(store, each.id)):
+            quoted = command_line.quote(each.name)
+            return SceneError(
+                f"Every model of {dataset.name} is part of a sweep or a repeat, so name one. A sweep's name stands for "
+                f"its winner: `scene evaluate {quoted}` scores that of the latest. `scene runs` lists the others."
+            )
+    return SceneError(
+        f"No model has been trained on {dataset.name}. Run `scene train{command_line.dataset_flag(dataset.name)}`, "
+        "name another --dataset, or name a run from `scene runs`."
+    )
+
+
 def find_experiment(store: Store, name: str) -> Experiment:
     if found := experiments.named(store, name):
         return found

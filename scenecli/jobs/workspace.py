@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self
 
 from cachetools import LRUCache
 
-from scenecli import command_line
 from scenecli.config.runtime import Runtime
 from scenecli.config.scenes_toml import Config, find_store, read_config
 from scenecli.errors import SceneError, UsageError
@@ -136,11 +135,7 @@ class Workspace:
             return found
         if not datasets.list_all(store):
             raise SceneError(f"There is no model yet. {lookup.BEGIN}")
-        name = self.find_dataset(dataset).name
-        raise SceneError(
-            f"No model has been trained on {name}. Run `scene train --dataset {command_line.quote(name)}`, "
-            "name another --dataset, or name a run from `scene runs`."
-        )
+        raise lookup.no_default_run(store, self.find_dataset(dataset))
 
     def default_run(self, dataset: str | None, suits: Callable[[Run], bool] = lambda run: True) -> Run | None:
         """The pinned run; else the latest that `train` finished on the dataset or, if none is named, that `import`

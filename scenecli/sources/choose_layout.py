@@ -154,7 +154,7 @@ def _refuse_strays(root: Path, folders: Collection[Parts], positions: dict[Parts
             {flag: layout.classes}
             if layout.in_splits
             else {depth_flag((layout.first, layout.first)): labels_under(folders, literal)},
-            "Or add each folder with --dataset NAME --split SPLIT.",
+            "Or add each folder with `scene add FOLDER --dataset NAME --split SPLIT`.",
         )
 
 

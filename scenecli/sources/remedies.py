@@ -1,13 +1,18 @@
 """Making what a refusal offers work as it is printed. An offer is any flags between backticks."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from scenecli import command_line
+from scenecli.errors import SceneError
 from scenecli.sources.reading import Reading, columns_by_role
 from scenecli.sources.refusals import MULTI_LABEL, SINGLE_LABEL, depth_flag
 from scenecli.wording import short_path
 
 _OFFER = re.compile(r"`(--[^`]+)`")
+# It stands without backticks, since it is no way of reading the labels.
+_UNLABELLED = re.compile(r"(?<= )--unlabelled(?=[ .])")
 
 
 def with_given_flags(message: str, given: Reading) -> str:
@@ -19,7 +24,23 @@ def with_commands(message: str, path: str, dataset: str, at_least_one: bool) -> 
     """For a stored source, which is read by commands that do not take the flags."""
     source, flag = command_line.quote(short_path(path)), command_line.dataset_flag(dataset)
     message, offers = _OFFER.subn(lambda offer: f"`scene add {source} " + offer[1] + f"{flag}`", message)
+    message = _with_add(message, path, dataset)
     return message if offers or not at_least_one else f"{message} Then run `scene add {source}{flag}`."
+
+
+@contextmanager
+def offering_add(path: str, dataset: str | None) -> Iterator[None]:
+    """For a command that reads a source but lacks --unlabelled, which only `add` takes."""
+    try:
+        yield
+    except SceneError as refusal:
+        refusal.args = (_with_add(str(refusal), path, dataset),)
+        raise
+
+
+def _with_add(message: str, path: str, dataset: str | None) -> str:
+    source, flag = command_line.quote(short_path(path)), command_line.dataset_flag(dataset)
+    return _UNLABELLED.sub(lambda _: f"`scene add {source} --unlabelled{flag}`", message)
 
 
 def _completed(offer: str, given: Reading) -> str:

@@ -58,7 +58,7 @@ def scan(
     reading = reading or Reading()
     contents, unpacked = _open(source, unpack_into, reading)
     if _is_empty(contents):
-        raise SourceAway(_nothing_usable(source, Found([], contents.folders[0].skipped, []), labelled))
+        raise SourceAway(_nothing_usable(source, Found([], contents.folders[0].skipped, []), labelled=False))
     plan = reading.plan or (recover(contents, held) if held and labelled else None)
     try:
         if labelled and reading.keywords is not None:
@@ -119,7 +119,7 @@ def _open(source: Path, unpack_into: Path, reading: Reading) -> tuple[Contents, 
     if os.path.isdir(source):
         return Contents(Path(real_path(source)), reading.exclude), None
     if not os.path.exists(source):
-        raise SourceAway(f"There is no {source}. Give a folder of photos, a list or an archive.")
+        raise SourceAway(f"There is no {source} now.")
     if os.path.isfile(source) and name.endswith(ARCHIVE_SUFFIXES):
         from scenecli.sources.archive import unpack
 

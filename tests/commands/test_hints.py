@@ -14,10 +14,10 @@ ROOT = Path(__file__).parents[2]
 # What a hint may hold without quoting it, each with a sample.
 SAFE = {
     r"(\w+\.)?(id|run|run_id|row_id)": "1",
-    r"dataset_flag\(.*\)|flag": " --dataset 'my photos'",
+    r"(command_line\.)?dataset_flag\(.*\)|flag": " --dataset 'my photos'",
     r"(command_line\.)?quote\(.*\)|source|quoted": "'my photos'",
     r"kind": "words",
-    r"suited\[0\]": "spm",
+    r"suited\[0\]|DEFAULT_METHOD": "spm",
     r"shares": "--test 20",
 }
 

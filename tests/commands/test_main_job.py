@@ -258,7 +258,7 @@ def test_the_demo_calls_its_sample_a_sample(scene):
     outcome = scene("demo", "--method", "color")
     assert "is a sample of drawn scenes" in outcome.out
     assert "Mean per class" in outcome.out
-    assert "$ scene classify" in outcome.out
+    assert "scenes.db classify" in outcome.out
 
 
 def test_mistakes_are_scored_again_after_labels_change(project, sample):

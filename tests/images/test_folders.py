@@ -143,7 +143,7 @@ def test_unlabelled_takes_every_photo(tree, look):
 
 @pytest.mark.parametrize(
     ("source", "message"),
-    [("", "--unlabelled"), ("gone", "There is no"), ("1.jpg", "not a source"), ("e", "no labelled")],
+    [("", "--unlabelled"), ("gone", "There is no"), ("1.jpg", "not a source"), ("e", "no photos")],
 )
 def test_unusable_sources_name_the_remedy(tree, look, source, message):
     with pytest.raises(SceneError, match=message):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import check_named
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
+from scenecli.jobs.datasets.facts import claim_at
 from scenecli.jobs.datasets.scanning import Look, Scanned, held_by, known_source, look, names_in, with_flags
 from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
@@ -17,6 +19,7 @@ from scenecli.results.datasets import Skipped
 from scenecli.sources.description import described
 from scenecli.sources.folder_names import plain_split
 from scenecli.sources.reading import AUTO, Reading, ReadingFlags
+from scenecli.sources.remedies import offering_add
 from scenecli.wording import counted
 from store import datasets, images
 from store.database import Store
@@ -27,7 +30,7 @@ RECOGNITION_SAMPLE = 25
 
 
 class PhotosAway(SceneError):
-    """None of a dataset's photos is on the disk now."""
+    """None of the photos that a command needs is on the disk now."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,8 @@ class Addition:
         source, afresh = with_flags(known[1] if known else Source(self.path), self.labelled, flags)
         source = replace(source, path=self.path, split=None if self.split == AUTO else self.split or source.split)
         held = held_by(store, known[0]) if store and known and not afresh else None
-        seen = look(source, scratch, names_in(joined), held, adding=True, store=store)
+        with offering_add(self.path, joined.name if joined else self.dataset) if self.training else nullcontext():
+            seen = look(source, scratch, names_in(joined), held, adding=True, store=store)
         source, entries = seen.scanned
         # A new folder called `train` is that split, unless it is all that there is to train and test on.
         is_part = not (known or self.split) and source.labelled and (joined or not self.training)
@@ -121,19 +125,41 @@ def refresh(job: Job, dataset: Dataset, quietly: bool = False) -> Dataset:
     return update.dataset
 
 
-def present_photos(job: Job, dataset: Dataset) -> list[Photo]:
-    if photos := images.find(job.store, dataset.id):
-        return photos
-    raise PhotosAway(
-        f"No photo of {dataset.name} is at {dataset.sources[0].path} now. "
+def present_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Photo]:
+    """All that are on the disk. Each of `needed` is a split, "labelled" or "unlabelled": a kind of photo that must not
+    have gone missing altogether."""
+    if not (photos := images.find(job.store, dataset.id)):
+        raise _away("photo", dataset, dataset.sources[0])
+    for kind in filter(None, needed):
+        if not any(_is_of(kind, photo) for photo in photos):
+            for photo in images.find(job.store, dataset.id, state="missing"):
+                if _is_of(kind, photo):
+                    raise _away(f"{kind} photo", dataset, _source_of(photo, dataset))
+    return photos
+
+
+def current_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Photo]:
+    """As `present_photos`, after a look at the disk."""
+    job.note(f"Dataset: {dataset.name}")
+    return present_photos(job, refresh(job, dataset), *needed)
+
+
+def _is_of(kind: str, photo: Photo) -> bool:
+    return kind in (("labelled", photo.split) if photo.label else ("unlabelled",))
+
+
+def _source_of(photo: Photo, dataset: Dataset) -> Source:
+    for place, source in enumerate(dataset.sources):
+        if claim_at(photo.claims, place) or Path(photo.path).is_relative_to(source.path):
+            return source
+    return dataset.sources[0]
+
+
+def _away(noun: str, dataset: Dataset, source: Source) -> PhotosAway:
+    return PhotosAway(
+        f"No {noun} of {dataset.name} is at {source.path} now. "
         f"Mount its drive, or give its new place with `scene add FOLDER{dataset_flag(dataset.name)}`; nothing is lost."
     )
-
-
-def current_photos(job: Job, dataset: Dataset) -> list[Photo]:
-    """The photos that are on disk now."""
-    job.note(f"Dataset: {dataset.name}")
-    return present_photos(job, refresh(job, dataset))
 
 
 def _moved_source(job: Job, candidates: Sequence[Dataset], addition: Addition) -> tuple[Dataset, Source] | None:

@@ -78,7 +78,7 @@ def _as_list(table: GivenTable, store: Store, folder: Path) -> bytes:
 def _tried(content: bytes, table: GivenTable, draft: Path) -> Scanned:
     try:
         _write(draft, content)
-        return Addition(str(draft), flags=table.flags, training=True).look(None, [], None, draft.parent).scanned
+        return Addition(str(draft), flags=table.flags).look(None, [], None, draft.parent).scanned
     except SceneError as refusal:
         refusal.args = (str(refusal).replace(f"{draft}, line", f"{draft}, row").replace(str(draft), "The table"),)
         raise

@@ -41,11 +41,16 @@ def suggest(
         raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS:,} suggestions, not {count}.")
     found = workspace.find_dataset(dataset)
     with workspace.job("suggest", found.name) as job:
-        if pool := pool_of(photos := current_photos(job, found)):
+        photos = current_photos(job, found, "unlabelled")
+        if pool := pool_of(photos):
             embedding = chosen_embedding(workspace, run, method, dataset).seeing(job, found)
             gone = _classes_gone(job, embedding.model, found, photos)
             return [_without(gone, each) for each in _picked(job, embedding, pool, count)]
-        job.note(f"Every photo has a label. Bring more with `scene add FOLDER --unlabelled{dataset_flag(found.name)}`.")
+        copies = "" if all(photo.label for photo in photos) else ", or is a copy of one that has"
+        job.note(
+            f"Every photo has a label{copies}. "
+            f"Bring more with `scene add FOLDER --unlabelled{dataset_flag(found.name)}`."
+        )
         return []
 
 

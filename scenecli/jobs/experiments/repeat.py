@@ -113,7 +113,8 @@ def _train_each(
     recipe = recipe.suited(dataset.multi_label)
     if dataset.multi_label and request.per_class:
         raise UsageError("A photo with several labels cannot be counted in one class. Leave out --per-class.")
-    everything = with_units(parent.store, present_photos(parent, dataset), parent)
+    needed = ["labelled"] if request.pool else ["train"] if request.folds else ["train", "test"]
+    everything = with_units(parent.store, present_photos(parent, dataset, *needed), parent)
     photos = [photo for photo in everything if photo.label]
     whole = select(parent, everything, request.seed, use_all=request.pool, multi_label=dataset.multi_label)
     tests = [photo for photo in photos if photo.split == "test"]

@@ -34,7 +34,7 @@ def sweep(workspace: Workspace, name: str | None, request: SweepRequest, test: b
     check_seed(request.seed)
     points = recipes(workspace.config, request)
     with experiment_job(workspace, "sweep", name, request.dataset) as (job, found):
-        if test and not any(photo.split == "test" and photo.label for photo in present_photos(job, found)):
+        if test and not any(photo.split == "test" and photo.label for photo in present_photos(job, found, "test")):
             raise SceneError(
                 f"{found.name} has no test photos. Set some aside with "
                 f"`scene split --test 20{dataset_flag(found.name)}`, or leave out --test."
@@ -57,7 +57,7 @@ def _train_each(
     points: Sequence[tuple[dict[str, Any], Recipe]],
 ) -> Experiment:
     points = [(point, recipe.suited(dataset.multi_label)) for point, recipe in points]
-    photos = present_photos(parent, dataset)
+    photos = present_photos(parent, dataset, "train")
     selection = select(parent, photos, request.seed, request.per_class, multi_label=dataset.multi_label)
     if not holdouts(selection, 0, None, request.seed):
         raise SceneError("There are too few training photos to hold any out, so trials cannot be ranked. Add photos.")

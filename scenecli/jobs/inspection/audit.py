@@ -39,7 +39,7 @@ def audit(
     split, found = checked_split(split), workspace.find_dataset(dataset)
     with workspace.job("audit", found.name) as job:
         embedding = chosen_embedding(workspace, run, method, dataset)
-        if not (photos := [photo for photo in current_photos(job, found) if split in (None, photo.split)]):
+        if not (photos := [photo for photo in current_photos(job, found, split) if split in (None, photo.split)]):
             raise SceneError(f"{found.name} has no {split} photos. Leave out --split.")
         return _audit(job, found, embedding.seeing(job, found), photos)
 

@@ -60,7 +60,7 @@ def score(job: Job, run: Run, model: Model, exam: Exam) -> AnyEvaluation:
         usable, kept = kept, _unlike_references(model, descriptors, kept)
         exam = replace(exam, excluded=exam.excluded + len(usable) - len(kept))
         if not kept:
-            raise nothing_unseen(run)
+            raise nothing_unseen(job, run, exam.target)
 
     job.stage("Scoring", len(kept))
     judged = []

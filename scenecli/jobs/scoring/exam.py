@@ -25,6 +25,7 @@ from scenecli.results.datasets import Skipped
 from scenecli.results.scoring import Scored
 from scenecli.sources.labels import class_key, natural_order
 from scenecli.sources.reading import Reading
+from scenecli.sources.remedies import offering_add
 from scenecli.wording import counted
 from store import datasets, evaluations, images, runs
 from store.datasets import Source
@@ -119,7 +120,7 @@ def exam(job: Job, run: Run, photos: Sequence[Photo], target: Target) -> Exam:
         )
     if not (kept := [photo for photo in known if target.keep_duplicates or photo.unit not in seen]):
         _withdraw_leaked_accuracy(job, run, fitted)
-        raise nothing_unseen(run)
+        raise nothing_unseen(job, run, target)
     hashes = list({photo.hash for photo in fitted})
     unchecked = run.origin == "import" and len(images.sizes(job.store, hashes)) < len(hashes)
     return Exam(
@@ -149,11 +150,20 @@ def _withdraw_leaked_accuracy(job: Job, run: Run, fitted: Sequence[Photo]) -> No
         evaluations.correct_accuracy(job.store, run.id, right)
 
 
-def nothing_unseen(run: Run) -> SceneError:
+def nothing_unseen(job: Job, run: Run, target: Target) -> SceneError:
+    tests = {photo.hash for photo in images.find(job.store, run.dataset_id, split="test")} if run.dataset_id else set()
+    unfitted = tests - {each.hash for each in runs.images_of(job.store, run.id) if each.role != "test"}
+    flag = dataset_flag(run.dataset)
+    if tests and not unfitted:
+        remedy = f"train without the test split, as `scene train{flag}` does"
+    elif tests and (target.split, target.source) != ("test", None):
+        remedy = f"score the test split with `scene evaluate {run.id}`"
+    else:
+        remedy = f"run `scene split --test 20{flag}`, and train again"
     return SceneError(
         f"Run {run.id} saw every one of these photos in training, or a relative of it. "
         f"Score new ones with `scene evaluate {run.id} --on PHOTOS`, or add --keep-duplicates to score these. "
-        f"Or run `scene split --test 20{dataset_flag(run.dataset)}`, and train again."
+        f"Or {remedy}."
     )
 
 
@@ -165,7 +175,8 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if name is None and not (run.origin == "import" and datasets.list_all(job.store)):
         raise SceneError(f"Run {run.id} has no dataset in this store. Try `scene evaluate {run.id} --on PHOTOS`.")
     dataset = refresh(job, find_dataset(job.store, name))
-    photos = [vouched(photo, dataset) for photo in present_photos(job, dataset) if photo.label]
+    present = present_photos(job, dataset, target.split or "test", "labelled")
+    photos = [vouched(photo, dataset) for photo in present if photo.label]
     splits = {photo.split for photo in photos}
     split = target.split or ("val" if "test" not in splits and "val" in splits else "test")
     if photos and all(photo.guessed for photo in photos):
@@ -187,7 +198,8 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
 def _from_source(job: Job, run: Run, source: Source, scratch: Path) -> list[Photo]:
     job.stage("Looking for photos")
     own = next((each for each in datasets.list_all(job.store) if each.id == run.dataset_id), None)
-    scanned = scan_source(job, source, scratch, names_in(own))
+    with offering_add(source.path, run.dataset):
+        scanned = scan_source(job, source, scratch, names_in(own))
     entries = scanned.entries
     if tests := {path: entry for path, entry in entries.items() if entry.split == "test"}:
         if len(tests) < len(entries):

@@ -21,10 +21,11 @@ from store.datasets import Dataset
 
 
 def extract(job: Job, dataset: Dataset, recipe: Recipe, seed: int, out: Path | None) -> Extracted:
-    photos = present_photos(job, dataset)
     features = recipe.features(job.runtime)
+    learns = any(isinstance(feature, LearnedFeature) for feature in features.values())
+    photos = present_photos(job, dataset, "train" if learns else None)
     train = [photo for photo in photos if photo.split == "train"]
-    if any(isinstance(feature, LearnedFeature) for feature in features.values()):
+    if learns:
         # The very photos that `train` will pick, so that it finds this vocabulary in the cache.
         selection = select(job, photos, seed, multi_label=dataset.multi_label, dataset=dataset.name)
         train = fitting_sizes(job, features, selection).train

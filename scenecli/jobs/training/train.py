@@ -64,7 +64,8 @@ def add_and_train(
         datasets.make_current(job.store, found.id)
         if found.name != workspace.pinned_dataset:
             workspace.pinned_dataset = None
-        photos, has_rivals = present_photos(job, found), methods.TEXT_METHOD in order.recipe.parts
+        photos = present_photos(job, found, "labelled" if order.all else "train")
+        has_rivals = methods.TEXT_METHOD in order.recipe.parts
         selection = select(
             job, photos, order.seed, order.per_class, order.all, has_rivals, found.multi_label, found.name
         )

@@ -115,7 +115,8 @@ def _few(paths: Sequence[str], limit: int) -> Sequence[str]:
 def _advice(audit: Audit) -> Iterator[RenderableType]:
     advice = []
     if audit.agreement is not None and audit.agreement < WEAK_AGREEMENT:
-        better = "" if audit.method in (DEFAULT_METHOD, "best") else f" Try --method {DEFAULT_METHOD}."
+        again = f" Try `scene audit --method {DEFAULT_METHOD}{dataset_flag(audit.dataset)}`."
+        better = "" if audit.method in (DEFAULT_METHOD, "best") else again
         advice.append(
             f"These features bear out only {audit.agreement:.0%} of the labels, so doubt the suspects.{better}"
         )
