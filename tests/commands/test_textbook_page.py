@@ -30,3 +30,9 @@ def test_every_command_runs(scene, commands, monkeypatch, tmp_path):
 
 def test_no_command_on_the_page_is_left_out():
     assert sum(map(len, PARTS)) == len(re.findall(r"`scene (?!add`)", PAGE)) > 20
+
+
+def test_a_parameter_count_is_of_the_network_that_was_trained():
+    commands = [command for part in PARTS for command in part]
+    counted = [command.removesuffix(" --dry-run") for command in commands if command.endswith("--dry-run")]
+    assert counted and set(counted) <= set(commands)
