@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Decimal
 
 # Control characters, the marks that reverse the direction of text, and bytes that were not valid UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -44,6 +45,12 @@ def score(accuracy: float | None, photos: int | None) -> str:
     if accuracy is None or photos is None or photos >= FEW_PHOTOS:
         return percent(accuracy)
     return f"{share(accuracy, photos)} of {photos}"
+
+
+def as_threshold(confidence: float) -> Decimal:
+    """Rounded down, so that "at least" is true. Near 100% it has the digits that tell it from certainty."""
+    digits = next((digits for digits in range(3, 9) if confidence < 1 - 10 ** (1 - digits)), 9)
+    return Decimal(str(confidence)).quantize(Decimal(10) ** -digits, ROUND_FLOOR)
 
 
 def interval(bounds: Sequence[float]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scenecli.results.scoring import ClassScore, Coverage
+from scenecli.wording import as_threshold
 
 Z_95 = 1.959964
 CALIBRATION_BINS = 15
@@ -58,9 +59,9 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 def accuracy_by_coverage(
     confidence: np.ndarray, right: np.ndarray, shares: Sequence[float] = COVERAGES
 ) -> list[Coverage]:
-    """Photos of equal confidence are kept or dropped together, so a row can cover more than was asked."""
+    """Each cut is rounded as it is printed, and keeps all that reach it, so a row can cover more than was asked."""
     descending = np.sort(confidence)[::-1]
-    cuts = dict.fromkeys(float(descending[math.ceil(share * len(right)) - 1]) for share in shares)
+    cuts = dict.fromkeys(float(as_threshold(descending[math.ceil(share * len(right)) - 1])) for share in shares)
     return [Coverage(float((confidence >= cut).mean()), cut, float(right[confidence >= cut].mean())) for cut in cuts]
 
 

@@ -1,12 +1,11 @@
 """How runs, settings and scores are named, in files and in the terminal alike."""
 
 from collections.abc import Mapping, Sequence
-from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 from scenecli.config.settings import format_value
 from scenecli.results.scoring import Scored
-from scenecli.wording import percent, short_path
+from scenecli.wording import as_threshold, percent, short_path
 
 
 def run_title(run: Any) -> str:
@@ -29,6 +28,10 @@ def flattered(evaluation: Scored) -> str:
     return ", duplicates kept" if evaluation.keep_duplicates else ""
 
 
+def why_excluded(photos: int) -> str:
+    return f"as the model had seen {'it or a relative' if photos == 1 else 'them or their relatives'}"
+
+
 def extraction(computed: int, cached: int) -> str:
     return f"{computed:,} extracted, {cached:,} from the cache"
 
@@ -49,9 +52,7 @@ def confidence_text(confidence: float | None) -> str:
 
 
 def threshold_text(confidence: float) -> str:
-    """Rounded down, so that "at least" is true. Near 100% it has the digits that tell it from certainty."""
-    digits = next((digits for digits in range(3, 9) if confidence < 1 - 10 ** (1 - digits)), 9)
-    return f"{Decimal(str(confidence)).quantize(Decimal(10) ** -digits, ROUND_FLOOR):.{digits - 2}%}"
+    return f"{as_threshold(confidence):%}"
 
 
 def plus_minus(deviation: float) -> str:

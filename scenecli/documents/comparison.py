@@ -26,12 +26,13 @@ def side_by_side(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     return ["", *(f"Run {run.run}" for run in runs)], rows
 
 
-def verdict(test: PairedTest) -> str:
+def verdict(test: PairedTest, multi_label: bool = False) -> str:
+    measure = _measure(multi_label)
     if not test.difference:
-        return f"Run {test.run} and run {test.baseline} are equally accurate on these photos."
+        return f"Run {test.run} and run {test.baseline} are equally accurate{measure} on these photos."
     amount = f"{abs(test.difference) * 100:.1f} points {'better' if test.difference > 0 else 'worse'}"
     chance = "That could be chance" if test.could_be_chance else "That is unlikely to be chance"
-    return f"Run {test.run} is {amount} than run {test.baseline}. {chance}."
+    return f"Run {test.run} is {amount} than run {test.baseline}{measure}. {chance}."
 
 
 def evidence(test: PairedTest) -> str:
@@ -54,10 +55,11 @@ def missing_classes(comparison: Comparison) -> list[str]:
     return lines
 
 
-def gate_verdict(gate: Gate, test: PairedTest) -> str:
+def gate_verdict(gate: Gate, test: PairedTest, multi_label: bool = False) -> str:
+    baseline = f"run {test.baseline}{_measure(multi_label)}"
     margin = f"{gate.points:g} point{'' if gate.points == 1 else 's'}"
     if gate.passed:
-        return f"Passed: run {gate.run} is no more than {margin} worse than run {test.baseline}."
+        return f"Passed: run {gate.run} is no more than {margin} worse than {baseline}."
     if gate.accepts_nothing:
         return f"Failed: run {gate.run} could not promise its target precision, so it accepts no answer."
     if gate.unmeasured_classes:
@@ -66,10 +68,10 @@ def gate_verdict(gate: Gate, test: PairedTest) -> str:
             "Score both on photos that neither has seen, with --on PHOTOS."
         )
     if 100 * test.difference_interval[1] < -gate.points:
-        return f"Failed: run {gate.run} is more than {margin} worse than run {test.baseline}."
+        return f"Failed: run {gate.run} is more than {margin} worse than {baseline}."
     return (
-        f"Failed: run {gate.run} may be up to {-100 * test.difference_interval[0]:.2f} points worse than run "
-        f"{test.baseline}, where the limit is {margin}. More test photos would narrow that."
+        f"Failed: run {gate.run} may be up to {-100 * test.difference_interval[0]:.2f} points worse than "
+        f"{baseline}, where the limit is {margin}. More test photos would narrow that."
     )
 
 
@@ -95,6 +97,10 @@ def table_titles(comparison: Comparison) -> tuple[str, str]:
 
 def points(difference: float) -> str:
     return f"{difference * 100:+.1f}".replace("-", "−") if difference else "0.0"
+
+
+def _measure(multi_label: bool) -> str:
+    return " by exact match" if multi_label else ""
 
 
 def _from_cache(run: ComparedRun) -> str:

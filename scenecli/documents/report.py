@@ -7,12 +7,12 @@ from typing import Any
 import jinja2
 
 from scenecli.documents import comparison, experiments, label_sets
-from scenecli.documents.captions import brief, confidence_text, flattered, run_title, scored_on
+from scenecli.documents.captions import brief, confidence_text, flattered, run_title, scored_on, why_excluded
 from scenecli.documents.confusion import most_confused
 from scenecli.documents.curves import LinePlot, curve_of, epoch_curve
 from scenecli.documents.figures import plot_figure, rendered
 from scenecli.results.experiments import ReportContent, ReportedRun, Sweep
-from scenecli.wording import duration, percent, printable, score, share
+from scenecli.wording import counted, duration, percent, printable, score, share
 
 # In inches: narrow enough that its text can be read on a phone.
 PLOT_WIDTH = 4.8
@@ -30,6 +30,7 @@ def report_page(content: ReportContent) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "counted": counted,
         "percent": percent,
         "score": score,
         "share": share,
@@ -56,6 +57,7 @@ def report_page(content: ReportContent) -> str:
         run_title=run_title,
         scored_on=scored_on,
         flattered=flattered,
+        why_excluded=why_excluded,
     )
 
 

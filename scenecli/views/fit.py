@@ -46,9 +46,9 @@ def validation_facts(details: Mapping[str, Any], validation: float | None) -> li
     if not (several := details.get("several_labels")):
         return [("Validation accuracy", right), measured]
     return [
-        ("Mean average precision", with_interval(share(several["mean_average_precision"], photos))),
-        ("Macro F1", with_interval(share(several["macro_f1"], photos))),
-        ("Exact match", right),
+        ("Validation mean average precision", with_interval(share(several["mean_average_precision"], photos))),
+        ("Validation macro F1", with_interval(share(several["macro_f1"], photos))),
+        ("Validation exact match", right),
         measured,
     ]
 

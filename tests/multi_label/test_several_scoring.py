@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -112,3 +113,17 @@ def test_sweeps_and_repeats_say_what_they_measure(trained, scene):
     assert "Exact match" in Path(trained.report(["folds"], out="report.html").out).read_text(encoding="utf-8")
     with pytest.raises(UsageError, match="Leave out --per-class"):
         trained.repeat(train=5, per_class=True, method="color")
+
+
+def test_each_figure_says_what_it_measures(scene, tagged):
+    names = [line.split("  ")[0] for line in scene("train", tagged, "--method", "tiny").out.splitlines()[:3]]
+    assert names == ["Validation mean average precision", "Validation macro F1", "Validation exact match"]
+    assert re.search(r"Run 1: mean average precision \d+% on \d+ photos of the test split\.", scene("evaluate").out)
+    assert "Confidence in all labels" in scene("mistakes").out
+    scene("train", "--method", "color")
+    compared = scene("compare", 1, 2, "--no-worse-than", 50).out
+    assert "than run 1 by exact match." in compared.splitlines()[0]
+    assert "points worse than run 1 by exact match." in compared
+    scene("report", 1, 2, "-o", "page.html")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "than run 1 by exact match." in page and "by class" not in page

@@ -74,7 +74,7 @@ def test_a_single_label_can_be_denied_and_photos_that_all_agree_are_refused(proj
     project.train(write_list(Path("red.csv"), rows), method="color", multi_label=True)
     assert [each.labels for each in project.classify(new_photos())] == [["red"] * ("red" in own) for own in SETS]
     assert project.evaluate().mean_average_precision == 1
-    assert "Macro F1" in scene("show").out
+    assert "Validation macro F1" in scene("show").out
 
     same = write_list(Path("same.csv"), [(path, ["blue", "red"], split) for path, _, split in rows])
     with pytest.raises(SceneError, match="same labels on every photo"):

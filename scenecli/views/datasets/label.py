@@ -69,7 +69,8 @@ def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = No
         ]
         for each in suggestions
     ]
-    return Group(Lines(["Suggested", ">Confidence", "Photo"], rows), "", advice)
+    confidence = ">Confidence in closest label" if isinstance(suggestions[0].suggested, list) else ">Confidence"
+    return Group(Lines(["Suggested", confidence, "Photo"], rows), "", advice)
 
 
 def suggestion_rows(suggestions: Sequence[Suggestion]) -> Iterator[dict[str, Any]]:

@@ -1,9 +1,9 @@
 """A written report in the terminal."""
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from scenecli.results.experiments import Reported
-from scenecli.views.text import facts, path_text
+from scenecli.views.text import facts, path_text, plain
 from scenecli.wording import counted, some
 
 
@@ -15,4 +15,4 @@ def reported_view(report: Reported) -> RenderableType:
         ("Written to", path_text(report.out)),
         ("Size", f"{report.bytes / 1e6:.1f} MB, with {counted(report.photos, 'photo')}"),
     ]
-    return facts(row for row in rows if row[1])
+    return Group(facts(row for row in rows if row[1]), "", plain("Open that page in a browser."))

@@ -20,10 +20,14 @@ from scenecli.views.layout import Lines
 from scenecli.views.text import plain, table
 from scenecli.wording import share
 
+# With more classes, the tables push the verdicts off a small screen.
+FEW_CLASSES = 8
+
 
 def comparison_view(comparison: Comparison) -> RenderableType:
-    """The verdicts come last, where they stay on the screen."""
-    return Group(tables_view(comparison), "", verdicts_view(comparison))
+    """The verdicts come first, and again after long tables."""
+    again = [plain(line) for line in ("", *_in_brief(comparison))] if len(comparison.per_class) > FEW_CLASSES else []
+    return Group(verdicts_view(comparison), "", tables_view(comparison), *again)
 
 
 def tables_view(comparison: Comparison) -> RenderableType:
@@ -38,15 +42,25 @@ def tables_view(comparison: Comparison) -> RenderableType:
 
 def verdicts_view(comparison: Comparison) -> RenderableType:
     verdicts = [
-        Text.assemble((verdict(test), "bold" if test.could_be_chance else "bold cyan"), "\n", evidence(test))
+        Text.assemble(
+            (verdict(test, comparison.multi_label), "bold" if test.could_be_chance else "bold cyan"),
+            "\n",
+            evidence(test),
+        )
         for test in comparison.tests
     ]
     missing = [plain(line, "yellow") for line in missing_classes(comparison)]
     gates = [
-        plain(gate_verdict(gate, test), "bold green" if gate.passed else "bold red")
+        plain(gate_verdict(gate, test, comparison.multi_label), "bold green" if gate.passed else "bold red")
         for gate, test in zip(comparison.gates, comparison.tests, strict=False)
     ]
-    return Group(*missing, *verdicts, plain(basis(comparison), "dim"), *gates)
+    return Group(*verdicts, *missing, plain(basis(comparison), "dim"), *gates)
+
+
+def _in_brief(comparison: Comparison) -> list[str]:
+    multi_label, gated = comparison.multi_label, zip(comparison.gates, comparison.tests, strict=False)
+    verdicts = [verdict(test, multi_label) for test in comparison.tests]
+    return verdicts + [gate_verdict(gate, test, multi_label) for gate, test in gated]
 
 
 def _class_row(name: str, images: int, accuracies: Sequence[float], style: str = "") -> list[Text]:

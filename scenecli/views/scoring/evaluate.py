@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from scenecli.documents.captions import run_title, scored_on, threshold_text
+from scenecli.documents.captions import run_title, scored_on, threshold_text, why_excluded
 from scenecli.documents.label_sets import headline_figures, remarks
 from scenecli.results.label_sets import AnyEvaluation, MultiLabelEvaluation
 from scenecli.results.scoring import ClassScore, Evaluation
@@ -13,9 +13,11 @@ from scenecli.views.confusion import ConfusionMatrix
 from scenecli.views.hints import classify_next, hint, next_step
 from scenecli.views.scoring.label_sets import per_label_view
 from scenecli.views.text import bar, facts, plain, prose, sentence, table, whole, with_interval
-from scenecli.wording import counted, rating, score, share, some
+from scenecli.wording import counted, score, share, some
 
 PAIRS_SHOWN = 5
+# A threshold is advised only if this share of the answers that it keeps are right.
+WORTH_USING = 0.9
 
 Fact = tuple[str, str | Text]
 
@@ -27,19 +29,20 @@ def evaluation_view(evaluation: AnyEvaluation, photo_flags: Sequence[str] = ()) 
     """
     if isinstance(evaluation, MultiLabelEvaluation):
         tables, right = [per_label_view(evaluation.per_class)], evaluation.exact_match
-        result = f"mean average precision {rating(evaluation.mean_average_precision, evaluation.images)}"
+        figure = share(evaluation.mean_average_precision, evaluation.images)
+        result = f"mean average precision {figure} on {counted(evaluation.images, 'photo')} of"
     elif evaluation.accuracy is None:
         return Group(headline_view(evaluation), "", classify_next(evaluation.run))
     else:
         matrix = ConfusionMatrix(evaluation.classes, evaluation.confusion)
         tables = [per_class_view(evaluation.per_class), matrix, *_confused(evaluation), *_by_confidence(evaluation)]
-        result, right = f"accuracy {score(evaluation.accuracy, evaluation.images)}", evaluation.accuracy
+        result, right = f"accuracy {score(evaluation.accuracy, evaluation.images)} on", evaluation.accuracy
     # `mistakes` does not reach the splits of another dataset.
     can_list = right < 1 and not (evaluation.split and evaluation.source)
     mistakes = next_step("see the photos that it got wrong", "mistakes", evaluation.run, *photo_flags)
     return Group(
         *(part for each in (headline_view(evaluation), *tables) for part in (each, "")),
-        sentence(f"Run {evaluation.run}: {result} on", f"{scored_on(evaluation)}.", style="bold"),
+        sentence(f"Run {evaluation.run}: {result}", f"{scored_on(evaluation)}.", style="bold"),
         mistakes if can_list else classify_next(evaluation.run),
     )
 
@@ -63,7 +66,7 @@ def _photos(evaluation: AnyEvaluation) -> list[Fact]:
     photos = f"{evaluation.images:,} of {scored_on(evaluation)}"
     if evaluation.independent < evaluation.images:
         photos += f" ({evaluation.independent:,} unrelated)"
-    excluded = prose(f"{counted(evaluation.excluded, 'photo')}, as the model had seen them or their relatives")
+    excluded = prose(f"{counted(evaluation.excluded, 'photo')}, {why_excluded(evaluation.excluded)}")
     return [("Photos", whole(photos)), *([("Excluded", excluded)] if evaluation.excluded else [])]
 
 
@@ -97,15 +100,20 @@ def _remarks(evaluation: Evaluation) -> list[Fact]:
 
 
 def _by_confidence(evaluation: Evaluation) -> list[RenderableType]:
-    rows = []
+    rows, worth_using = [], []
     for row in evaluation.coverage:
         if row.coverage < 1:
             kept = round(row.coverage * evaluation.images)
             rows.append([threshold_text(row.confidence), f"{kept:,} ({row.coverage:.0%})", share(row.accuracy, kept)])
+            if row.accuracy >= WORTH_USING and row.accuracy > (evaluation.accuracy or 0):
+                worth_using.append(rows[-1])
     if not rows:
         return []
-    advice = hint(f"To keep only such answers, give classify a flag like `--min-confidence {rows[0][0]}`.", "dim")
-    return [table([">Confidence at least", ">Photos kept", ">Right"], rows), advice]
+    advice = [
+        hint(f"To keep only answers that were {right} right here, give classify `--min-confidence {least}`.", "dim")
+        for least, _, right in worth_using[:1]
+    ]
+    return [table([">Confidence at least", ">Photos kept", ">Right"], rows), *advice]
 
 
 def per_class_view(classes: Sequence[ClassScore]) -> RenderableType:

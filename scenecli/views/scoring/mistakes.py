@@ -35,7 +35,8 @@ def mistakes_view(mistakes: Sequence[AnyPrediction], most: int | None = None) ->
     if 1 < len(faults) < faults.total():
         *first, last = (f"{fault} ({photos:,})" for fault, photos in faults.most_common(FAULTS_NAMED))
         lines.append(sentence("Commonest:", *(f"{each}," for each in first), last))
-    return Group(Lines(["True", "Predicted", ">Confidence", "Photo"], rows), "", *lines)
+    confidence = ">Confidence in all labels" if isinstance(mistakes[0], MultiLabelPrediction) else ">Confidence"
+    return Group(Lines(["True", "Predicted", confidence, "Photo"], rows), "", *lines)
 
 
 def mistake_row(mistake: AnyPrediction) -> dict[str, Any]:
