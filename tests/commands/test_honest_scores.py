@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from scenecli import Project, SceneError
+from scenecli.analysis.metrics import wilson_interval
 from store import runs
 from tests.commands.test_histories import frame
 
@@ -28,7 +29,7 @@ def test_bursts_score_as_chance_and_count_once(project, bursts):
     assert project.train(bursts, **NEAREST).validation_accuracy < 0.6
     scored = project.evaluate()
     assert (scored.images, scored.independent, scored.excluded) == (36, 12, 0)
-    assert scored.accuracy_interval[1] - scored.accuracy_interval[0] > 0.35
+    assert scored.accuracy_interval == pytest.approx(wilson_interval(scored.accuracy * 12, 12))
 
 
 def test_relatives_in_a_published_test_split_are_left_out_unless_kept(scene, project, bursts):
