@@ -191,7 +191,10 @@ def _listing(folder: Path) -> tuple[list[Path], bool]:
 def _nothing_usable(source: Path, found: Found, labelled: bool) -> str:
     causes = found.notes[:3] + [f"Skipped '{path}': {why}." for path, why in found.skipped[:1]]
     if labelled:
-        remedy = "Put the photos in one folder per class, list them with their labels, or add them with --unlabelled."
+        remedy = (
+            "Put the photos in one folder per class, list them with their labels, or add them with --unlabelled. "
+            "If their keywords are the labels, use `scene add FOLDER --keywords`."
+        )
     else:
         remedy = "Give a folder that holds some."
     return " ".join([f"Found no {'labelled ' * labelled}photos in {source}.", *causes, remedy])
