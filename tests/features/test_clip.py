@@ -11,6 +11,7 @@ import pytest
 import torch
 
 import scenecli
+from scenecli.config.hardware import has_vnni
 from scenecli.errors import UsageError
 from scenecli.features.backbones import base as backbone
 from scenecli.features.backbones.clip import MODELS, Architecture, Clip, ClipSettings
@@ -37,7 +38,10 @@ def stock():
 
 
 @pytest.mark.parametrize(
-    ("runtime", "least"), [(FLOAT32, 0.999999), (CPU, 0.998), (ONNX, 0.99)], ids=["float32", "int8", "onnx"]
+    ("runtime", "least"),
+    # Without VNNI, the CPU's engine is ONNX Runtime.
+    [(FLOAT32, 0.999999), (CPU, 0.998 if has_vnni() else 0.99), (ONNX, 0.99)],
+    ids=["float32", "int8", "onnx"],
 )
 def test_photos_match_open_clip(stock, images, runtime, least):  # noqa: F811
     model, transform = stock
