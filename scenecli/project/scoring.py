@@ -80,8 +80,7 @@ class Scoring(Workspace):
         return evaluation_from(scored(self, self.find_run(run, dataset), target_of(split, None)).summary)
 
     def changed_since_scored(self, run: RunName | None = None) -> int:
-        """How many of the run's test photos the store has seen change, in label, picture or split, since its latest
-        evaluation. New photos are not counted."""
+        """How many test photos the store has seen come, go or change since the run's latest evaluation."""
         from scenecli.jobs.scoring.outdated import changed_since_scored
 
         return changed_since_scored(self, self.find_run(run))

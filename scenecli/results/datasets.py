@@ -102,6 +102,8 @@ class ExportedLabels:
     dataset: str
     file: str
     images: int
+    # Photos that were left out, since they are missing from the disk and only a source gave their label.
+    missing: int = field(default=0, metadata=UNLESS_DEFAULT)
 
 
 @dataclass(frozen=True)

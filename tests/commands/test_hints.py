@@ -58,7 +58,10 @@ def test_every_hint_in_the_source_parses():
         name, *rest = words[2:] if words[0] == "--store" else words
         try:
             assert "<unquoted>" not in line
-            root.commands[name].make_context(name, rest)
+            if name.startswith("--"):
+                root.make_context("scene", words)
+            else:
+                root.commands[name].make_context(name, rest)
         except Exception as error:
             refused.append((where, line, repr(error)))
     assert not refused

@@ -45,7 +45,7 @@ def test_a_moved_folder_is_the_cause_even_beside_a_pool(scene, photos, pool):
 @pytest.mark.parametrize("command", ["train", "train --dry-run", "evaluate --on", "mistakes --on"])
 def test_photos_without_labels_get_the_whole_add_command(scene, photos, pool, command):
     scene("train", photos, "-m", "tiny")
-    (adding,) = suggested(scene(*command.split(), pool, status=1).err)
+    adding, _ = suggested(scene(*command.split(), pool, status=1).err)
     assert adding[:3] == ["add", "new pics", "--unlabelled"]
     scene(*adding)
     assert sum(each["unlabelled"] for each in scene("datasets", "--json").json) == 3
@@ -93,3 +93,41 @@ def test_the_demo_shows_commands_that_work_where_it_ran(scene):
     for words in commands:
         assert words[:2] == ["--store", str(Path("de mo/.scenes/scenes.db"))]
     scene(*next(words for words in commands if words[2:] == ["evaluate"]))
+
+
+@pytest.mark.parametrize("as_printed", [True, False])
+def test_a_moved_pool_stays_a_pool_while_other_photos_are_missing_too(scene, project, photos, as_printed):
+    write_sample(Path("inbox"), range(40, 43), ["beach", "city"])
+    project.add(photos)
+    project.add("inbox", unlabelled=True, dataset=photos.name)
+    Path("inbox").rename("moved")
+    shutil.rmtree(photos / "forest")
+    (adding,) = suggested(scene("label", "--suggest", 2, status=1).err)
+    words = ["moved" if word == "FOLDER" else word for word in adding if as_printed or word != "--unlabelled"]
+    assert "reconnected" in scene(*words).err
+    assert project.datasets()[0].unlabelled == 6
+
+
+def test_test_photos_that_are_gone_for_good_are_no_dead_end(scene):
+    write_sample(Path("p/train"), range(10), ["beach", "city"])
+    write_sample(Path("p/test"), range(10, 13), ["beach", "city"])
+    scene("train", "p", "-m", "tiny")
+    shutil.rmtree("p/test")
+    refusal = scene("evaluate", status=1).err
+    assert f"is at {Path('p/test').resolve()} now" in refusal
+    scene(*suggested(refusal)[-1])
+    scene("train", "-m", "tiny")
+    scene("evaluate")
+
+
+def test_split_and_export_own_up_to_missing_photos(scene, project, photos):
+    project.add(photos)
+    photos.rename("away")
+    scene("train", "-m", "tiny", status=1)
+    assert "missing from the disk" in scene("split", "--test", 50).err
+    assert "is missing from the disk" in scene("label", "--export", "l.csv", status=1).err
+    Path("away").rename(photos)
+    lost = len(list((photos / "city").iterdir()))
+    shutil.rmtree(photos / "city")
+    project.add(photos)
+    assert f"Left out {lost} missing photos" in " ".join(scene("label", "--export", "l.csv").out.split())

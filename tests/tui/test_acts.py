@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from scenecli.images.sample import write_sample
 from scenecli.tui.screens.dialogs import Choice
 from scenecli.tui.screens.editing import ClassPicker
 from tests.tagged_photos import write_tagged
@@ -258,9 +259,12 @@ async def test_a_run_says_when_its_score_is_of_labels_that_have_changed(dash, tr
         assert trained.changed_since_scored(2) == 0
         trained.label(MISFILED, "dunes")
         trained.remove_images(["photos/test/beach/beach-011.jpg"])
-        await user.sees("Scored before 2 test photos changed")
+        await user.sees("2 test photos came, went or changed")
+        write_sample(Path("photos/test"), [70], ["beach"])
+        trained.add("photos")
+        await user.sees("3 test photos came, went or changed")
         await user.press("e", sees="never saw them: photos of dunes")
-        await user.until(lambda: "Scored before" not in user.text)
+        await user.until(lambda: "Since this score" not in user.text)
 
 
 def test_among_several_typed_labels_the_near_ones_are_offered():

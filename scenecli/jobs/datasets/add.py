@@ -9,8 +9,8 @@ from pathlib import Path
 from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs.arguments import check_named
+from scenecli.jobs.datasets.absence import present_photos, sources_of
 from scenecli.jobs.datasets.editing import DEFAULT_SHARES, editing
-from scenecli.jobs.datasets.facts import claim_at
 from scenecli.jobs.datasets.scanning import Look, Scanned, held_by, known_source, look, names_in, with_flags
 from scenecli.jobs.datasets.synchronise import Update, synchronise
 from scenecli.jobs.job import Job
@@ -27,10 +27,6 @@ from store.datasets import Dataset, Source
 from store.images import Photo
 
 RECOGNITION_SAMPLE = 25
-
-
-class PhotosAway(SceneError):
-    """None of the photos that a command needs is on the disk now."""
 
 
 @dataclass(frozen=True)
@@ -125,41 +121,10 @@ def refresh(job: Job, dataset: Dataset, quietly: bool = False) -> Dataset:
     return update.dataset
 
 
-def present_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Photo]:
-    """All that are on the disk. Each of `needed` is a split, "labelled" or "unlabelled": a kind of photo that must not
-    have gone missing altogether."""
-    if not (photos := images.find(job.store, dataset.id)):
-        raise _away("photo", dataset, dataset.sources[0])
-    for kind in filter(None, needed):
-        if not any(_is_of(kind, photo) for photo in photos):
-            for photo in images.find(job.store, dataset.id, state="missing"):
-                if _is_of(kind, photo):
-                    raise _away(f"{kind} photo", dataset, _source_of(photo, dataset))
-    return photos
-
-
 def current_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Photo]:
     """As `present_photos`, after a look at the disk."""
     job.note(f"Dataset: {dataset.name}")
     return present_photos(job, refresh(job, dataset), *needed)
-
-
-def _is_of(kind: str, photo: Photo) -> bool:
-    return kind in (("labelled", photo.split) if photo.label else ("unlabelled",))
-
-
-def _source_of(photo: Photo, dataset: Dataset) -> Source:
-    for place, source in enumerate(dataset.sources):
-        if claim_at(photo.claims, place) or Path(photo.path).is_relative_to(source.path):
-            return source
-    return dataset.sources[0]
-
-
-def _away(noun: str, dataset: Dataset, source: Source) -> PhotosAway:
-    return PhotosAway(
-        f"No {noun} of {dataset.name} is at {source.path} now. "
-        f"Mount its drive, or give its new place with `scene add FOLDER{dataset_flag(dataset.name)}`; nothing is lost."
-    )
 
 
 def _moved_source(job: Job, candidates: Sequence[Dataset], addition: Addition) -> tuple[Dataset, Source] | None:
@@ -182,7 +147,8 @@ def _moved_source(job: Job, candidates: Sequence[Dataset], addition: Addition) -
         held_guesses = any(claim and claim.suggested for photo in photos for claim in photo.claims[place : place + 1])
         guesses = not held_guesses and any(entry.suggested for entry in entries.values())
         # Neither a few copies from a drive that is not mounted, nor a model's sorting of them, may take its place.
-        if not guesses and 2 * recognised > max(len(entries), sum(not os.path.exists(each.path) for each in photos)):
+        lost = (sources_of(each, dataset) for each in photos if not os.path.exists(each.path))
+        if not guesses and 2 * recognised > max(len(entries), sum(old in own or not own for own in lost)):
             job.note(f"These are the photos of {dataset.name}, which were at {old.path}. It is reconnected.")
             return dataset, old
     return None

@@ -242,6 +242,13 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
         if each.label
         and (each.state == "present" or (each.state == "missing" and each.own_label and not os.path.lexists(each.path)))
     ]
+    written = {each.id for each in photos}
+    left_out = sum(each.id not in written for each in every if each.label and each.state == "missing")
+    if left_out and not photos:
+        raise SceneError(
+            f"Every labelled photo of {found.name} is missing from the disk. "
+            f"Mount its drive, or give its new place with `scene add FOLDER{dataset_flag(found.name)}`."
+        )
     if not photos:
         begin = f"Begin with `scene label --suggest 20{dataset_flag(found.name)}`."
         raise SceneError(f"No photo of {found.name} has a label yet. {begin}")
@@ -253,4 +260,4 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
         table = csv_lines(*with_label_sets((row | {"label": members(row["label"])} for row in rows), EXPORT_COLUMNS))
     with writing_output(path) as output:
         output.writelines(line.encode(errors="surrogateescape") for line in table)
-    return ExportedLabels(found.name, str(path), len(photos))
+    return ExportedLabels(found.name, str(path), len(photos), left_out)

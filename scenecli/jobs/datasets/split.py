@@ -10,6 +10,7 @@ from scenecli.jobs.datasets.listing import summary_of
 from scenecli.jobs.lookup import find_dataset
 from scenecli.progress import Progress
 from scenecli.results.datasets import Resplit
+from scenecli.wording import counted
 from store import datasets, images
 from store.database import Store
 from store.datasets import Dataset
@@ -37,6 +38,8 @@ def resplit(
             dataset = replace(dataset, shares=DEFAULT_SHARES, seed=0)
             after = [photo._replace(split=photo.source_split) for photo in before]
         changes = save_changes(store, dataset, before, after, progress).changes
+    if away := sum(photo.state == "missing" for _, photo in changes):
+        progress.note(f"Also moved, though missing from the disk now: {counted(away, 'photo')}.")
     summary = summary_of(dataset, images.counts(store), current=datasets.list_all(store)[0].id == dataset.id)
     return Resplit(**vars(summary), moved=sum(photo.state == "present" for _, photo in changes))
 

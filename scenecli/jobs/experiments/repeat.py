@@ -12,7 +12,7 @@ from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError, UsageError
 from scenecli.jobs import tuned_files
 from scenecli.jobs.arguments import check_seed
-from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.datasets.absence import present_photos
 from scenecli.jobs.datasets.units import with_units
 from scenecli.jobs.experiments.folds import cross_validation
 from scenecli.jobs.experiments.summary import repeat_summary

@@ -9,7 +9,7 @@ from scenecli.config.recipe import Recipe
 from scenecli.config.settings import format_value
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_seed
-from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.datasets.absence import present_photos
 from scenecli.jobs.experiments.grid import SweepRequest, recipes
 from scenecli.jobs.experiments.summary import sweep_summary
 from scenecli.jobs.experiments.trials import Trials, experiment_job

@@ -10,7 +10,8 @@ from pathlib import Path
 from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
-from scenecli.jobs.datasets.add import present_photos, refresh
+from scenecli.jobs.datasets.absence import present_photos
+from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.albums import once_each
 from scenecli.jobs.datasets.facts import vouched
 from scenecli.jobs.datasets.scanning import names_in, scan_source

@@ -123,7 +123,7 @@ def scored(
         workspace.progress.note(f"The store is read-only, so this is run {run.id} as it was last scored.")
         return stored
 
-    from scenecli.jobs.datasets.add import PhotosAway
+    from scenecli.jobs.datasets.absence import PhotosAway
     from scenecli.jobs.scoring.evaluate import score
     from scenecli.jobs.scoring.exam import exam_for
 

@@ -8,7 +8,7 @@ import numpy as np
 from scenecli.config.recipe import Recipe
 from scenecli.errors import SceneError
 from scenecli.features.base import LearnedFeature
-from scenecli.jobs.datasets.add import present_photos
+from scenecli.jobs.datasets.absence import present_photos
 from scenecli.jobs.descriptors import Descriptors
 from scenecli.jobs.job import Job
 from scenecli.jobs.training.codebooks import fitting_sizes, prepare

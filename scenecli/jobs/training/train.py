@@ -8,7 +8,8 @@ from importlib.metadata import version
 
 from scenecli.config import methods
 from scenecli.config.recipe import Recipe
-from scenecli.jobs.datasets.add import Addition, add, present_photos, refresh
+from scenecli.jobs.datasets.absence import present_photos
+from scenecli.jobs.datasets.add import Addition, add, refresh
 from scenecli.jobs.datasets.from_python import add_table
 from scenecli.jobs.datasets.scanning import numbered_classes
 from scenecli.jobs.descriptors import Descriptors

@@ -176,7 +176,9 @@ class RunPage(RunKeys, Subpage):
 
     def _cautions(self) -> Iterator[Text]:
         if self._outdated:
-            said = f"Scored before {counted(self._outdated, 'test photo')} changed. Press e to evaluate it again."
+            said = (
+                f"Since this score, {counted(self._outdated, 'test photo')} came, went or changed. e scores it again."
+            )
             yield pressing("e", (said, "yellow"))
         if self.evaluation is not None and (caution := never_learned(self.evaluation)):
             yield plain(caution, "yellow")

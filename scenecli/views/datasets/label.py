@@ -47,9 +47,9 @@ def change_rows(done: Labelled) -> Iterator[dict[str, Any]]:
 
 
 def exported_view(exported: ExportedLabels) -> RenderableType:
-    return sentence(
-        f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to", f"{short_path(exported.file)}."
-    )
+    left_out = [f"Left out {counted(exported.missing, 'missing photo')}."] if exported.missing else []
+    wrote = f"Wrote {counted(exported.images, 'label')} of {exported.dataset} to"
+    return sentence(wrote, f"{short_path(exported.file)}.", *left_out)
 
 
 def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = None) -> RenderableType:
