@@ -264,7 +264,7 @@ async def test_a_run_says_when_its_score_is_of_labels_that_have_changed(dash, tr
         trained.add("photos")
         await user.sees("3 test photos came, went or changed")
         await user.press("e", sees="never saw them: photos of dunes")
-        await user.until(lambda: "Since this score" not in user.text)
+        await user.until(lambda: "Out of date" not in user.text)
 
 
 def test_among_several_typed_labels_the_near_ones_are_offered():

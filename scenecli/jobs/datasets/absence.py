@@ -31,9 +31,8 @@ def present_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Phot
             said = _away(f"{kind} photo", dataset, source, missing)
             if kind in SPLITS and any(photo.label for photo in photos):
                 shares = "--val 20 --test 20" if kind == "val" else "--test 20"
-                said += (
-                    f" If they are gone for good, run `scene split {shares}{dataset_flag(dataset.name)}`, and train."
-                )
+                flag = dataset_flag(dataset.name)
+                said += f" If they are gone for good, run `scene split {shares}{flag}`, and train again."
             raise PhotosAway(said)
     return photos
 

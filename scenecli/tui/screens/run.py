@@ -176,9 +176,7 @@ class RunPage(RunKeys, Subpage):
 
     def _cautions(self) -> Iterator[Text]:
         if self._outdated:
-            said = (
-                f"Since this score, {counted(self._outdated, 'test photo')} came, went or changed. e scores it again."
-            )
+            said = f"Out of date: {counted(self._outdated, 'test photo')} came, went or changed. Press e to score it."
             yield pressing("e", (said, "yellow"))
         if self.evaluation is not None and (caution := never_learned(self.evaluation)):
             yield plain(caution, "yellow")
