@@ -48,7 +48,8 @@ class ProjectApp(TypeaheadApp):
         self.run_worker(self._follow())
 
     def on_unmount(self) -> None:
-        # No thread may still be in the store when the project is closed.
+        # No thread may still be in the store when the project is closed, and no worker may ask for one after that.
+        self.workers.cancel_all()
         self._watching.shutdown(cancel_futures=True)
         self._reading.shutdown(cancel_futures=True)
         self._writing.shutdown()

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import subprocess
@@ -5,7 +6,7 @@ import sys
 
 from scenecli import Project
 from scenecli.progress import Epoch
-from scenecli.tui import snapshot
+from scenecli.tui import project_app, snapshot
 from store import runs
 
 
@@ -121,3 +122,11 @@ def test_a_new_job_is_seen_at_one_look_and_the_lists_at_the_next(trained):
     assert first.runs is before.runs and first.lists_due
     for whole in (second, opening):
         assert "renamed" in [run.name for run in whole.runs] and not whole.lists_due
+
+
+async def test_a_look_that_falls_due_as_it_quits_is_no_fault(dash, trained):
+    async with dash() as user:
+        await user.sees("Leaderboard of")
+        user.app.on_unmount()
+        await asyncio.sleep(3 * project_app.POLL_SECONDS)
+    assert not dash.faults
