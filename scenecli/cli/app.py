@@ -11,7 +11,6 @@ import typer
 from scenecli.cli import dash, datasets, demo, experiments, inspection, runs, scoring, shell, training
 from scenecli.cli.call import Session
 from scenecli.cli.checked_command import CheckedCommand, Program
-from scenecli.cli.completion.reply import print_reply
 from scenecli.cli.dispatch import dispatch, fail
 from scenecli.errors import UsageError
 
@@ -103,6 +102,8 @@ def root_command() -> Any:
 def run_command(arguments: Sequence[str], session: Session) -> int:
     # A flag and not a variable, so that a version which does not know it refuses the line.
     if len(arguments) in (2, 3) and arguments[0] == "--complete":
+        from scenecli.cli.completion.reply import print_reply
+
         print_reply(root_command(), session.project, *arguments[1:])
         return 0
     if "_SCENE_COMPLETE" in os.environ:

@@ -54,7 +54,11 @@ class Dashboard(PictureApp):
     def __init__(self, project: Project, dataset: str | None = None, light: bool = False, blocks: bool = False) -> None:
         super().__init__(project, dataset, blocks)
         self._collector = Collector()
-        self._reducing = [themes.In256Colours()] if self.console.color_system == "256" else []
+        self._reducing: list[LineFilter] = []
+        if self.console.color_system == "256":
+            from scenecli.tui.few_colours import In256Colours
+
+            self._reducing.append(In256Colours())
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)

@@ -1,16 +1,8 @@
 """The two themes, each with its own reading of the named colours that the views use."""
 
-import functools
-
 from rich.color import Color
-from rich.segment import Segment
-from rich.style import Style
 from rich.terminal_theme import TerminalTheme
-from textual.color import Color as Background
-from textual.filter import LineFilter
 from textual.theme import Theme
-
-from scenecli.views.palette import nearest_of_256
 
 DARK = Theme(
     name="scene-dark",
@@ -46,16 +38,3 @@ def named_colours(theme: Theme) -> TerminalTheme:
     # Black, red, green, yellow, blue, magenta, cyan and white.
     order = (theme.panel, theme.error, theme.success, theme.warning, theme.primary, "#b083f0", theme.primary)
     return TerminalTheme(rgb(theme.background), rgb(theme.foreground), [*map(rgb, order), rgb(theme.foreground)])
-
-
-class In256Colours(LineFilter):
-    """Draws a theme in the nearest colours that such a terminal has."""
-
-    def apply(self, segments: list[Segment], background: Background) -> list[Segment]:
-        return [Segment(text, style and _reduced(style)) for text, style, _ in segments]
-
-
-@functools.lru_cache(4096)
-def _reduced(style: Style) -> Style:
-    colours = (each and each.triplet and nearest_of_256(each.triplet) for each in (style.color, style.bgcolor))
-    return style + Style.from_color(*colours)
