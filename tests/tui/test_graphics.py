@@ -153,7 +153,8 @@ def test_pictures_are_sent_once_and_none_is_left_behind(terminal, answers):
         def all_drawn_in(colour):
             return lambda: set(screen.pictures) == {colour} and "▀" not in screen.text and len(screen.pictures) > 4
 
-        screen.press("4", all_drawn_in(blue))
+        # Nine tiles and the preview. Within a frame, the last one's blocks go before its picture comes.
+        screen.press("4", lambda: all_drawn_in(blue)() and len(screen.pictures) == 10)
         assert ("\x1bP" in screen.received, "\x1b_G" in screen.received) == (answers is SIXEL, answers is KITTY)
         assert all(width / height == pytest.approx(4 / 3, rel=0.1) for width, height in screen.sizes)
         assert max(screen.sizes)[0] > 2 * min(screen.sizes)[0], "the preview is large"
