@@ -69,7 +69,8 @@ def suggestions_view(suggestions: Sequence[Suggestion], dataset: str | None = No
         ]
         for each in suggestions
     ]
-    confidence = ">Confidence in closest label" if isinstance(suggestions[0].suggested, list) else ">Confidence"
+    several = any(isinstance(each.suggested, list) for each in suggestions)
+    confidence = ">Confidence in closest label" if several else ">Confidence"
     return Group(Lines(["Suggested", confidence, "Photo"], rows), "", advice)
 
 
