@@ -30,11 +30,20 @@ def present_photos(job: Job, dataset: Dataset, *needed: str | None) -> list[Phot
             source = next(iter(sources_of(missing[0], dataset)), dataset.sources[0])
             said = _away(f"{kind} photo", dataset, source, missing)
             if kind in SPLITS and any(photo.label for photo in photos):
-                shares = "--val 20 --test 20" if kind == "val" else "--test 20"
-                flag = dataset_flag(dataset.name)
-                said += f" If they are gone for good, run `scene split {shares}{flag}`, and train again."
+                said += f" If they are gone for good, {how_to_split(dataset, kind)}."
             raise PhotosAway(said)
     return photos
+
+
+def how_to_split(dataset: Dataset, wanted: str) -> str:
+    """For a dataset that has no photos in the `wanted` split."""
+    shares = "--val 20 --test 20" if wanted == "val" else "--test 20"
+    return f"run `scene split {shares}{dataset_flag(dataset.name)}`, and train again"
+
+
+def how_to_reconnect(dataset: Dataset, labelled: bool = True) -> str:
+    adding = f"scene add FOLDER{'' if labelled else ' --unlabelled'}{dataset_flag(dataset.name)}"
+    return f"Mount its drive, or give its new place with `{adding}`"
 
 
 def sources_of(photo: Photo, dataset: Dataset) -> list[Source]:
@@ -54,8 +63,5 @@ def _away(noun: str, dataset: Dataset, source: Source, missing: Sequence[Photo])
     """Of a folder that is still there, it names the part that the photos were in."""
     inside = [os.path.dirname(each.path) for each in missing if Path(each.path).is_relative_to(source.path)]
     place = os.path.commonpath(inside) if inside and os.path.isdir(source.path) else source.path
-    adding = f"scene add FOLDER{'' if source.labelled else ' --unlabelled'}{dataset_flag(dataset.name)}"
-    return (
-        f"No {noun} of {dataset.name} is at {place} now. "
-        f"Mount its drive, or give its new place with `{adding}`; nothing is lost."
-    )
+    remedy = how_to_reconnect(dataset, source.labelled)
+    return f"No {noun} of {dataset.name} is at {place} now. {remedy}; nothing is lost."

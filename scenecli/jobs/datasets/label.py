@@ -12,6 +12,7 @@ from scenecli.command_line import dataset_flag
 from scenecli.documents.spreadsheet import csv_lines, with_label_sets
 from scenecli.errors import SceneError, UsageError, nearest_name
 from scenecli.jobs.arguments import PathLike
+from scenecli.jobs.datasets.absence import how_to_reconnect
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.editing import editing, photos_at, save_changes
 from scenecli.jobs.datasets.facts import derived
@@ -245,10 +246,7 @@ def export_labels(store: Store, found: Dataset, file: PathLike) -> ExportedLabel
     written = {each.id for each in photos}
     left_out = sum(each.id not in written for each in every if each.label and each.state == "missing")
     if left_out and not photos:
-        raise SceneError(
-            f"Every labelled photo of {found.name} is missing from the disk. "
-            f"Mount its drive, or give its new place with `scene add FOLDER{dataset_flag(found.name)}`."
-        )
+        raise SceneError(f"Every labelled photo of {found.name} is missing from the disk. {how_to_reconnect(found)}.")
     if not photos:
         begin = f"Begin with `scene label --suggest 20{dataset_flag(found.name)}`."
         raise SceneError(f"No photo of {found.name} has a label yet. {begin}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from scenecli.command_line import dataset_flag
 from scenecli.errors import SceneError
 from scenecli.jobs.arguments import check_named
-from scenecli.jobs.datasets.absence import present_photos
+from scenecli.jobs.datasets.absence import how_to_split, present_photos
 from scenecli.jobs.datasets.add import refresh
 from scenecli.jobs.datasets.albums import once_each
 from scenecli.jobs.datasets.facts import vouched
@@ -183,10 +183,9 @@ def _from_dataset(job: Job, run: Run, target: Target, name: str | None) -> tuple
     if photos and all(photo.guessed for photo in photos):
         return photos, target
     if split not in splits:
-        shares = "--val 20 --test 20" if split == "val" else "--test 20"
         raise SceneError(
             f"{dataset.name} has no {split} photos. Score others with `scene evaluate {run.id} --on PHOTOS`. "
-            f"Or run `scene split {shares}{dataset_flag(dataset.name)}`, and train again."
+            f"Or {how_to_split(dataset, split)}."
         )
     if split == "val":
         lead = "Scoring val" if target.split else "There is no test split, so this scores val"

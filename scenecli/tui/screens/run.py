@@ -89,7 +89,7 @@ class RunPage(RunKeys, Subpage):
         self._offered: list[str] = []
         self._turned_to = ""
         self._evaluating: Launch | None = None
-        # How many of the scored photos have changed since.
+        # How many test photos have come, gone or changed since it was scored.
         self._outdated = 0
 
     @property
